@@ -1,0 +1,238 @@
+package brokertest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"example.org/broker/internal/cli"
+)
+
+// brokerMarker turns a test binary into the broker. Running the test binary again, instead of building
+// cmd/broker, gives the server the test's -race flag and makes the test cache follow the server's source.
+const brokerMarker = "BROKER_TEST_BE_THE_BROKER"
+
+func init() {
+	if os.Getenv(brokerMarker) != "" {
+		_ = os.Unsetenv(brokerMarker) // or the broker might take it for a setting
+		os.Exit(cli.Main(os.Args[1:]))
+	}
+}
+
+var (
+	crashReport  = regexp.MustCompile(`(?m)^(WARNING: DATA RACE|panic: |fatal error: |=== REDIS BUG REPORT)`)
+	errPortTaken = errors.New("the port is taken")
+)
+
+// Server is a server process on a loopback port. It is killed when the test ends, and the test fails if
+// the server died on its own or logged a panic or a data race.
+type Server struct {
+	Addr string // host and port; a restart keeps it unless another process took the port meanwhile
+	Dir  string // the directory given as --dir
+	Pid  int    // the latest process
+
+	t       testing.TB
+	redis   string // the path of redis-server, or "" for the broker
+	flags   []string
+	log     logBuffer
+	process *process // nil while stopped
+}
+
+// Start runs the broker with a fresh directory and the given flags, and returns once it serves.
+// If BROKER_TEST_SERVER names a redis-server, that runs instead.
+func Start(t testing.TB, flags ...string) *Server {
+	t.Helper()
+	return start(t, os.Getenv("BROKER_TEST_SERVER"), flags)
+}
+
+// StartRedis is like [Start] but always runs Redis, by default syncing every write. Without a redis-server
+// it skips the test, or fails it in CI.
+func StartRedis(t testing.TB, flags ...string) *Server {
+	t.Helper()
+	path, err := exec.LookPath(cmp.Or(os.Getenv("BROKER_TEST_REDIS"), "redis-server"))
+	if err != nil {
+		if os.Getenv("CI") == "true" {
+			t.Fatalf("CI requires Redis: %v", err)
+		}
+		t.Skipf("needs redis-server in PATH or BROKER_TEST_REDIS: %v", err)
+	}
+	return start(t, path, flags)
+}
+
+func start(t testing.TB, redis string, flags []string) *Server {
+	t.Helper()
+	s := &Server{Dir: t.TempDir(), t: t, redis: redis, flags: flags}
+	t.Cleanup(s.cleanUp)
+	s.must(s.launch())
+	return s
+}
+
+// IsRedis reports whether the server is Redis and not the broker.
+func (s *Server) IsRedis() bool { return s.redis != "" }
+
+// Log returns what the server has printed so far, over all restarts.
+func (s *Server) Log() string { return s.log.String() }
+
+// Dial opens a connection that is closed when the test ends.
+func (s *Server) Dial() *Conn {
+	s.t.Helper()
+	client, err := Dial(s.Addr)
+	s.must(err)
+	s.t.Cleanup(func() { client.Close() })
+	return &Conn{Client: client, t: s.t}
+}
+
+// Kill ends the server with SIGKILL and waits until it is gone.
+func (s *Server) Kill() {
+	s.t.Helper()
+	s.must(s.end(syscall.SIGKILL))
+}
+
+// Stop ends the server with SIGTERM, and fails the test unless it exits with status 0.
+func (s *Server) Stop() {
+	s.t.Helper()
+	s.must(s.end(syscall.SIGTERM))
+}
+
+// Wait waits for an exit that the test has asked for, as with SHUTDOWN, and returns the exit status.
+func (s *Server) Wait() int {
+	s.t.Helper()
+	p := s.process
+	s.process = nil
+	s.must(p.wait())
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// Restart starts the server again on the same directory, after a clean stop if it is still running.
+// The flags are added to those it had, and so override them.
+func (s *Server) Restart(flags ...string) {
+	s.t.Helper()
+	s.Stop()
+	s.flags = slices.Concat(s.flags, flags)
+	s.must(s.launch())
+}
+
+func (s *Server) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *Server) end(signal syscall.Signal) error {
+	p := s.process
+	if p == nil {
+		return nil
+	}
+	s.process = nil
+	return p.end(signal)
+}
+
+func (s *Server) cleanUp() {
+	if err := s.end(syscall.SIGKILL); err != nil {
+		s.t.Error(err)
+	}
+	const shown = 8 << 10
+	log := s.Log()
+	if at := crashReport.FindStringIndex(log); at != nil {
+		s.t.Errorf("the server crashed or raced:\n%.*s", shown, log[at[0]:])
+	} else if s.t.Failed() && !s.IsRedis() {
+		s.t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-shown/4):])
+	}
+}
+
+// launch starts a process, on another port if some other program wins the race for the chosen one.
+func (s *Server) launch() error {
+	const attempts = 10
+	var err error
+	for range attempts {
+		if s.Addr, err = freeAddr(s.Addr); err != nil {
+			return err
+		}
+		if err = s.launchOnce(); !errors.Is(err, errPortTaken) {
+			return err
+		}
+		s.Addr = ""
+	}
+	return err
+}
+
+// freeAddr returns a loopback address that nobody listens on: the preferred one if it can.
+func freeAddr(preferred string) (string, error) {
+	const anyPort = "127.0.0.1:0"
+	listener, err := net.Listen("tcp", cmp.Or(preferred, anyPort))
+	if err != nil {
+		if listener, err = net.Listen("tcp", anyPort); err != nil {
+			return "", err
+		}
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+func (s *Server) launchOnce() error {
+	cmd, err := s.command()
+	if err != nil {
+		return err
+	}
+	logStart := len(s.Log())
+	p, err := startProcess(cmd, &s.log)
+	if err != nil {
+		return err
+	}
+	s.Pid = cmd.Process.Pid
+	if err := Poll(func() (bool, error) { return p.hasExited() || s.serves(), nil }); err != nil {
+		return errors.Join(fmt.Errorf("the server does not serve: %w", err), p.end(syscall.SIGKILL))
+	}
+	if !p.hasExited() {
+		s.process = p
+		return nil
+	}
+	log := s.Log()[logStart:]
+	if strings.Contains(strings.ToLower(log), "in use") {
+		return fmt.Errorf("%w:\n%s", errPortTaken, log)
+	}
+	return fmt.Errorf("the server did not start (%v):\n%s", cmd.ProcessState, log)
+}
+
+func (s *Server) command() (*exec.Cmd, error) {
+	host, port, _ := net.SplitHostPort(s.Addr)
+	place := []string{"--port", port, "--dir", s.Dir}
+	if s.IsRedis() {
+		likeTheBroker := []string{"--bind", host, "--appendonly", "yes", "--appendfsync", "always", "--save", ""}
+		return exec.Command(s.redis, slices.Concat(place, likeTheBroker, s.flags)...), nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self, slices.Concat(place, s.flags)...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BROKER_TEST_") })
+	// The race detector would otherwise sleep for a second at every clean exit.
+	cmd.Env = append(cmd.Env, brokerMarker+"=1", "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	return cmd, nil
+}
+
+// serves reports whether our process, and not one that took its port, answers and has finished loading.
+func (s *Server) serves() bool {
+	client, err := Dial(s.Addr)
+	if err != nil {
+		return false
+	}
+	defer client.Close()
+	pong, err := client.Do("PING")
+	if err != nil || strings.HasPrefix(pong.Text, "LOADING") {
+		return false
+	}
+	// A server that wants a password does not tell its process ID.
+	pid, err := client.Info("server", "process_id")
+	return err == nil && (pid == "" || pid == strconv.Itoa(s.Pid))
+}
