@@ -1,0 +1,117 @@
+package command
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.org/broker/internal/resp"
+)
+
+// Is reports whether arg is the keyword, in any letter case. The keyword must be in upper case.
+func Is(arg []byte, keyword string) bool {
+	if len(arg) != len(keyword) {
+		return false
+	}
+	for i, c := range arg {
+		if 'a' <= c && c <= 'z' {
+			c -= 'a' - 'A'
+		}
+		if c != keyword[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// Int parses a 64-bit integer.
+func Int(arg []byte) (int64, error) {
+	n, ok := resp.ParseInt(arg)
+	if !ok {
+		return 0, ErrNotInteger
+	}
+	return n, nil
+}
+
+// IntAtLeast parses an integer, and returns invalid if arg is none or is below least.
+func IntAtLeast(arg []byte, least int64, invalid error) (int64, error) {
+	n, ok := resp.ParseInt(arg)
+	if !ok || n < least {
+		return 0, invalid
+	}
+	return n, nil
+}
+
+// IntBetween parses an integer from least to most.
+func IntBetween(arg []byte, least, most int64) (int64, error) {
+	n, err := Int(arg)
+	if err == nil && (n < least || n > most) {
+		return 0, Errorf("ERR value is out of range, value must between %d and %d", least, most)
+	}
+	return n, err
+}
+
+// Range resolves an inclusive range of positions, where negative ones count from the end, in a
+// sequence of the given length. It returns the first position and how many there are.
+func Range(start, stop int64, length int) (first, count int) {
+	n := int64(length)
+	if start < 0 {
+		start = max(start+n, 0)
+	}
+	if stop < 0 {
+		stop += n
+	}
+	stop = min(stop, n-1)
+	if start > stop {
+		return 0, 0
+	}
+	return int(start), int(stop - start + 1)
+}
+
+const (
+	errTimeoutNegative Error = "ERR timeout is negative"
+	errTimeoutRange    Error = "ERR timeout is out of range"
+)
+
+// Seconds parses a blocking command's time-out in seconds, which may be fractional. 0 is for ever.
+// now is the Unix time in milliseconds, to which the time-out must be addable.
+func Seconds(arg []byte, now int64) (time.Duration, error) {
+	if n, ok := resp.ParseInt(arg); ok && n >= 0 && n < math.MaxInt32 {
+		return time.Duration(n) * time.Second, nil
+	}
+	text := string(arg)
+	if lower := strings.ToLower(text); strings.Contains(lower, "0x") && !strings.Contains(lower, "p") {
+		text += "p0" // Go insists on the exponent of a hexadecimal number, and C does not
+	}
+	seconds, err := strconv.ParseFloat(text, 64)
+	if err != nil && !errors.Is(err, strconv.ErrRange) || math.IsNaN(seconds) || strings.Contains(text, "_") {
+		return 0, Error("ERR timeout is not a float or out of range")
+	}
+	ms := math.Ceil(seconds * 1000)
+	if ms >= math.MaxInt64 {
+		return 0, errTimeoutRange
+	}
+	return timeout(int64(max(ms, -1)), now)
+}
+
+// Milliseconds is Seconds for a time-out in whole milliseconds.
+func Milliseconds(arg []byte, now int64) (time.Duration, error) {
+	ms, ok := resp.ParseInt(arg)
+	if !ok {
+		return 0, Error("ERR timeout is not an integer or out of range")
+	}
+	return timeout(ms, now)
+}
+
+func timeout(ms, now int64) (time.Duration, error) {
+	const century = 100 * 365 * 24 * time.Hour
+	switch {
+	case ms < 0:
+		return 0, errTimeoutNegative
+	case ms > math.MaxInt64-now:
+		return 0, errTimeoutRange
+	}
+	return time.Duration(min(ms, century.Milliseconds())) * time.Millisecond, nil
+}

@@ -1,0 +1,92 @@
+package command
+
+import "example.org/broker/internal/resp"
+
+// KeyFlags say what a command does with a key, in the terms of Redis's key specifications.
+type KeyFlags uint16
+
+// Exactly one of the first four, and any of the others.
+const (
+	RO KeyFlags = 1 << iota
+	RW
+	OW
+	RM
+	Access
+	Update
+	Insert
+	Delete
+	NotKey
+)
+
+// Names lists the flags as COMMAND shows them.
+func (f KeyFlags) Names() []string {
+	return bitNames(uint32(f), []string{"RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "not_key"})
+}
+
+// KeySpec locates some of a command's keys among its words.
+type KeySpec struct {
+	Flags KeyFlags
+
+	// The keys begin at First or, if Keyword is set, after the first such word from there on.
+	First   int
+	Keyword string
+
+	// If Counted, the word at the beginning is the number of keys that follow. Otherwise Last is the
+	// last key's distance from the first, or from the end if negative.
+	Counted bool
+	Last    int
+	// Step is the distance between keys; 0 means 1.
+	Step int
+	// Half means that the keys are only the first half of the remaining words.
+	Half bool
+}
+
+// Key declares that the first argument is the only key.
+func Key(flags KeyFlags) []KeySpec { return []KeySpec{{Flags: flags, First: 1}} }
+
+// AllKeys declares that every argument is a key.
+func AllKeys(flags KeyFlags) []KeySpec { return []KeySpec{{Flags: flags, First: 1, Last: -1}} }
+
+// KeyPair declares that the first two arguments are keys.
+func KeyPair(first, second KeyFlags) []KeySpec {
+	return []KeySpec{{Flags: first, First: 1}, {Flags: second, First: 2}}
+}
+
+// Movable reports whether the keys' places depend on the words themselves.
+func (k KeySpec) Movable() bool { return k.Counted || k.Keyword != "" }
+
+// Find returns the keys among a command's words, or false if the words are malformed.
+func (k KeySpec) Find(words [][]byte) ([][]byte, bool) {
+	first := k.First
+	if k.Keyword != "" {
+		for first < len(words) && !Is(words[first], k.Keyword) {
+			first++
+		}
+		if first++; first >= len(words) {
+			return nil, true
+		}
+	}
+	last := first + k.Last
+	switch {
+	case first >= len(words):
+		return nil, false
+	case k.Counted:
+		n, ok := resp.ParseInt(words[first])
+		if !ok || n < 0 || n > int64(len(words)) {
+			return nil, false
+		}
+		first, last = first+1, first+int(n)*max(k.Step, 1)
+	case k.Half:
+		last = first + (len(words)-first)/2 - 1
+	case k.Last < 0:
+		last = len(words) + k.Last
+	}
+	if last >= len(words) {
+		return nil, false
+	}
+	var keys [][]byte
+	for i := first; i <= last; i += max(k.Step, 1) {
+		keys = append(keys, words[i])
+	}
+	return keys, true
+}

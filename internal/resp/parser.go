@@ -1,0 +1,155 @@
+package resp
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/tidwall/redcon"
+)
+
+const (
+	// MaxBulk is the size of the largest argument.
+	MaxBulk = 512 << 20
+
+	// maxLine bounds an inline command, and any line that announces a length.
+	maxLine = 64 << 10
+)
+
+// ProtocolError is input after which the next request cannot be found, so the connection must close.
+type ProtocolError string
+
+func (e ProtocolError) Error() string { return "ERR Protocol error: " + string(e) }
+
+// Parser finds the requests in one client's input.
+//
+// redcon splits a request into its arguments, but it trusts the announced lengths and starts over on
+// every call. So the Parser first walks the lengths, remembering how far it came, and hands redcon
+// only whole and valid requests.
+type Parser struct {
+	checked int // bytes of the current request that are known to be valid; may lie beyond the input
+	missing int // arguments that begin after those
+}
+
+// Needs returns the least size that the current, incomplete request can have.
+func (p *Parser) Needs() int { return p.checked }
+
+// Next parses the request at the start of input and returns its size, or 0 if it is incomplete; then
+// the next call must see the same bytes and more. A request may have no arguments. They are appended
+// to args[:0], and may point into input.
+func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
+	args = args[:0]
+	if len(input) == 0 {
+		return args, 0, nil
+	}
+	if input[0] != '*' {
+		return p.inline(input, args)
+	}
+	if p.checked == 0 {
+		count, end, err := arrayLine.read(input, 0)
+		if err != nil || end == 0 || count <= 0 {
+			return args, end, err
+		}
+		p.checked, p.missing = end, int(count)
+	}
+	for ; p.missing > 0 && p.checked < len(input); p.missing-- {
+		if got := input[p.checked]; got != '$' {
+			return args, 0, ProtocolError("expected '$', got '" + string([]byte{got}) + "'")
+		}
+		size, end, err := bulkLine.read(input, p.checked)
+		if err != nil || end == 0 {
+			return args, 0, err
+		}
+		p.checked = end + int(size) + len("\r\n")
+	}
+	if p.missing > 0 || p.checked > len(input) {
+		return args, 0, nil
+	}
+	size := p.checked
+	p.checked = 0
+	_, args, _, _, err := redcon.ReadNextCommand(input[:size], args)
+	if err != nil { // an argument is longer than announced
+		return args, 0, bulkLine.invalid
+	}
+	return args, size, nil
+}
+
+// lengthLine is a kind of line that announces a length, such as "$5\r\n".
+type lengthLine struct {
+	least, most      int64
+	invalid, endless ProtocolError
+}
+
+var (
+	arrayLine = lengthLine{math.MinInt64, math.MaxInt32, "invalid multibulk length", "too big mbulk count string"}
+	bulkLine  = lengthLine{0, MaxBulk, "invalid bulk length", "too big bulk count string"}
+)
+
+// read returns the length in the line at start and where the line ends, or end 0 if it is incomplete.
+func (l *lengthLine) read(input []byte, start int) (n int64, end int, err error) {
+	// Nearly every length is a few digits.
+	end = start + 1
+	for ; end < len(input) && end-start < 9 && input[end]-'0' < 10; end++ {
+		n = n*10 + int64(input[end]-'0')
+	}
+	if n > 0 && input[start+1] != '0' && end+1 < len(input) && input[end] == '\r' && input[end+1] == '\n' {
+		return n, end + 2, nil
+	}
+
+	line := input[start+1 : min(len(input), start+maxLine)]
+	digits := bytes.IndexByte(line, '\r')
+	switch {
+	case digits < 0 && len(input)-start > maxLine:
+		return 0, 0, l.endless
+	case digits < 0 || start+digits+2 == len(input):
+		return 0, 0, nil
+	}
+	end = start + digits + 3
+	n, ok := ParseInt(line[:digits])
+	if !ok || n < l.least || n > l.most || input[end-1] != '\n' {
+		return 0, 0, l.invalid
+	}
+	return n, end, nil
+}
+
+func (p *Parser) inline(input []byte, args [][]byte) ([][]byte, int, error) {
+	length := bytes.IndexByte(input[p.checked:min(len(input), maxLine)], '\n')
+	if length < 0 {
+		if len(input) >= maxLine {
+			return args, 0, ProtocolError("too big inline request")
+		}
+		p.checked = len(input)
+		return args, 0, nil
+	}
+	length += p.checked
+	p.checked = 0
+	args, ok := SplitWords(input[:length], args)
+	if !ok {
+		return args, 0, ProtocolError("unbalanced quotes in request")
+	}
+	return args, length + 1, nil
+}
+
+// ParseInt reads a decimal integer in its one canonical form: no spaces, plus sign or leading zeros.
+func ParseInt(b []byte) (int64, bool) {
+	digits, limit := b, uint64(math.MaxInt64)
+	if len(b) > 0 && b[0] == '-' {
+		digits, limit = b[1:], limit+1
+	}
+	if len(digits) == 0 || len(digits) > 19 || digits[0] == '0' && len(b) > 1 {
+		return 0, false
+	}
+	var n uint64
+	for _, c := range digits {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		n = n*10 + uint64(c-'0')
+	}
+	if n > limit {
+		return 0, false
+	}
+	if len(digits) < len(b) {
+		return -int64(n), true
+	}
+	return int64(n), true
+}

@@ -1,0 +1,142 @@
+// Package resp reads requests and writes replies in the Redis protocol, RESP2 and RESP3.
+package resp
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/redcon"
+)
+
+// headerRoom is enough for a type byte, any 64-bit number and two line ends.
+const headerRoom = 26
+
+// Writer encodes replies into a Buffer. Commands describe a reply by its meaning (a map, a null
+// array), and the Writer picks the form that the client's protocol has for it.
+type Writer struct {
+	Buffer
+	RESP3 bool
+}
+
+// OK writes the status OK.
+func (w *Writer) OK() { w.literal("+OK\r\n") }
+
+// Status writes a simple string. Line ends in s become spaces.
+func (w *Writer) Status(s string) { w.tail = redcon.AppendString(w.room(len(s)+3), s) }
+
+// Error writes an error, whose text begins with its code. Line ends in it become spaces.
+func (w *Writer) Error(err error) {
+	text := err.Error()
+	w.tail = redcon.AppendError(w.room(len(text)+3), text)
+}
+
+// Int writes an integer.
+func (w *Writer) Int(n int) { w.Int64(int64(n)) }
+
+// Int64 writes an integer.
+func (w *Writer) Int64(n int64) { w.tail = redcon.AppendInt(w.room(headerRoom), n) }
+
+// Flag writes 1 for true and 0 for false, as integers in both protocols.
+func (w *Writer) Flag(set bool) {
+	if set {
+		w.literal(":1\r\n")
+	} else {
+		w.literal(":0\r\n")
+	}
+}
+
+// Bulk writes a binary-safe string.
+func (w *Writer) Bulk(b []byte) { w.tail = redcon.AppendBulk(w.room(len(b)+headerRoom), b) }
+
+// String writes a binary-safe string.
+func (w *Writer) String(s string) {
+	w.tail = redcon.AppendBulkString(w.room(len(s)+headerRoom), s)
+}
+
+// Strings writes an array of binary-safe strings.
+func (w *Writer) Strings(items ...string) {
+	w.Array(len(items))
+	for _, s := range items {
+		w.String(s)
+	}
+}
+
+// Text writes text meant for people: a verbatim string in RESP3.
+func (w *Writer) Text(s string) {
+	if !w.RESP3 {
+		w.String(s)
+		return
+	}
+	w.header('=', '=', len("txt:")+len(s))
+	w.literal("txt:")
+	w.literal(s)
+	w.literal("\r\n")
+}
+
+// Null writes the absence of a string.
+func (w *Writer) Null() { w.null("$-1\r\n") }
+
+// NullArray writes the absence of an array.
+func (w *Writer) NullArray() { w.null("*-1\r\n") }
+
+func (w *Writer) null(resp2 string) {
+	if w.RESP3 {
+		w.literal("_\r\n")
+	} else {
+		w.literal(resp2)
+	}
+}
+
+// Array starts an array of n replies.
+func (w *Writer) Array(n int) { w.tail = redcon.AppendArray(w.room(headerRoom), n) }
+
+// Map starts n pairs of replies: a flat array in RESP2.
+func (w *Writer) Map(n int) { w.header('*', '%', w.mapLen(n)) }
+
+// Set starts n replies in no particular order: an array in RESP2.
+func (w *Writer) Set(n int) { w.header('*', '~', n) }
+
+// Push starts an out-of-band message of n parts: an array in RESP2.
+func (w *Writer) Push(n int) { w.header('*', '>', n) }
+
+// EndArray makes an array of the n replies written since start, for when their number is not known
+// beforehand. Nested ones must be ended from the inside out.
+func (w *Writer) EndArray(start Mark, n int) { w.insertHeader(start, '*', '*', n) }
+
+// EndMap is EndArray for n pairs.
+func (w *Writer) EndMap(start Mark, n int) { w.insertHeader(start, '*', '%', w.mapLen(n)) }
+
+func (w *Writer) mapLen(pairs int) int {
+	if w.RESP3 {
+		return pairs
+	}
+	return 2 * pairs
+}
+
+func (w *Writer) literal(s string) { w.tail = append(w.room(len(s)), s...) }
+
+func (w *Writer) header(resp2, resp3 byte, n int) {
+	w.tail = w.appendHeader(w.room(headerRoom), resp2, resp3, n)
+}
+
+func (w *Writer) insertHeader(at Mark, resp2, resp3 byte, n int) {
+	if w.overflowed {
+		return
+	}
+	var scratch [headerRoom]byte
+	header := w.appendHeader(scratch[:0], resp2, resp3, n)
+	if at.block == len(w.full) {
+		w.tail = slices.Insert(w.tail, at.offset, header...)
+		return
+	}
+	w.full[at.block].bytes = slices.Insert(w.full[at.block].bytes, at.offset, header...)
+	w.fullBytes += len(header)
+}
+
+func (w *Writer) appendHeader(dst []byte, resp2, resp3 byte, n int) []byte {
+	kind := resp2
+	if w.RESP3 {
+		kind = resp3
+	}
+	return append(strconv.AppendInt(append(dst, kind), int64(n), 10), '\r', '\n')
+}

@@ -1,0 +1,94 @@
+package keyspace
+
+import (
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+	"example.org/broker/internal/resp"
+	"example.org/broker/storage"
+)
+
+// Family is a family of commands that work on keys.
+type Family = command.Family[*Call]
+
+// Command declares a command that works on keys.
+type Command = command.Def[*Call]
+
+// Call is a command being executed: live, again for a client that waited, or from the journal.
+//
+// A command that changed something is recorded in the journal as it was given, with its database and
+// its time, and must do the same when it runs again on the same data. One whose outcome depends on
+// anything else (chance, a setting, the order of a hash table) calls Record with that outcome.
+type Call struct {
+	// Args has the command's name and its arguments, which are valid until the handler returns.
+	Args  [][]byte
+	Reply *resp.Writer
+	DB    *DB
+	// CanBlock is false inside a transaction and during a replay.
+	CanBlock bool
+	// Wait is what the command waits for, after it returned ErrBlocked.
+	Wait Wait
+
+	changed, recorded bool
+}
+
+// Run executes a handler and records what it changed.
+func (c *Call) Run(handler func(*Call) error) error {
+	c.changed, c.recorded = false, false
+	err := handler(c)
+	if c.changed && !c.recorded {
+		c.Record(c.Args...)
+	}
+	return err
+}
+
+// Now is the command's time, in Unix milliseconds.
+func (c *Call) Now() int64 { return c.DB.keyspace.Now }
+
+// Config returns the server's settings.
+func (c *Call) Config() *config.Config { return c.DB.keyspace.config }
+
+// Chunks is what new objects need in order to be stored.
+func (c *Call) Chunks() *storage.Chunks { return c.DB.keyspace.chunks }
+
+// Changed must follow every change to a key. It has the command recorded, fails the transactions that
+// watch the key, wakes the clients that wait for it, and publishes the event.
+func (c *Call) Changed(key []byte, class config.Events, event string) {
+	c.changedIn(c.DB, key, class, event)
+}
+
+func (c *Call) changedIn(db *DB, key []byte, class config.Events, event string) {
+	c.changed = true
+	db.touch(key)
+	db.Notify(key, class, event)
+}
+
+// ChangedQuietly is for a change that must be recorded, but that Redis does not count as a change to
+// the key, such as a delivery to a consumer.
+func (c *Call) ChangedQuietly() { c.changed = true }
+
+// Remove deletes a key that the command has looked up, and reports it as DEL does.
+func (c *Call) Remove(key []byte) {
+	c.DB.Delete(key)
+	c.Changed(key, config.EventGeneric, "del")
+}
+
+// Record puts a command into the journal instead of the one that runs. It may be called several times.
+func (c *Call) Record(words ...[]byte) {
+	c.recorded = true
+	c.DB.record(words...)
+}
+
+// Read returns the object at a key for reading, or nil if there is no such key. It is for kinds whose
+// values are always objects of type T.
+func Read[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.Read(key)) }
+
+// Edit is Read for a command that may go on to change the object.
+func Edit[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.Edit(key)) }
+
+func objectOf[T Object](entry Entry, found bool) (T, error) {
+	object, ok := entry.Object.(T)
+	if found && !ok {
+		return object, command.ErrWrongType
+	}
+	return object, nil
+}

@@ -1,0 +1,101 @@
+package keyspace
+
+import (
+	"bytes"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+)
+
+func del(c *Call) error {
+	deleted := 0
+	for _, key := range c.Args[1:] {
+		if _, found := c.DB.Peek(key); found {
+			c.Remove(key)
+			deleted++
+		}
+	}
+	c.Reply.Int(deleted)
+	return nil
+}
+
+func exists(c *Call) error {
+	count := 0
+	for _, key := range c.Args[1:] {
+		if _, found := c.DB.Read(key); found {
+			count++
+		}
+	}
+	c.Reply.Int(count)
+	return nil
+}
+
+func typeOf(c *Call) error {
+	if entry, found := c.DB.Read(c.Args[1]); found {
+		c.Reply.Status(kindNames[entry.Kind])
+	} else {
+		c.Reply.Status("none")
+	}
+	return nil
+}
+
+func rename(c *Call) error {
+	if _, err := renameKey(c, true); err != nil {
+		return err
+	}
+	c.Reply.OK()
+	return nil
+}
+
+func renameNX(c *Call) error {
+	renamed, err := renameKey(c, false)
+	if err != nil {
+		return err
+	}
+	c.Reply.Flag(renamed)
+	return nil
+}
+
+func renameKey(c *Call, replace bool) (bool, error) {
+	from, to := c.Args[1], c.Args[2]
+	if _, found := c.DB.Peek(from); !found {
+		return false, command.ErrNoSuchKey
+	}
+	old, taken := c.DB.Peek(to)
+	if bytes.Equal(from, to) || taken && !replace {
+		return false, nil
+	}
+	c.DB.Delete(to)
+	entry, _ := c.DB.table.Delete(from)
+	c.DB.Put(to, entry)
+	c.Changed(from, config.EventGeneric, "rename_from")
+	c.Changed(to, config.EventGeneric, "rename_to")
+	if taken {
+		c.DB.notifyOverwritten(to, old.Kind, entry.Kind)
+	}
+	return true, nil
+}
+
+func move(c *Call) error {
+	target, err := c.DB.keyspace.ParseDB(c.Args[2])
+	if err != nil {
+		return err
+	}
+	if target == c.DB {
+		return command.Error("ERR source and destination objects are the same")
+	}
+	key := c.Args[1]
+	_, movable := c.DB.Peek(key)
+	if movable {
+		_, taken := target.Peek(key)
+		movable = !taken
+	}
+	if movable {
+		entry, _ := c.DB.table.Delete(key)
+		target.Put(key, entry)
+		c.Changed(key, config.EventGeneric, "move_from")
+		c.changedIn(target, key, config.EventGeneric, "move_to")
+	}
+	c.Reply.Flag(movable)
+	return nil
+}

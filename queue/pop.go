@@ -1,0 +1,161 @@
+package queue
+
+import (
+	"time"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/keyspace"
+)
+
+// pop is LPOP and RPOP.
+func (at end) pop(c *keyspace.Call) (err error) {
+	if len(c.Args) > 3 {
+		return command.ErrArity(at.popEvent())
+	}
+	counted, count := len(c.Args) == 3, int64(1)
+	if counted {
+		if count, err = command.IntAtLeast(c.Args[2], 0, command.ErrNotPositive); err != nil {
+			return err
+		}
+	}
+	key := c.Args[1]
+	l, err := keyspace.Edit[*list](c, key)
+	switch {
+	case err != nil:
+		return err
+	case l == nil && counted:
+		c.Reply.NullArray()
+	case l == nil:
+		c.Reply.Null()
+	case counted:
+		at.popMany(c, key, l, count)
+	default:
+		at.popOne(c, key, l)
+	}
+	return nil
+}
+
+// blockingPop is BLPOP and BRPOP.
+func (at end) blockingPop(c *keyspace.Call) error {
+	keys := c.Args[1 : len(c.Args)-1]
+	timeout, err := command.Seconds(c.Args[len(c.Args)-1], c.Now())
+	if err != nil {
+		return err
+	}
+	key, l, err := firstList(c, keys)
+	if err != nil {
+		return err
+	}
+	if l == nil {
+		return waitForList(c, keys, timeout)
+	}
+	c.Reply.Array(2)
+	c.Reply.Bulk(key)
+	at.popOne(c, key, l)
+	return nil
+}
+
+func lmpop(c *keyspace.Call) error {
+	request, err := parseMultiPop(c.Args[1:])
+	if err != nil {
+		return err
+	}
+	popped, err := request.try(c)
+	if err == nil && !popped {
+		c.Reply.NullArray()
+	}
+	return err
+}
+
+func blmpop(c *keyspace.Call) error {
+	request, err := parseMultiPop(c.Args[2:])
+	if err != nil {
+		return err
+	}
+	timeout, err := command.Seconds(c.Args[1], c.Now())
+	if err != nil {
+		return err
+	}
+	if popped, err := request.try(c); popped || err != nil {
+		return err
+	}
+	return waitForList(c, request.keys, timeout)
+}
+
+// multiPop is the arguments "numkeys key [key ...] <LEFT | RIGHT> [COUNT count]".
+type multiPop struct {
+	keys  [][]byte
+	at    end
+	count int64
+}
+
+func parseMultiPop(args [][]byte) (m multiPop, err error) {
+	keys, err := command.IntAtLeast(args[0], 1, command.Error("ERR numkeys should be greater than 0"))
+	if err != nil {
+		return m, err
+	}
+	if keys > int64(len(args)-2) {
+		return m, command.ErrSyntax
+	}
+	m.keys, args = args[1:1+keys], args[1+keys:]
+	if m.at, err = parseEnd(args[0]); err != nil {
+		return m, err
+	}
+	m.count, args = 1, args[1:]
+	if len(args) >= 2 && command.Is(args[0], "COUNT") {
+		m.count, err = command.IntAtLeast(args[1], 1, command.Error("ERR count should be greater than 0"))
+		args = args[2:]
+	}
+	if err == nil && len(args) > 0 {
+		err = command.ErrSyntax
+	}
+	return m, err
+}
+
+func (m multiPop) try(c *keyspace.Call) (popped bool, err error) {
+	key, l, err := firstList(c, m.keys)
+	if l == nil {
+		return false, err
+	}
+	c.Reply.Array(2)
+	c.Reply.Bulk(key)
+	m.at.popMany(c, key, l, m.count)
+	return true, nil
+}
+
+// firstList returns the first of the keys that exists, with its list.
+func firstList(c *keyspace.Call, keys [][]byte) ([]byte, *list, error) {
+	for _, key := range keys {
+		if l, err := keyspace.Edit[*list](c, key); l != nil || err != nil {
+			return key, l, err
+		}
+	}
+	return nil, nil, nil
+}
+
+func waitForList(c *keyspace.Call, keys [][]byte, timeout time.Duration) error {
+	return c.Block(keyspace.Wait{Keys: keys, Kind: keyspace.List, Timeout: timeout})
+}
+
+func (at end) popOne(c *keyspace.Call, key []byte, l *list) {
+	c.Reply.Bulk(l.peek(at))
+	l.cut(at, 1)
+	l.changed(c, key, at.popEvent())
+}
+
+func (at end) popMany(c *keyspace.Call, key []byte, l *list, limit int64) {
+	count := int(min(limit, int64(l.Len())))
+	c.Reply.Array(count)
+	if count == 0 {
+		return
+	}
+	cursor, step := l.inward(at)
+	for range count {
+		c.Reply.Bulk(cursor.Element())
+		cursor.Move(step)
+	}
+	l.cut(at, count)
+	l.changed(c, key, at.popEvent())
+}
+
+func (at end) popEvent() string { return pick(at, "lpop", "rpop") }

@@ -1,0 +1,180 @@
+// Package chain is a sequence of byte strings, packed into segments that can leave memory. Lists,
+// stream logs and pending lists are chains.
+//
+// The segments are the leaves of a B+tree whose nodes count their elements, so reaching any position
+// takes O(log n). Each node is a storage chunk and is loaded when first needed: opening a chain reads
+// nothing, however long it is. Any method may therefore panic with a *storage.DamageError.
+//
+// A chain is part of whatever node encodes it, so that node's WillChange must precede any change.
+package chain
+
+import (
+	"bytes"
+	"math"
+	"sort"
+
+	"example.org/broker/storage"
+)
+
+// Key sizes for New, besides a number of bytes.
+const (
+	Unordered    = 0
+	WholeElement = math.MaxInt32
+)
+
+// inlineBytes is the size up to which a whole chain is stored inside its owner's chunk.
+const inlineBytes = 512
+
+// Chain is a sequence of elements. A slice that it returns keeps its contents, even after that
+// element is deleted, unless the element is changed through Edit.
+type Chain struct {
+	chunks  *storage.Chunks
+	root    *node
+	keySize int
+}
+
+// New returns an empty chain. Unless it is Unordered, the first keySize bytes of each element are its
+// key; the caller keeps the keys unique and in ascending order, and may then use Search.
+func New(chunks *storage.Chunks, keySize int) Chain {
+	return Chain{chunks: chunks, root: &node{resident: true}, keySize: keySize}
+}
+
+// Len is the number of elements.
+func (c *Chain) Len() int { return c.root.count }
+
+// Bytes is the total size of the elements.
+func (c *Chain) Bytes() int { return c.root.bytes }
+
+// At returns the element at position i.
+func (c *Chain) At(i int) []byte {
+	leaf, i := c.leafAt(i)
+	return leaf.element(i)
+}
+
+// Search returns the position of the first element that is not less than key, or Len. If that
+// element's key is exactly key, it returns the element too.
+func (c *Chain) Search(key []byte) (position int, found []byte) {
+	c.chunks.MakeRoom()
+	n := c.load(c.root)
+	for n.height > 0 {
+		children := n.children
+		k := sort.Search(len(children)-1, func(k int) bool { return bytes.Compare(children[k+1].low, key) > 0 })
+		position += n.countBefore(k)
+		n = c.load(children[k])
+	}
+	i := sort.Search(n.count, func(i int) bool { return bytes.Compare(c.key(n.element(i)), key) >= 0 })
+	if i < n.count && bytes.Equal(c.key(n.element(i)), key) {
+		found = n.element(i)
+	}
+	return position + i, found
+}
+
+// Insert puts a copy of element before position i.
+func (c *Chain) Insert(i int, element []byte) {
+	c.chunks.MakeRoom()
+	if parts := c.insert(c.root, i, element, i == 0 || i == c.Len()); parts != nil {
+		c.root = newBranch(parts)
+	}
+}
+
+// Append puts a copy of element at the end.
+func (c *Chain) Append(element []byte) { c.Insert(c.Len(), element) }
+
+// Delete removes count elements from position i on. Segments that go whole are not loaded.
+func (c *Chain) Delete(i, count int) {
+	if count == 0 {
+		return
+	}
+	if count == c.Len() && (c.root.height > 0 || c.root.Stored()) {
+		c.Drop(c.chunks)
+		c.root = &node{resident: true}
+		return
+	}
+	c.chunks.MakeRoom()
+	c.delete(c.root, i, count)
+	for len(c.root.children) == 1 {
+		c.chunks.Forget(c.root, 0)
+		c.root = c.root.children[0]
+	}
+}
+
+// Replace puts a copy of element in place of the one at position i.
+func (c *Chain) Replace(i int, element []byte) {
+	c.Delete(i, 1)
+	c.Insert(i, element)
+}
+
+// Edit returns the element at position i, to be changed in place before the chain is used again. Its
+// key must stay as it is.
+func (c *Chain) Edit(i int) []byte {
+	c.chunks.MakeRoom()
+	n := c.open(c.root)
+	for n.height > 0 {
+		var k int
+		k, i = n.childAt(i)
+		n = c.open(n.children[k])
+	}
+	return n.element(i)
+}
+
+// Encode writes the chain into its owner's stored form.
+func (c *Chain) Encode(e *storage.Encoder) {
+	root := c.root
+	inline := !root.Stored() && root.height == 0 && root.bytes+root.count <= inlineBytes
+	e.Count(int(root.height))
+	e.Count(root.count)
+	e.Count(root.bytes)
+	e.Bool(inline)
+	if inline {
+		root.Encode(e)
+	} else {
+		e.Child(root)
+	}
+}
+
+// Decode reads what Encode wrote. keySize must be what it was for New.
+func Decode(d *storage.Decoder, keySize int) Chain {
+	root := &node{height: uint8(d.Count()), count: d.Count(), bytes: d.Count()}
+	if inline := d.Bool(); inline {
+		root.decode(d)
+		root.repack(0) // or it would keep its owner's whole chunk in memory
+	} else {
+		d.Child(root)
+	}
+	return Chain{chunks: d.Chunks(), root: root, keySize: keySize}
+}
+
+// Drop gives up the chain's chunks. The chain must not be used again.
+func (c *Chain) Drop(chunks *storage.Chunks) { c.root.discard(chunks) }
+
+func (c *Chain) key(element []byte) []byte { return element[:min(len(element), c.keySize)] }
+
+// leafAt returns the segment that holds position i, and the position within it.
+func (c *Chain) leafAt(i int) (*node, int) {
+	c.chunks.MakeRoom()
+	n := c.load(c.root)
+	for n.height > 0 {
+		var k int
+		k, i = n.childAt(i)
+		n = c.load(n.children[k])
+	}
+	return n, i
+}
+
+// load makes a node ready to be read.
+func (c *Chain) load(n *node) *node {
+	if n.resident {
+		n.Use()
+	} else {
+		n.decode(c.chunks.Load(n))
+	}
+	return n
+}
+
+// open makes a node, whose parent is open, ready to be changed.
+func (c *Chain) open(n *node) *node {
+	if n.Stored() {
+		c.chunks.WillChange(c.load(n))
+	}
+	return n
+}

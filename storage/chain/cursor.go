@@ -1,0 +1,40 @@
+package chain
+
+// Cursor walks a chain in either direction. Any change to the chain but Edit invalidates it.
+//
+//	for at := c.Seek(0); at.Valid(); at.Next() { use(at.Element()) }
+type Cursor struct {
+	chain    *Chain
+	position int
+	segment  segment // a copy, so that eviction does not disturb the walk
+	start    int     // position of the segment's first element
+}
+
+// Seek returns a cursor at position i, which may lie outside the chain.
+func (c *Chain) Seek(i int) Cursor { return Cursor{chain: c, position: i} }
+
+// Valid reports whether the cursor is at an element.
+func (at *Cursor) Valid() bool { return uint(at.position) < uint(at.chain.Len()) }
+
+// Position is where the cursor is.
+func (at *Cursor) Position() int { return at.position }
+
+// Next moves towards the end.
+func (at *Cursor) Next() { at.position++ }
+
+// Prev moves towards the start.
+func (at *Cursor) Prev() { at.position-- }
+
+// Move goes by any number of elements, towards the start if negative.
+func (at *Cursor) Move(by int) { at.position += by }
+
+// Element returns the element at a valid cursor.
+func (at *Cursor) Element() []byte {
+	i := at.position - at.start
+	if uint(i) >= uint(len(at.segment.offsets)) {
+		var leaf *node
+		leaf, i = at.chain.leafAt(at.position)
+		at.segment, at.start = leaf.segment, at.position-i
+	}
+	return at.segment.element(i)
+}

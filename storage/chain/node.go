@@ -1,0 +1,128 @@
+package chain
+
+import (
+	"bytes"
+	"slices"
+
+	"example.org/broker/storage"
+)
+
+// node is a segment (height 0) or a branch. The first group of fields is stored in its parent, and is
+// known even while the node's contents are on disk.
+//
+//	segment: count × string
+//	branch:  n, then n × (child, count, bytes, low)
+type node struct {
+	storage.Chunk
+	count, bytes int    // of the elements below
+	low          []byte // at most the first key below, and greater than every key before
+	height       uint8
+
+	resident bool
+	children []*node
+	segment
+}
+
+func newBranch(children []*node) *node {
+	n := &node{height: children[0].height + 1, resident: true, children: children, low: bytes.Clone(children[0].low)}
+	for _, child := range children {
+		n.count += child.count
+		n.bytes += child.bytes
+	}
+	return n
+}
+
+// childAt returns the child that holds position i, and the position within it. It counts from the
+// nearer end, so the ends of a queue are found at once.
+func (n *node) childAt(i int) (k, within int) {
+	if i < n.count/2 {
+		for ; i >= n.children[k].count; k++ {
+			i -= n.children[k].count
+		}
+		return k, i
+	}
+	k = len(n.children) - 1
+	for i -= n.count - n.children[k].count; i < 0; i += n.children[k].count {
+		k--
+	}
+	return k, i
+}
+
+// countBefore is the number of elements in the first k children.
+func (n *node) countBefore(k int) (count int) {
+	if k <= len(n.children)/2 {
+		for _, child := range n.children[:k] {
+			count += child.count
+		}
+		return count
+	}
+	for _, child := range n.children[k:] {
+		count += child.count
+	}
+	return n.count - count
+}
+
+// Encode implements storage.Node.
+func (n *node) Encode(e *storage.Encoder) {
+	if n.height == 0 {
+		for i := range n.offsets {
+			e.Bytes(n.element(i))
+		}
+		return
+	}
+	e.Count(len(n.children))
+	for _, child := range n.children {
+		e.Child(child)
+		e.Count(child.count)
+		e.Count(child.bytes)
+		e.Bytes(child.low)
+	}
+}
+
+func (n *node) decode(d *storage.Decoder) {
+	if n.height == 0 {
+		n.segment = decodeSegment(d, n.count)
+	} else {
+		n.children = make([]*node, d.Count())
+		for k := range n.children {
+			child := &node{height: n.height - 1}
+			d.Child(child)
+			child.count, child.bytes, child.low = d.Count(), d.Count(), d.Bytes()
+			n.children[k] = child
+		}
+	}
+	n.resident = true
+}
+
+// Evict implements storage.Evictable. A branch leaves memory only after its children.
+func (n *node) Evict() bool {
+	if slices.ContainsFunc(n.children, func(child *node) bool { return child.resident }) {
+		return false
+	}
+	n.unload()
+	return true
+}
+
+func (n *node) unload() { n.resident, n.children, n.segment = false, nil, segment{} }
+
+// discard gives up the chunks of a node that left the tree: a segment's now, a branch's later.
+func (n *node) discard(chunks *storage.Chunks) {
+	if n.height > 0 {
+		chunks.Discard(n)
+		return
+	}
+	chunks.Forget(n, n.bytes)
+	n.unload()
+}
+
+// Drop implements storage.Droppable for a branch.
+func (n *node) Drop(chunks *storage.Chunks) {
+	if !n.resident {
+		n.decode(chunks.Load(n))
+	}
+	chunks.Forget(n, 0)
+	for _, child := range n.children {
+		child.discard(chunks)
+	}
+	n.unload()
+}

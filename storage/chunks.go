@@ -1,0 +1,149 @@
+package storage
+
+// Node is a part of the data in memory that is stored as one chunk. Nodes form a tree: a node's
+// stored form refers to its children with Encoder.Child. A type becomes a Node by embedding Chunk.
+type Node interface {
+	// Encode writes the node's present contents.
+	Encode(*Encoder)
+	chunk() *Chunk
+}
+
+// Chunk tracks how a node relates to its stored copy. The zero value has none.
+//
+//	            enlisted by its parent             captured
+//	changed ───────────────────────────▶ awaited ────────────▶ stored
+//	   ▲                                                          │
+//	   └──────────────── WillChange, Forget ──────────────────────┘
+type Chunk struct {
+	id      uint64 // names these exact contents and is never reused; 0 while changed
+	size    uint32 // of the stored form, if it was captured or loaded
+	awaited bool   // the running checkpoint still needs the present contents
+	cached  bool   // counted in the cache
+	used    bool   // read since the cache last looked
+}
+
+func (c *Chunk) chunk() *Chunk { return c }
+
+// Stored reports whether the node is unchanged since it was last stored or loaded.
+func (c *Chunk) Stored() bool { return c.id != 0 }
+
+// Use tells the cache that the node was read.
+func (c *Chunk) Use() { c.used = true }
+
+// Droppable is a structure that can give up its chunks.
+type Droppable interface {
+	// Drop calls Forget on the structure's own node, if it has one, and then Discard or Drop on its
+	// children. One call should take no more than some microseconds.
+	Drop(*Chunks)
+}
+
+// Chunks makes a tree of nodes copy-on-write, so that a checkpoint can store its state at one moment
+// while commands go on changing it.
+//
+// A checkpoint captures the root when it begins. Capturing a node enlists its changed children, which
+// are captured in turn, a few at a time. The one rule for data structures is to call WillChange on
+// each node from the root down before they change the last one: whatever the checkpoint still awaits
+// on that path is then captured just in time. Data that comes and goes between two checkpoints costs
+// nothing here.
+//
+// Only the goroutine that executes commands may use Chunks.
+type Chunks struct {
+	path   string // for error messages
+	read   func(id uint64) ([]byte, error)
+	nextID uint64
+
+	awaited  []Node
+	captured outbox
+	cache    cache
+
+	discarded []Droppable
+	// What the next checkpoint frees, what it must write again, and what it gets rid of for good.
+	freed        []uint64
+	changedBytes int64
+	droppedBytes int64
+}
+
+// WillChange must be called before a node's contents change, and after its parent's WillChange.
+func (cs *Chunks) WillChange(n Node) {
+	if n.chunk().id != 0 {
+		cs.changedBytes += cs.release(n)
+	}
+}
+
+// Forget must be called when a node leaves the tree. size estimates its stored form, for a node that
+// may never have been loaded.
+func (cs *Chunks) Forget(n Node, size int) {
+	if n.chunk().id != 0 {
+		cs.droppedBytes += max(cs.release(n), int64(size))
+	}
+}
+
+// Discard drops a structure that has left the tree, in the background.
+func (cs *Chunks) Discard(d Droppable) { cs.discarded = append(cs.discarded, d) }
+
+// Load reads a node's stored form. It panics with a *DamageError if it cannot; see CatchDamage.
+func (cs *Chunks) Load(n Node) *Decoder {
+	c := n.chunk()
+	contents, err := cs.read(c.id)
+	if err != nil {
+		panic(&DamageError{Path: cs.path, Err: err})
+	}
+	c.size = uint32(len(contents))
+	cs.cache.add(n)
+	return &Decoder{buf: contents, chunks: cs}
+}
+
+// release parts a node from its stored copy, and returns the copy's size.
+func (cs *Chunks) release(n Node) int64 {
+	c := n.chunk()
+	if c.awaited {
+		cs.capture(n)
+	}
+	cs.cache.remove(c)
+	cs.freed = append(cs.freed, c.id)
+	size := c.size
+	*c = Chunk{}
+	return int64(size)
+}
+
+// enlist returns the ID under which the node's present contents are, or will be, stored.
+func (cs *Chunks) enlist(n Node) uint64 {
+	c := n.chunk()
+	if c.id == 0 {
+		c.id, c.awaited = cs.nextID, true
+		cs.nextID++
+		cs.awaited = append(cs.awaited, n)
+	}
+	return c.id
+}
+
+// capture copies an awaited node's contents for the checkpoint.
+func (cs *Chunks) capture(n Node) {
+	c := n.chunk()
+	c.awaited = false
+	c.size = uint32(cs.captured.add(cs, c.id, n.Encode))
+	cs.cache.add(n)
+}
+
+// captureNext captures one of the awaited nodes, and reports false if there was none.
+func (cs *Chunks) captureNext() bool {
+	if len(cs.awaited) == 0 {
+		return false
+	}
+	n := cs.awaited[0]
+	cs.awaited[0], cs.awaited = nil, cs.awaited[1:]
+	if n.chunk().awaited {
+		cs.capture(n)
+	}
+	return true
+}
+
+// dropNext drops one of the discarded structures.
+func (cs *Chunks) dropNext() (err error) {
+	defer CatchDamage(&err)
+	last := len(cs.discarded) - 1
+	d := cs.discarded[last]
+	cs.discarded[last], cs.discarded = nil, cs.discarded[:last]
+	d.Drop(cs)
+	return nil
+}

@@ -1,0 +1,115 @@
+package table
+
+import "example.org/broker/storage"
+
+// The stored form:
+//
+//	table: seed, pages, then a child for each group
+//	group: a child for each of its pages
+//	page:  n, then n × (kind, deadline, key, is object, value or object)
+
+// groupPages is the number of pages that one group lists.
+const groupPages = 256
+
+type group struct {
+	storage.Chunk
+	pages []*page
+}
+
+type page struct {
+	storage.Chunk
+	contents
+	due       int64 // no deadline here is earlier; 0 if the page is not in the heap
+	heapIndex int
+}
+
+// ObjectDecoder reads what the Encode of an object of the given kind wrote.
+type ObjectDecoder func(kind uint8, d *storage.Decoder) Object
+
+// Encode writes the table into its owner's stored form.
+func (t *Table) Encode(e *storage.Encoder) {
+	e.Uint(t.seed)
+	e.Count(t.pages)
+	for _, g := range t.groups {
+		e.Child(g)
+	}
+}
+
+func (g *group) Encode(e *storage.Encoder) {
+	for _, p := range g.pages {
+		e.Child(p)
+	}
+}
+
+func (p *page) Encode(e *storage.Encoder) {
+	e.Count(p.count)
+	for key, entry := range p.all {
+		e.Count(int(entry.Kind))
+		e.Int(entry.Deadline)
+		e.Bytes(key)
+		e.Bool(entry.Object != nil)
+		if entry.Object != nil {
+			entry.Object.Encode(e)
+		} else {
+			e.Bytes(entry.Value)
+		}
+	}
+}
+
+// Decode loads the whole table that Encode wrote.
+func Decode(d *storage.Decoder, decodeObject ObjectDecoder) *Table {
+	t := &Table{chunks: d.Chunks(), seed: d.Uint(), pages: d.Count()}
+	for left := t.pages; left > 0; left -= groupPages {
+		g := &group{pages: make([]*page, min(left, groupPages))}
+		listing := d.LoadChild(g)
+		for i := range g.pages {
+			g.pages[i] = &page{}
+			t.decodePage(g.pages[i], listing.LoadChild(g.pages[i]), decodeObject)
+		}
+		t.groups = append(t.groups, g)
+	}
+	return t
+}
+
+func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecoder) {
+	count := d.Count()
+	p.contents = newContents(count, len(d.Rest())*4/5)
+	for range count {
+		entry := Entry{Kind: uint8(d.Count()), Deadline: d.Int()}
+		key := d.Bytes()
+		if isObject := d.Bool(); isObject {
+			entry.Object = decodeObject(entry.Kind, d)
+		} else {
+			entry.Value = d.Bytes()
+		}
+		p.put(t.hash(key), key, entry)
+		t.track(p, 0, entry.Deadline)
+	}
+	if cap(p.slab) > 2*p.live {
+		p.repack(0)
+	}
+	t.count += count
+}
+
+// Drop gives up the chunks of the table and of its objects. The table must not be used again.
+func (t *Table) Drop(chunks *storage.Chunks) {
+	for _, g := range t.groups {
+		chunks.Discard(g)
+	}
+}
+
+func (g *group) Drop(chunks *storage.Chunks) {
+	chunks.Forget(g, 0)
+	for _, p := range g.pages {
+		chunks.Discard(p)
+	}
+}
+
+func (p *page) Drop(chunks *storage.Chunks) {
+	chunks.Forget(p, 0)
+	for _, o := range p.outside {
+		if o.object != nil {
+			o.object.Drop(chunks)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+// Package table is a hash table of packed pages, each of them a storage chunk. It grows and shrinks
+// one page at a time (linear hashing), so no operation takes time that depends on its size, and a
+// checkpoint writes only the pages that changed. Entries may have deadlines.
+//
+// A table is part of whatever node encodes it, so that node's WillChange must precede any change.
+package table
+
+import (
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+
+	"example.org/broker/storage"
+)
+
+// MaxValue is the size of the largest value that can be packed into a page.
+const MaxValue = 1 << 10
+
+// The table gains a page when it averages more than splitAbove entries a page, and loses one below
+// mergeBelow.
+const (
+	splitAbove = 64
+	mergeBelow = 16
+)
+
+// Object is a value that lives outside the pages. It is encoded as a part of its entry's page.
+type Object interface {
+	Encode(*storage.Encoder)
+	storage.Droppable
+}
+
+// Entry is what the table holds for a key.
+type Entry struct {
+	// Kind is the caller's to define, below 32.
+	Kind uint8
+	// Deadline is positive, or 0 for none. The table only keeps track of it: see Overdue.
+	Deadline int64
+	// An entry has a packed Value of at most MaxValue bytes, or else an Object. A Value that the table
+	// returned is valid until the table changes.
+	Value  []byte
+	Object Object
+}
+
+// Table maps keys to entries.
+type Table struct {
+	chunks *storage.Chunks
+	seed   uint64
+	groups []*group
+	pages  int
+
+	count        int
+	withDeadline int
+	byDeadline   pageHeap
+}
+
+// New returns an empty table.
+func New(chunks *storage.Chunks) *Table {
+	t := &Table{chunks: chunks, seed: rand.Uint64()}
+	t.addPage()
+	return t
+}
+
+// Len is the number of entries.
+func (t *Table) Len() int { return t.count }
+
+// WithDeadline is the number of entries that have a deadline.
+func (t *Table) WithDeadline() int { return t.withDeadline }
+
+// Get looks a key up.
+func (t *Table) Get(key []byte) (Entry, bool) {
+	hash := t.hash(key)
+	return t.page(t.pageOf(hash)).get(hash, key)
+}
+
+// Edit is Get for a caller that may go on to change the entry's Object, or its Value in place.
+func (t *Table) Edit(key []byte) (Entry, bool) {
+	hash := t.hash(key)
+	number := t.pageOf(hash)
+	entry, found := t.page(number).get(hash, key)
+	if found {
+		t.open(number)
+	}
+	return entry, found
+}
+
+// Put sets a key's entry, and returns the one that it replaces, without its Value. Dropping a replaced
+// Object is up to the caller.
+func (t *Table) Put(key []byte, entry Entry) (old Entry, replaced bool) {
+	hash := t.hash(key)
+	p := t.open(t.pageOf(hash))
+	old, replaced = p.put(hash, key, entry)
+	t.track(p, old.Deadline, entry.Deadline)
+	if !replaced {
+		if t.count++; t.count > t.pages*splitAbove {
+			t.split()
+		}
+	}
+	return old, replaced
+}
+
+// Delete removes a key and returns its entry. Dropping its Object is up to the caller.
+func (t *Table) Delete(key []byte) (old Entry, found bool) {
+	hash := t.hash(key)
+	number := t.pageOf(hash)
+	slot, found := t.page(number).find(hash, key)
+	if !found {
+		return old, false
+	}
+	p := t.open(number)
+	old = p.remove(slot)
+	t.track(p, old.Deadline, 0)
+	if t.count--; t.pages > 1 && t.count < t.pages*mergeBelow {
+		t.merge()
+	}
+	return old, true
+}
+
+func (t *Table) hash(key []byte) uint64 { return xxh3.HashSeed(key, t.seed) }
+
+// pageOf uses as many low bits of the hash as it takes to tell the pages apart.
+func (t *Table) pageOf(hash uint64) int {
+	mask := uint64(1)<<bits.Len(uint(t.pages-1)) - 1
+	if hash&mask >= uint64(t.pages) {
+		mask >>= 1
+	}
+	return int(hash & mask)
+}
+
+func (t *Table) page(number int) *page { return t.groups[number/groupPages].pages[number%groupPages] }
+
+// open makes a page ready to be changed.
+func (t *Table) open(number int) *page {
+	g := t.groups[number/groupPages]
+	p := g.pages[number%groupPages]
+	if g.Stored() || p.Stored() {
+		t.chunks.WillChange(g)
+		t.chunks.WillChange(p)
+	}
+	return p
+}
+
+func (t *Table) addPage() *page {
+	if t.pages%groupPages == 0 {
+		t.groups = append(t.groups, &group{})
+	}
+	g, p := t.groups[len(t.groups)-1], &page{}
+	t.chunks.WillChange(g)
+	g.pages = append(g.pages, p)
+	t.pages++
+	return p
+}
+
+// buddy is the page from which the given one was split.
+func buddy(number int) int { return number &^ (1 << (bits.Len(uint(number)) - 1)) }
+
+func (t *Table) split() {
+	p := t.open(buddy(t.pages))
+	old := p.contents
+	p.contents = newContents(old.count/2, old.live/2)
+	t.addPage().contents = newContents(old.count/2, old.live/2)
+	t.place(&old)
+}
+
+func (t *Table) merge() {
+	last := t.open(t.pages - 1)
+	t.pages--
+	t.open(buddy(t.pages))
+	t.setDue(last, 0)
+	g := t.groups[len(t.groups)-1]
+	g.pages[len(g.pages)-1], g.pages = nil, g.pages[:len(g.pages)-1]
+	if len(g.pages) == 0 {
+		t.groups = t.groups[:len(t.groups)-1]
+	}
+	t.place(&last.contents)
+}
+
+// place puts entries into their pages, which are open.
+func (t *Table) place(entries *contents) {
+	for key, entry := range entries.all {
+		hash := t.hash(key)
+		p := t.page(t.pageOf(hash))
+		p.put(hash, key, entry)
+		t.noteDeadline(p, entry.Deadline)
+	}
+}
