@@ -1,0 +1,24 @@
+// Package conformance holds the broker's two randomised tests. Both are seeded, and a failure names its seed.
+//
+// # The differential test
+//
+// TestDifferential sends the same random commands to the broker and to Redis 8.8, and compares every reply and
+// keyspace event. Now and then it checkpoints, kills or stops the broker, and compares all that the two hold.
+// A new type plugs in as a diff_*_test.go file that declares a family, and a line in the list of families.
+//
+//	DIFF_SEEDS     a seed or a range of them, as in 7 or 1-100 (default 1-6); odd seeds speak RESP3
+//	DIFF_STEPS     steps for each seed (default 3000)
+//	DIFF_FAMILIES  a choice of strings,keys,expiry,lists,biglists,transactions,pubsub,streams,groups,waiters
+//	DIFF_RESTARTS  the mean number of steps between restarts, or 0 for none (default 600)
+//
+// With BROKER_TEST_SERVER set to a redis-server it compares Redis with Redis, so any failure is a false alarm.
+// Restarts are then off by default, because Redis does not reload exactly what it held.
+//
+// # The crash test
+//
+// TestCrash kills the broker under mixed load, restarts it, and checks what it holds against what it had answered.
+// A new type plugs in as a crash_*_test.go file that declares a workload, and a line in the list of workloads.
+//
+//	CRASH_ROUNDS  how many times to kill it (default 6)
+//	CRASH_SEED    chooses the moments (default 1)
+package conformance
