@@ -1,0 +1,91 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"example.org/broker/internal/brokertest"
+)
+
+// workload loads the server with one type of data, and remembers what the server has answered.
+// It lasts over all rounds, so that recovery meets data from earlier checkpoints too.
+type workload interface {
+	// prepare readies the server for a round, and keeps the data from growing without bound.
+	prepare(*brokertest.Conn)
+	// workers returns the clients of a round. Each writes only its own part of the workload's memory.
+	workers() []worker
+	// verify checks the restarted server. A request that was sent but not answered may have run or not;
+	// verify learns which, and the next round goes on from there.
+	verify(*brokertest.Conn) error
+}
+
+func newWorkloads() map[string]workload {
+	return map[string]workload{
+		"queue with waiters":   &queueWorkload{key: "hot", backlog: 0},
+		"queue with a backlog": &queueWorkload{key: "deep", backlog: 10_000},
+		"strings":              &stringWorkload{},
+		"transactions":         &transactionWorkload{},
+		"stream and group":     &streamWorkload{},
+	}
+}
+
+func TestCrash(t *testing.T) {
+	seed := envInt(t, "CRASH_SEED", 1)
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	upTo := func(most time.Duration) time.Duration { return time.Duration(random.Int64N(int64(most))) }
+	server := brokertest.Start(t)
+	modes := []string{"always", "everysec", "no"}
+	if server.IsRedis() {
+		modes = modes[:1] // with everysec, Redis answers before it has written
+	}
+
+	workloads := newWorkloads()
+	for round := range envInt(t, "CRASH_ROUNDS", 6) {
+		mode, nextMode := modes[round%len(modes)], modes[(round+1)%len(modes)]
+		load := startLoad(t, server, workloads)
+		load.awaitProgress()
+		// Some rounds leave only the journal, some finish checkpoints, and some are killed inside one.
+		for range random.IntN(3) {
+			time.Sleep(upTo(200 * time.Millisecond))
+			load.control.Do("BGSAVE") // refused if the last one is still running, which is as good
+		}
+		time.Sleep(upTo([]time.Duration{3, 30, 300}[random.IntN(3)] * time.Millisecond))
+		load.crash()
+
+		server.Restart("--appendfsync", nextMode)
+		if failures := verifyAll(server, workloads); len(failures) > 0 {
+			t.Fatalf("CRASH_SEED=%d, round %d, appendfsync %s:\n%v", seed, round+1, mode, errors.Join(failures...))
+		}
+	}
+}
+
+// Without its log, Redis comes back from an old snapshot: data that is consistent, but not all that it confirmed.
+func TestCrashVerifiersNoticeLostWrites(t *testing.T) {
+	server := brokertest.StartRedis(t, "--appendonly", "no")
+	workloads := newWorkloads()
+	load := startLoad(t, server, workloads)
+	load.awaitProgress()
+	load.control.Expect("+OK", "SAVE")
+	load.awaitProgress()
+	load.crash()
+
+	server.Restart()
+	if failures := verifyAll(server, workloads); len(failures) != len(workloads) {
+		t.Errorf("only %d of %d workloads noticed:\n%v", len(failures), len(workloads), errors.Join(failures...))
+	}
+}
+
+// verifyAll returns an error for each workload that finds a fault.
+func verifyAll(server *brokertest.Server, workloads map[string]workload) (failures []error) {
+	conn := server.Dial()
+	defer conn.Close()
+	for name, w := range workloads {
+		if err := w.verify(conn); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	return failures
+}
