@@ -1,0 +1,92 @@
+// Package bench is the "broker bench" subcommand: a load driver for any server
+// that speaks RESP, which checks every message that it measures.
+//
+// A workload (workload.go) connects clients (clients*.go) to a trial. One loop
+// drives them all, a schedule says when they may send, and a ledger numbers each
+// message and ticks it off on delivery. The driver has to outrun the server on
+// a single core, so nothing on a message's path allocates or reads the clock.
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/pflag"
+)
+
+// Exit codes.
+const (
+	exitOK          = 0
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+const measureIntro = `Usage:
+  broker bench [flags] [workload...]           measure a running server
+  broker bench compare [flags] [workload...]   start the broker, Redis and Valkey in turn
+
+Loads any server that speaks the Redis protocol, and fails unless every message
+arrives intact and exactly once. A rate is what was delivered over the time until
+the last delivery. Latency runs from send to delivery; with --rate, from when the
+message should have been sent. Keys are named bench:<random>:* and are removed
+afterwards; no other key is touched.
+
+Examples:
+  broker bench queue fanout --ping
+  broker bench queue-single --rate 20k --duration 10s
+  broker bench backlog --bytes 5GB
+`
+
+// Main runs the subcommand with the arguments that follow "bench", and returns
+// its exit code. Results go to stdout, progress and errors to stderr.
+func Main(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the tidying
+
+	name, run := "broker bench", measure
+	if len(args) > 0 && args[0] == "compare" {
+		name, run, args = "broker bench compare", compare, args[1:]
+	}
+	switch err := run(ctx, args, stdout, stderr); {
+	case err == nil || errors.Is(err, pflag.ErrHelp):
+		return exitOK
+	case errors.As(err, new(usageError)):
+		fmt.Fprintf(stderr, "%s: %v (see %[1]s --help)\n", name, err)
+		return exitUsage
+	case ctx.Err() != nil:
+		fmt.Fprintf(stderr, "%s: interrupted: %v\n", name, err)
+		return exitInterrupted
+	default:
+		fmt.Fprintf(stderr, "%s: %v\n", name, err)
+		return exitFailure
+	}
+}
+
+// measure runs each workload once against a server that is already up.
+func measure(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	o := newOptions()
+	addr := o.String("addr", "127.0.0.1:6379", "the server's host:port, or the path of its Unix socket")
+	workloads, err := o.parse(args, measureIntro, stdout)
+	if err != nil {
+		return err
+	}
+	for _, w := range workloads {
+		update, finish := showProgress(stderr, w.title)
+		results, err := runTrial(ctx, w, target{addr: *addr, timeout: o.timeout}, update)
+		finish()
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.title, err)
+		}
+		for _, r := range results {
+			fmt.Fprintln(stdout, r)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+)
+
+const compareIntro = `Usage:
+  broker bench compare [flags] [workload...]
+
+Measures the broker beside its peers and prints Markdown tables of the medians.
+The servers take turns. Each turn has a new process, a free loopback port and an
+empty directory, and no other server is running meanwhile.
+
+Servers:
+  broker          this program, on its defaults
+  redis           Redis with --appendonly yes --appendfsync always --save ""
+  redis-memory    Redis without persistence
+  valkey          Valkey, synced like redis; left out if it is not installed
+`
+
+// The names of the contenders that the report treats specially.
+const (
+	subject  = "broker"
+	baseline = "redis"
+)
+
+// A contender is a server program and the way to configure it.
+type contender struct {
+	name       string
+	title      string
+	program    string
+	args       []string
+	syncedPeer bool
+	optional   bool // a missing program is no error
+}
+
+func contenders(self, redis, valkey string) []contender {
+	peer := []string{"--bind", "127.0.0.1", "--save", ""}
+	synced := slices.Concat(peer, []string{"--appendonly", "yes", "--appendfsync", "always"})
+	return []contender{
+		{name: subject, title: "Broker", program: self},
+		{name: baseline, title: "Redis, synced", program: redis, args: synced, syncedPeer: true},
+		{name: "redis-memory", title: "Redis, no persistence", program: redis, args: peer},
+		{name: "valkey", title: "Valkey, synced", program: valkey, args: synced, syncedPeer: true, optional: true},
+	}
+}
+
+// A comparison runs workloads against each of several servers.
+type comparison struct {
+	contenders []contender
+	rounds     int
+	dir        string
+	timeout    time.Duration
+	log        io.Writer
+}
+
+func compare(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	c := comparison{rounds: 3, log: stderr}
+	o := newOptions()
+	names := o.StringSlice("servers", []string{subject, baseline, "redis-memory", "valkey"}, "the servers to measure")
+	redis := o.String("redis", "redis-server", "the Redis server program")
+	valkey := o.String("valkey", "valkey-server", "the Valkey server program")
+	o.StringVar(&c.dir, "dir", ".", "where the servers' directories go: choose a real disk")
+	o.Var(counts(&c.rounds, 1000), "rounds", "turns for each server and workload")
+	workloads, err := o.parse(args, compareIntro, stdout)
+	if err != nil {
+		return err
+	}
+	c.timeout = o.timeout
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if err := c.choose(contenders(self, *redis, *valkey), *names); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.dir, 0o750); err != nil {
+		return err
+	}
+
+	// What was measured before a failure or an interrupt is still worth having.
+	board := scoreboard{contenders: c.contenders}
+	defer board.print(stdout)
+	for _, w := range workloads {
+		rows, err := c.run(ctx, w)
+		if err != nil {
+			return err
+		}
+		board.rows = append(board.rows, rows...)
+	}
+	return nil
+}
+
+func (c *comparison) choose(all []contender, names []string) error {
+	for _, name := range names {
+		i := slices.IndexFunc(all, func(c contender) bool { return c.name == name })
+		if i < 0 {
+			return usagef("unknown server %q", name)
+		}
+		switch _, err := exec.LookPath(all[i].program); {
+		case err == nil:
+			c.contenders = append(c.contenders, all[i])
+		case all[i].optional:
+			fmt.Fprintf(c.log, "leaving out %s: %v\n", name, err)
+		default:
+			return usagef("cannot run %s: %w", name, err)
+		}
+	}
+	if len(c.contenders) == 0 {
+		return usagef("no server to measure")
+	}
+	return nil
+}
+
+// run plays every round of w, and returns a row for each of its phases.
+func (c *comparison) run(ctx context.Context, w workload) ([]row, error) {
+	var rows []row
+	for round := range c.rounds {
+		for turn := range c.contenders {
+			// Rotate, so that no server always goes first.
+			who := c.contenders[(round+turn)%len(c.contenders)]
+			label := fmt.Sprintf("%s on %s, round %d of %d", w.title, who.name, round+1, c.rounds)
+			results, err := c.turn(ctx, w, who, label)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", label, err)
+			}
+			for phase, r := range results {
+				fmt.Fprintln(c.log, " ", who.name, r)
+				if phase == len(rows) {
+					rows = append(rows, row{r.title, r.unit, map[string]rounds{}})
+				}
+				rows[phase].byServer[who.name] = append(rows[phase].byServer[who.name], r)
+			}
+		}
+	}
+	return rows, nil
+}
+
+func (c *comparison) turn(ctx context.Context, w workload, who contender, label string) ([]result, error) {
+	update, finish := showProgress(c.log, label)
+	defer finish()
+	s, err := startServer(ctx, who, c.dir, c.timeout)
+	if err != nil {
+		return nil, err
+	}
+	results, err := runTrial(ctx, w, s.target, update)
+	cpu, stopErr := s.stop()
+	for i := range results {
+		// The phases of a backlog cannot be told apart, so each gets an equal share.
+		results[i].serverCPU = cpu / time.Duration(len(results))
+	}
+	return results, errors.Join(err, stopErr)
+}

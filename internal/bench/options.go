@@ -1,0 +1,147 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+const (
+	maxPayload = 16 << 20
+	maxKeys    = 100_000_000
+	maxClients = 50_000
+	maxDepth   = 100_000
+)
+
+// options are the flags that both forms of the command share.
+type options struct {
+	*pflag.FlagSet
+	overrides dimensions
+	duration  time.Duration
+	timeout   time.Duration
+	rate      int
+	probe     bool
+}
+
+// A usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+func newOptions() *options {
+	o := &options{FlagSet: pflag.NewFlagSet("bench", pflag.ContinueOnError)}
+	o.SortFlags = false
+	o.SetOutput(io.Discard)
+	return o
+}
+
+// parse declares the shared flags after the caller's own, reads args and returns
+// the workloads to run. For --help it writes to stdout and returns pflag.ErrHelp.
+func (o *options) parse(args []string, intro string, stdout io.Writer) ([]workload, error) {
+	d := &o.overrides
+	o.DurationVarP(&o.duration, "duration", "d", 3*time.Second, "how long to send for; what is left is then drained")
+	o.Var(counts(&o.rate, math.MaxInt32), "rate", "offer this many messages a second, not as many as the server takes")
+	o.BoolVar(&o.probe, "ping", false, "time a PING every millisecond on a connection of its own")
+	o.Var(sizes(&d.size, labelSize, maxPayload), "size", "payload size, such as 100 or 4KB")
+	o.Var(counts(&d.depth, maxDepth), "depth", "commands in a pipeline, and COUNT in a stream read")
+	o.Var(counts(&d.producers, maxClients), "producers", "clients that send (a backlog always has one)")
+	o.Var(counts(&d.consumers, maxClients), "consumers", "consumers or subscribers (a backlog always has one)")
+	o.Var(counts(&d.keys, maxKeys), "keys", "keys for set-get, patterns for patterns")
+	o.Var(sizes(&d.backlog, 1, math.MaxInt/2), "bytes", "size of a backlog, such as 5GB")
+	o.DurationVar(&o.timeout, "timeout", 30*time.Second, "fail when the server is silent for this long")
+
+	switch err := o.Parse(args); {
+	case errors.Is(err, pflag.ErrHelp):
+		o.printHelp(stdout, intro)
+		return nil, err
+	case err != nil:
+		return nil, usageError{err}
+	case o.duration <= 0 || o.timeout <= 0:
+		return nil, usagef("--duration and --timeout must be positive")
+	}
+	return o.workloads()
+}
+
+func (o *options) printHelp(w io.Writer, intro string) {
+	fmt.Fprintf(w, "%s\nWorkloads (by default all but the backlogs; payloads are 100 random bytes unless stated):\n", intro)
+	for _, load := range catalogue {
+		fmt.Fprintf(w, "  %-16s%s\n", load.title, load.summary)
+	}
+	fmt.Fprintf(w, "\nFlags:\n%s", o.FlagUsages())
+}
+
+func (o *options) workloads() ([]workload, error) {
+	var chosen []workload
+	for _, name := range o.Args() {
+		i := slices.IndexFunc(catalogue, func(w workload) bool { return w.title == name })
+		if i < 0 {
+			return nil, usagef("unknown workload %q", name)
+		}
+		chosen = append(chosen, catalogue[i])
+	}
+	if len(chosen) == 0 {
+		chosen = slices.DeleteFunc(slices.Clone(catalogue), func(w workload) bool { return w.backlog > 0 })
+	}
+	for i := range chosen {
+		w := &chosen[i]
+		w.duration, w.rate, w.probe = o.duration, o.rate, o.probe
+		w.override(o.overrides)
+	}
+	return chosen, nil
+}
+
+func (d *dimensions) override(with dimensions) {
+	set := func(dimension *int, value int) {
+		if *dimension != 0 && value != 0 {
+			*dimension = value
+		}
+	}
+	set(&d.producers, with.producers)
+	set(&d.consumers, with.consumers)
+	set(&d.depth, with.depth)
+	set(&d.size, with.size)
+	set(&d.keys, with.keys)
+	set(&d.backlog, with.backlog)
+}
+
+// A quantity is a flag that takes a bounded number with an optional suffix.
+type quantity struct {
+	value       *int
+	least, most int
+	kind        string
+	suffixes    map[string]float64
+}
+
+func counts(value *int, most int) *quantity {
+	return &quantity{value, 1, most, "count", map[string]float64{"": 1, "K": 1e3, "M": 1e6}}
+}
+
+func sizes(value *int, least, most int) *quantity {
+	return &quantity{value, least, most, "size", map[string]float64{"": 1, "B": 1, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30}}
+}
+
+func (q *quantity) Type() string   { return q.kind }
+func (q *quantity) String() string { return strconv.Itoa(*q.value) }
+
+func (q *quantity) Set(text string) error {
+	suffix := strings.TrimLeft(text, "-.0123456789")
+	n, err := strconv.ParseFloat(strings.TrimSuffix(text, suffix), 64)
+	scale, known := q.suffixes[strings.ToUpper(suffix)]
+	if err != nil || !known {
+		return fmt.Errorf("not a %s", q.kind)
+	}
+	if n *= scale; n < float64(q.least) || n > float64(q.most) {
+		return fmt.Errorf("must be from %d to %d", q.least, q.most)
+	}
+	*q.value = int(math.Round(n))
+	return nil
+}

@@ -1,0 +1,43 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+const (
+	barSteps = 1000
+
+	// lineInterval spaces the lines that stand in for a bar in a log.
+	lineInterval = 5 * time.Second
+)
+
+// showProgress announces a trial on w. It returns a function to report the share
+// that is done, from 0 to 1, and one to call at the end.
+func showProgress(w io.Writer, label string) (update func(share float64), finish func()) {
+	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		bar := progressbar.NewOptions(barSteps,
+			progressbar.OptionSetWriter(w),
+			progressbar.OptionSetDescription(label),
+			progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetRenderBlankState(true),
+			progressbar.OptionClearOnFinish())
+		// The last step would clear the bar while deliveries are still coming.
+		update = func(share float64) { _ = bar.Set(int(share * (barSteps - 1))) }
+		return update, func() { _ = bar.Finish() }
+	}
+
+	fmt.Fprintf(w, "%s ...\n", label)
+	last := time.Now()
+	return func(share float64) {
+		if time.Since(last) >= lineInterval {
+			last = time.Now()
+			fmt.Fprintf(w, "%s ... %.0f%%\n", label, 100*share)
+		}
+	}, func() {}
+}

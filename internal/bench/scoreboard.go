@@ -1,0 +1,138 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A scoreboard turns the results of a comparison into Markdown.
+type scoreboard struct {
+	contenders []contender
+	rows       []row
+}
+
+// A row is one phase of one workload.
+type row struct {
+	title, unit string
+	byServer    map[string]rounds
+}
+
+// rounds are one server's results for one row.
+type rounds []result
+
+func (rs rounds) sorted(figure func(result) float64) []float64 {
+	values := make([]float64, len(rs))
+	for i, r := range rs {
+		values[i] = figure(r)
+	}
+	slices.Sort(values)
+	return values
+}
+
+// median returns zero for a server that did not run.
+func (rs rounds) median(figure func(result) float64) float64 {
+	if len(rs) == 0 {
+		return 0
+	}
+	values := rs.sorted(figure)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func (s *scoreboard) print(w io.Writer) {
+	if len(s.rows) == 0 {
+		return
+	}
+	printTable(w, s.rates())
+	fmt.Fprintln(w)
+	printTable(w, s.details())
+	fmt.Fprint(w, "\nCPU is per job, delivery, message or command. A server's covers its whole life, start and stop included.\n")
+}
+
+func (s *scoreboard) rates() [][]string {
+	header := []string{"Workload"}
+	for _, c := range s.contenders {
+		header = append(header, c.title)
+	}
+	table := [][]string{append(header, "Broker / synced Redis", "Broker / best synced")}
+	for _, r := range s.rows {
+		rate := func(server string) float64 { return r.byServer[server].median(result.rate) }
+		line, best := []string{fmt.Sprintf("%s, %s/s", r.title, r.unit)}, 0.0
+		for _, c := range s.contenders {
+			line = append(line, formatCount(rate(c.name)))
+			if c.syncedPeer {
+				best = max(best, rate(c.name))
+			}
+		}
+		table = append(table, append(line, ratio(rate(subject), rate(baseline)), ratio(rate(subject), best)))
+	}
+	return table
+}
+
+func ratio(a, b float64) string {
+	if a == 0 || b == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.2fx", a/b)
+}
+
+// timings are the columns of the second table, in nanoseconds.
+var timings = []struct {
+	title  string
+	figure func(result) float64
+}{
+	{"p50", func(r result) float64 { return float64(r.latency.p50) }},
+	{"p99", func(r result) float64 { return float64(r.latency.p99) }},
+	{"p99.9", func(r result) float64 { return float64(r.latency.p999) }},
+	{"Server CPU", func(r result) float64 { return r.each(r.serverCPU) }},
+	{"Driver CPU", func(r result) float64 { return r.each(r.driverCPU) }},
+	{"PING p50", func(r result) float64 { return float64(r.ping.p50) }},
+	{"PING p99", func(r result) float64 { return float64(r.ping.p99) }},
+	{"PING max", func(r result) float64 { return float64(r.ping.max) }},
+}
+
+func (s *scoreboard) details() [][]string {
+	header := []string{"Workload", "Server", "Slowest to fastest round", "Driver busy"}
+	for _, t := range timings {
+		header = append(header, t.title)
+	}
+	table := [][]string{header}
+	for _, r := range s.rows {
+		for _, c := range s.contenders {
+			rs := r.byServer[c.name]
+			rates := rs.sorted(result.rate)
+			spread := formatCount(rates[0]) + " to " + formatCount(rates[len(rates)-1])
+			line := []string{r.title, c.title, spread, fmt.Sprintf("%.0f%%", rs.median(result.driverBusy))}
+			for _, t := range timings {
+				line = append(line, formatTime(rs.median(t.figure)))
+			}
+			table = append(table, line)
+		}
+	}
+	return table
+}
+
+// printTable writes a header and its rows as Markdown, padded to read well as
+// plain text. It leaves out the columns that hold nothing but dashes.
+func printTable(w io.Writer, table [][]string) {
+	lines := make([]string, len(table))
+	rule := ""
+	for column := range table[0] {
+		if !slices.ContainsFunc(table[1:], func(line []string) bool { return line[column] != "-" }) {
+			continue
+		}
+		width := 0
+		for _, line := range table {
+			width = max(width, utf8.RuneCountInString(line[column]))
+		}
+		for i, line := range table {
+			lines[i] += fmt.Sprintf("| %-*s ", width, line[column])
+		}
+		rule += "|" + strings.Repeat("-", width+2)
+	}
+	for _, line := range slices.Insert(lines, 1, rule) {
+		fmt.Fprintln(w, line+"|")
+	}
+}

@@ -1,0 +1,106 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const readyInterval = 10 * time.Millisecond
+
+// A server is a process that we started, with a directory of its own.
+type server struct {
+	target
+	dir    string
+	cmd    *exec.Cmd
+	output bytes.Buffer // may be read once exited is closed
+	exited chan struct{}
+}
+
+// startServer runs c on a free loopback port, in a new directory under parent,
+// and waits until it answers.
+func startServer(ctx context.Context, c contender, parent string, timeout time.Duration) (*server, error) {
+	addr, port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, "bench-"+c.name+"-")
+	if err != nil {
+		return nil, err
+	}
+	s := &server{
+		target: target{addr: addr, timeout: timeout, disposable: true},
+		dir:    dir,
+		cmd:    exec.Command(c.program, slices.Concat([]string{"--port", port, "--dir", dir}, c.args)...),
+		exited: make(chan struct{}),
+	}
+	s.cmd.Stdout, s.cmd.Stderr = &s.output, &s.output
+	s.cmd.WaitDelay = time.Second // a child of the server may keep the output open
+	if err := s.cmd.Start(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	go func() {
+		_ = s.cmd.Wait() // stop reads the outcome from ProcessState
+		close(s.exited)
+	}()
+	if err := s.awaitReady(ctx); err != nil {
+		_, stopErr := s.stop()
+		return nil, errors.Join(err, stopErr)
+	}
+	return s, nil
+}
+
+func freePort() (addr, port string, err error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", "", err
+	}
+	defer l.Close()
+	addr = l.Addr().String()
+	_, port, err = net.SplitHostPort(addr)
+	return addr, port, err
+}
+
+func (s *server) awaitReady(ctx context.Context) error {
+	deadline := time.After(s.timeout)
+	for {
+		err := s.do("PING")
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-s.exited:
+			return errors.New("the server did not start")
+		case <-deadline:
+			return fmt.Errorf("the server was not ready in %v: %w", s.timeout, err)
+		case <-time.After(readyInterval):
+		}
+	}
+}
+
+// stop ends the process and removes its directory. It returns the processor time
+// of the server's whole life, children included, so that work put off until a
+// later checkpoint or rewrite is counted too.
+func (s *server) stop() (cpu time.Duration, err error) {
+	_ = s.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has exited
+	select {
+	case <-s.exited:
+	case <-time.After(s.timeout):
+		_ = s.cmd.Process.Kill()
+		<-s.exited
+	}
+	state := s.cmd.ProcessState
+	if !state.Success() {
+		err = fmt.Errorf("%s ended with %v:\n%s", s.cmd.Path, state, bytes.TrimSpace(s.output.Bytes()))
+	}
+	return state.UserTime() + state.SystemTime(), errors.Join(err, os.RemoveAll(s.dir))
+}
