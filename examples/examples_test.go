@@ -1,0 +1,49 @@
+package examples_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"example.org/broker/internal/brokertest"
+)
+
+func TestExamplesPrintTheirSummaries(t *testing.T) {
+	for name, want := range map[string]string{
+		"jobqueue": `
+queued 100 numbers to square
+4 workers finished 100 jobs; the squares add up to 338350
+`,
+		"fanout": `
+published teapot on example.orders.placed to 2 subscribers
+published lamp on example.orders.placed to 2 subscribers
+published teapot on example.orders.shipped to 2 subscribers
+billing got teapot on example.orders.placed
+billing got lamp on example.orders.placed
+mailer got teapot on example.orders.shipped
+audit got teapot on example.orders.placed
+audit got lamp on example.orders.placed
+audit got teapot on example.orders.shipped
+`,
+		"workerpool": `
+added 20 tasks
+a worker took 4 tasks and died
+3 workers finished 20 tasks, 4 of them claimed; 0 are pending
+`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := brokertest.Start(t)
+			var stderr strings.Builder
+			example := exec.CommandContext(t.Context(), "go", "run", "./"+name, "-addr", server.Addr)
+			example.Stderr = &stderr
+			got, err := example.Output()
+			if err != nil {
+				t.Fatalf("%v\n%s%s", err, got, &stderr)
+			}
+			if want := strings.TrimPrefix(want, "\n"); string(got) != want {
+				t.Errorf("printed:\n%swant:\n%s", got, want)
+			}
+		})
+	}
+}
