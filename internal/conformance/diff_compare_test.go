@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"example.org/broker/internal/brokertest"
@@ -100,4 +101,30 @@ func printable(r reply) reply {
 	r.Elems = slices.Clone(r.Elems)
 	each(&r, func(elem *reply) { *elem = printable(*elem) })
 	return r
+}
+
+func TestComparisonForgivesOnlyTheClock(t *testing.T) {
+	number := func(kind brokertest.Kind, text string) reply {
+		r := reply{Kind: brokertest.Integer, Text: text}
+		loosen(&r, kind)
+		return reply{Kind: brokertest.Array, Elems: []reply{r}}
+	}
+	for _, c := range []struct {
+		got, want reply
+		agree     bool
+	}{
+		{number(clockMillis, "1000"), number(clockMillis, "1050"), true},
+		{number(clockMillis, "1000"), number(clockMillis, "1051"), false},
+		{number(clockMillis, "-1"), number(clockMillis, "0"), false},
+		{number(clockSeconds, "9"), number(clockSeconds, "10"), true},
+		{number(clockSeconds, "8"), number(clockSeconds, "10"), false},
+		{number(unchecked, "1"), number(unchecked, "9000"), true},
+		{number(brokertest.Integer, "1"), number(brokertest.Bulk, "1"), false},
+		{number(brokertest.Integer, "1"), reply{Kind: brokertest.Array}, false},
+		{reply{Kind: brokertest.NullBulk}, reply{Kind: brokertest.NullArray}, false},
+	} {
+		if d := firstDifference(c.got, c.want, 50*time.Millisecond); (d == nil) != c.agree {
+			t.Errorf("%s and %s: agree = %t, want %t", printable(c.got), printable(c.want), d == nil, c.agree)
+		}
+	}
 }

@@ -11,10 +11,10 @@ import (
 type generator struct {
 	*pair
 	*rand.Rand
-	families []*family
-	focus    *family // gets most steps for a while, so that its keys reach deep states
-	inMulti  bool    // commands are only queued: their replies tell nothing, and they cannot block
-	nested   bool    // a compound step is running
+	families []*family // each as many times as its weight
+	focus    *family   // gets most steps for a while, so that its keys reach deep states
+	inMulti  bool      // commands are only queued: their replies tell nothing, and they cannot block
+	nested   bool      // a compound step is running
 }
 
 // step runs one step of a random family.
@@ -43,12 +43,12 @@ func (g *generator) innerStep() {
 }
 
 // send runs a command on the main connection, now and then with a mistake in it.
-func (g *generator) send(parts ...any) reply {
+func (g *generator) send(parts ...any) {
 	args := command(parts...)
 	if g.percent(8) {
 		args = g.mangle(args)
 	}
-	return g.exact(args)
+	g.exact(args)
 }
 
 // exact runs a command on the main connection as it is.
@@ -162,7 +162,8 @@ func allKeys(families []*family) []string {
 	for _, f := range families {
 		keys = append(keys, f.keys...)
 	}
-	return keys
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // value returns one of a few short values, so that equal ones are common.

@@ -12,9 +12,10 @@ var (
 )
 
 var groupFamily = family{
-	name: "groups",
-	keys: streamKeys,
-	step: groupStep,
+	name:   "groups",
+	keys:   streamKeys,
+	weight: 4,
+	step:   groupStep,
 	blocking: func(g *generator) []string {
 		return command("XREADGROUP", "GROUP", g.pick(groupNames...), g.pick(consumerNames...),
 			"BLOCK", 0, g.maybe(50, "COUNT", 2), g.maybe(20, "NOACK"), readArguments(g, ">"))
@@ -35,6 +36,10 @@ func groupStep(g *generator) {
 	c.pending = pending.Elems
 	if pending.Kind == brokertest.Error && g.percent(60) {
 		c.create()
+		return
+	}
+	if len(c.pending) == 0 && !g.inMulti && g.percent(30) {
+		c.addAndDeliver()
 		return
 	}
 	g.choose([]choice{
@@ -84,6 +89,16 @@ func (c group) position() []string {
 
 func (c group) create() {
 	c.send("XGROUP", "CREATE", c.key, c.name, c.position(), c.maybe(70, "MKSTREAM"))
+}
+
+// addAndDeliver gives the commands that work on pending entries something to work on.
+func (c group) addAndDeliver() {
+	for range 6 {
+		c.exact("XADD", c.key, c.nextID(), c.fields())
+		c.last.ms = max(c.last.ms, farFuture) + 1
+	}
+	nextMillisecond()
+	c.exact("XREADGROUP", "GROUP", c.name, c.consumer, "COUNT", oneOf(c.generator, 4, 100), "STREAMS", c.key, ">")
 }
 
 func (c group) read() {

@@ -21,8 +21,12 @@ type historyEntry struct {
 	args []string
 }
 
-// globalCommands bear on keys that they do not name.
-var globalCommands = []string{"SELECT", "SWAPDB", "FLUSHDB", "FLUSHALL"}
+var (
+	// globalCommands bear on keys that they do not name.
+	globalCommands = []string{"SELECT", "SWAPDB", "FLUSHDB", "FLUSHALL"}
+	// probes are the reads that generators make all the time, and that would crowd the writes out of a report.
+	probes = []string{"LLEN", "LINDEX", "XINFO", "XPENDING", "TYPE", "PEXPIRETIME"}
+)
 
 func (h *history) beginStep() { h.step++ }
 
@@ -46,12 +50,12 @@ func (h *history) report() string {
 		}
 		if e.step == h.step {
 			keys = append(keys, e.among(h.keys)...)
-		} else if len(lines) >= shown {
-			break
 		} else if !e.bearsOn(keys) {
 			continue
 		}
-		lines = append(lines, e.String())
+		if lines = append(lines, e.String()); len(lines) == shown {
+			break
+		}
 	}
 	slices.Reverse(lines)
 	return strings.Join(lines, "")
@@ -63,10 +67,10 @@ func (e historyEntry) among(keys []string) []string {
 }
 
 func (e historyEntry) bearsOn(keys []string) bool {
-	if e.conn != "" && e.conn != mainConn && e.args[0] == "SELECT" {
-		return false
+	if e.conn == "" || e.conn == mainConn && slices.Contains(globalCommands, e.args[0]) {
+		return true
 	}
-	return e.conn == "" || slices.Contains(globalCommands, e.args[0]) || len(e.among(keys)) > 0
+	return !slices.Contains(probes, e.args[0]) && len(e.among(keys)) > 0
 }
 
 func (e historyEntry) String() string {
@@ -76,7 +80,7 @@ func (e historyEntry) String() string {
 	case len(e.args) == 0:
 		return fmt.Sprintf("%6d  %s: (what it has received)\n", e.step, e.conn)
 	}
-	const longestArg = 48
+	const longestArg = 42
 	args := slices.Clone(e.args)
 	for i, arg := range args {
 		if len(arg) > longestArg {

@@ -17,6 +17,7 @@ var streamKeys = []string{"stream:a", "stream:b", "stream:c"}
 var streamFamily = family{
 	name:        "streams",
 	keys:        streamKeys,
+	weight:      2,
 	step:        streamStep,
 	blocking:    func(g *generator) []string { return command("XREAD", "BLOCK", 0, readArguments(g, "$", "$", "+")) },
 	normalizers: map[string]normalizer{"XINFO": func(_ []string, r *reply) { normalizeInfo(r) }},
@@ -49,11 +50,15 @@ func parseStreamID(text string) (id streamID) {
 
 func inspectStream(g *generator, key string) stream {
 	info := g.exact("XINFO", "STREAM", key)
-	return stream{
+	s := stream{
 		generator: g, key: key, info: info,
 		first: parseStreamID(info.Field("recorded-first-entry-id").Text),
 		last:  parseStreamID(info.Field("last-generated-id").Text),
 	}
+	if s.last.ms > 2*farFuture && g.percent(10) {
+		g.exact("DEL", key) // or a stream that jumped to a huge ID would refuse most commands from then on
+	}
+	return s
 }
 
 func streamStep(g *generator) {
@@ -85,7 +90,9 @@ func streamStep(g *generator) {
 // id returns an ID in or near the stream, which is often that of an entry.
 func (s stream) id() string {
 	if s.percent(4) {
-		return s.pick("0", "0-0", "0-1", "18446744073709551615-18446744073709551615", fmt.Sprint(uint64(farFuture)))
+		// Not the very last ID, which a stream could come to end at. An idempotent XADD that fails there
+		// leaves Redis counting its producer until a timer clears it.
+		return s.pick("0", "0-0", "0-1", "18446744073709551615", fmt.Sprint(farFuture))
 	}
 	if s.percent(15) {
 		return oneOf(s.generator, s.first, s.last).String()
@@ -216,6 +223,7 @@ func (s stream) runOutOfIDs() {
 		s.exact("XADD", key, s.pick("*", fmt.Sprint(last.ms, "-*")), "f", "v")
 	}
 	s.exact("XRANGE", key, "("+last.String(), "+")
+	s.exact("XREVRANGE", key, last, "-")
 	s.exact("XREAD", "STREAMS", key, last)
 	s.exact("DEL", key)
 }

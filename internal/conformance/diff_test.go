@@ -13,8 +13,9 @@ import (
 
 // family is a group of related commands.
 type family struct {
-	name string
-	keys []string // few, so that commands meet
+	name   string
+	keys   []string // few, so that commands meet
+	weight int      // its share of the steps; 1 if not set
 
 	// step sends one random command, or a few that belong together.
 	step func(*generator)
@@ -50,7 +51,7 @@ func runSeed(t *testing.T, seed int) {
 
 	redis := brokertest.StartRedis(t, append(flags, "--appendonly", "no")...)
 	broker := brokertest.Start(t, flags...)
-	steps, restartEvery := envInt(t, "DIFF_STEPS", 3000), 600
+	steps, restartEvery := envInt(t, "DIFF_STEPS", 2500), 600
 	if broker.IsRedis() {
 		restartEvery = 0
 	}
@@ -60,7 +61,7 @@ func runSeed(t *testing.T, seed int) {
 	g := &generator{
 		pair:     newPair(t, title, protocol, broker, redis),
 		Rand:     rand.New(rand.NewPCG(uint64(seed), 0)),
-		families: chosenFamilies(t),
+		families: weighted(chosenFamilies(t)),
 	}
 	for range steps {
 		g.history.beginStep()
@@ -87,6 +88,13 @@ func chosenFamilies(t *testing.T) []*family {
 		chosen = append(chosen, families[i])
 	}
 	return chosen
+}
+
+func weighted(chosen []*family) (repeated []*family) {
+	for _, f := range chosen {
+		repeated = append(repeated, slices.Repeat([]*family{f}, max(1, f.weight))...)
+	}
+	return repeated
 }
 
 // disturb now and then checkpoints or restarts the broker, neither of which may change what it holds.

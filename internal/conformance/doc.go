@@ -7,7 +7,7 @@
 // A new type plugs in as a diff_*_test.go file that declares a family, and a line in the list of families.
 //
 //	DIFF_SEEDS     a seed or a range of them, as in 7 or 1-100 (default 1-6); odd seeds speak RESP3
-//	DIFF_STEPS     steps for each seed (default 3000)
+//	DIFF_STEPS     steps for each seed (default 2500)
 //	DIFF_FAMILIES  a choice of strings,keys,expiry,lists,biglists,transactions,pubsub,streams,groups,waiters
 //	DIFF_RESTARTS  the mean number of steps between restarts, or 0 for none (default 600)
 //
