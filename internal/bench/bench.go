@@ -33,9 +33,14 @@ const measureIntro = `Usage:
 
 Loads any server that speaks the Redis protocol, and fails unless every message
 arrives intact and exactly once. A rate is what was delivered over the time until
-the last delivery. Latency runs from send to delivery; with --rate, from when the
-message should have been sent. Keys are named bench:<random>:* and are removed
-afterwards; no other key is touched.
+the last delivery. Keys are named bench:<random>:* and are removed afterwards; no
+other key is touched.
+
+Latency runs from send to delivery. At full speed that is mostly time spent in the
+queue, so compare latencies with --rate, which counts from when each message should
+have been sent. A PUBLISH is one message, and so is a SET with its GET.
+
+The load runs on one thread. When it is near 100% busy, it may be the limit.
 
 Examples:
   broker bench queue fanout --ping
