@@ -25,6 +25,8 @@ type Call struct {
 	DB    *DB
 	// CanBlock is false inside a transaction and during a replay.
 	CanBlock bool
+	// Retried is true when the command has blocked before, and now runs again.
+	Retried bool
 	// Wait is what the command waits for, after it returned ErrBlocked.
 	Wait Wait
 
