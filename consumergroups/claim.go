@@ -1,0 +1,226 @@
+package consumergroups
+
+import (
+	"math"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/resp"
+	"example.org/broker/keyspace"
+	"example.org/broker/streams"
+)
+
+// claim is the terms on which XCLAIM and XAUTOCLAIM give pending entries to a consumer.
+type claim struct {
+	minIdle int64
+	time    int64 // that the deliveries get
+	count   int64 // that they get, unless it is negative
+	justID  bool
+
+	group    *group
+	consumer *consumer
+	claimed  int
+}
+
+// begin finds the consumer that the third argument names.
+func (cl *claim) begin(c *keyspace.Call, g *group) {
+	cl.group = g
+	cl.consumer, _ = g.enrol(c, c.Args[1], c.Args[3])
+	g.see(c, cl.consumer)
+}
+
+// take gives the consumer a delivery if it is idle enough, and writes it into the reply.
+func (cl *claim) take(c *keyspace.Call, d delivery, entry streams.Entry) {
+	if !d.idleFor(cl.minIdle, c.Now()) {
+		return
+	}
+	d.owner, d.time = cl.consumer.seat, cl.time
+	switch {
+	case cl.count >= 0:
+		d.count = cl.count
+	case !cl.justID:
+		d.again()
+	}
+	cl.group.pending.put(d)
+	cl.consumer.active = c.Now()
+	cl.claimed++
+	c.ChangedQuietly()
+	if cl.justID {
+		d.id.Reply(c.Reply)
+	} else {
+		entry.Reply(c.Reply)
+	}
+}
+
+// namedClaim is the arguments of XCLAIM.
+type namedClaim struct {
+	claim
+	ids    []streams.ID
+	force  bool
+	lastID streams.ID
+}
+
+func xclaim(c *keyspace.Call) error {
+	s, g, err := editGroup(c, editStream)
+	if err != nil {
+		return err
+	}
+	var cl namedClaim
+	if err := cl.parse(c.Args[4:], c.Now()); err != nil {
+		return err
+	}
+	if g.progress.Last.Less(cl.lastID) {
+		g.progress.Last = cl.lastID
+		c.ChangedQuietly()
+	}
+	cl.begin(c, g)
+	start := c.Reply.Mark()
+	for _, id := range cl.ids {
+		position, pending := g.pending.search(id)
+		switch entry := s.Find(id); {
+		case pending && entry == nil:
+			g.pending.remove(position, 1)
+			c.ChangedQuietly()
+		case pending:
+			cl.take(c, g.pending.at(position), entry)
+		case cl.force && entry != nil:
+			cl.take(c, delivery{id: id, owner: nobody, count: 1}, entry)
+		}
+	}
+	c.Reply.EndArray(start, cl.claimed)
+	if cl.claimed > 0 && cl.time < c.Now() {
+		c.DB.Wake(c.Args[1]) // readers with CLAIM may have their turn sooner than they reckoned
+	}
+	return nil
+}
+
+func (cl *namedClaim) parse(args [][]byte, now int64) (err error) {
+	cl.time, cl.count = now, -1
+	if cl.minIdle, err = parseNumber(args[0], "min-idle-time argument for XCLAIM"); err != nil {
+		return err
+	}
+	for args = args[1:]; len(args) > 0; args = args[1:] {
+		id, err := streams.ParseID(args[0])
+		if err != nil {
+			break
+		}
+		cl.ids = append(cl.ids, id)
+	}
+	for len(args) > 0 && err == nil {
+		used := 2
+		switch {
+		case command.Is(args[0], "FORCE"):
+			cl.force, used = true, 1
+		case command.Is(args[0], "JUSTID"):
+			cl.justID, used = true, 1
+		case len(args) > 1 && command.Is(args[0], "IDLE"):
+			cl.time, err = parseNumber(args[1], "IDLE option argument for XCLAIM")
+			cl.time = now - cl.time
+		case len(args) > 1 && command.Is(args[0], "TIME"):
+			cl.time, err = parseNumber(args[1], "TIME option argument for XCLAIM")
+		case len(args) > 1 && command.Is(args[0], "RETRYCOUNT"):
+			cl.count, err = parseNumber(args[1], "RETRYCOUNT option argument for XCLAIM")
+		case len(args) > 1 && command.Is(args[0], "LASTID"):
+			cl.lastID, err = streams.ParseID(args[1])
+		default:
+			return command.Errorf("ERR Unrecognized XCLAIM option '%s'", excerpt(args[0]))
+		}
+		args = args[used:]
+	}
+	// A client works the time out on its own clock, so one that cannot be is no error.
+	if cl.time < 0 || cl.time > now {
+		cl.time = now
+	}
+	return err
+}
+
+func parseNumber(arg []byte, what string) (int64, error) {
+	n, ok := resp.ParseInt(arg)
+	if !ok {
+		return 0, command.Error("ERR Invalid " + what)
+	}
+	return n, nil
+}
+
+// scanningClaim is the arguments of XAUTOCLAIM.
+type scanningClaim struct {
+	claim
+	start streams.ID
+	limit int
+}
+
+// looksPerClaim is how many pending entries XAUTOCLAIM looks at for each that it may claim.
+const looksPerClaim = 10
+
+func xautoclaim(c *keyspace.Call) error {
+	var cl scanningClaim
+	if err := cl.parse(c.Args[4:], c.Now()); err != nil {
+		return err
+	}
+	s, g, err := editGroup(c, editStream)
+	if err != nil {
+		return err
+	}
+	cl.begin(c, g)
+
+	// The reply begins with the cursor, so the scan comes first and the claiming after it.
+	var idle []claimable
+	var deleted []streams.ID
+	var next streams.ID
+	looks := cl.limit * looksPerClaim
+	for d := range g.pending.from(cl.start) {
+		if looks--; looks < 0 || len(idle)+len(deleted) == cl.limit {
+			next = d.id
+			break
+		}
+		if entry := s.Find(d.id); entry == nil {
+			deleted = append(deleted, d.id)
+		} else if d.idleFor(cl.minIdle, c.Now()) {
+			idle = append(idle, claimable{d, entry})
+		}
+	}
+	if g.pending.removeAll(deleted...) > 0 {
+		c.ChangedQuietly()
+	}
+
+	c.Reply.Array(3)
+	next.Reply(c.Reply)
+	c.Reply.Array(len(idle))
+	for _, found := range idle {
+		cl.take(c, found.delivery, found.entry)
+	}
+	c.Reply.Array(len(deleted))
+	for _, id := range deleted {
+		id.Reply(c.Reply)
+	}
+	return nil
+}
+
+func (cl *scanningClaim) parse(args [][]byte, now int64) (err error) {
+	const (
+		maxLimit               = math.MaxInt64 / 16
+		errCount command.Error = "ERR COUNT must be > 0"
+	)
+	cl.time, cl.count, cl.limit = now, -1, 100
+	if cl.minIdle, err = parseNumber(args[0], "min-idle-time argument for XAUTOCLAIM"); err != nil {
+		return err
+	}
+	if cl.start, err = streams.ParseStart(args[1]); err != nil {
+		return err
+	}
+	for args = args[2:]; len(args) > 0; args = args[1:] {
+		switch {
+		case command.Is(args[0], "JUSTID"):
+			cl.justID = true
+		case len(args) > 1 && command.Is(args[0], "COUNT"):
+			args = args[1:]
+			limit, ok := resp.ParseInt(args[0])
+			if !ok || limit < 1 || limit > maxLimit {
+				return errCount
+			}
+			cl.limit = int(limit)
+		default:
+			return command.ErrSyntax
+		}
+	}
+	return nil
+}

@@ -1,0 +1,281 @@
+package consumergroups
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"example.org/broker/storage"
+	"example.org/broker/storage/chain"
+	"example.org/broker/streams"
+)
+
+// maxRecent bounds the deliveries that are left out of a pending list's indexes.
+const maxRecent = 2048
+
+// delivery is a pending entry: one that was handed out and has not been acknowledged.
+type delivery struct {
+	id    streams.ID
+	owner seat
+	time  int64  // of the latest delivery, in Unix milliseconds; 0 if nobody owns it
+	count int64  // of deliveries
+	turn  uint64 // orders deliveries with the same time; set by pendingList
+}
+
+// pendingList is a group's deliveries, in order of ID, with two indexes. All numbers are big-endian:
+//
+//	byID:    ID (16 bytes), owner (4), time (8), turn (8), count (8)
+//	byOwner: owner (4), ID (16)
+//	byTime:  0 if nobody owns it and else time + 1 (8), turn (8), ID (16)
+//
+// Most entries are acknowledged moments after their delivery, and keeping the indexes would be most of
+// their cost. So the last few of byID, the recent ones, are not indexed until they have to be.
+type pendingList struct {
+	byID            chain.Chain
+	byOwner, byTime chain.Set
+	recent          int
+
+	turns     uint64
+	released  int     // deliveries that nobody owns
+	consumers *roster // whose counts of pending entries change here and nowhere else
+}
+
+const (
+	deliverySize = streams.KeySize + 4 + 3*8
+	ownerKeySize = 4 + streams.KeySize
+	timeKeySize  = 2*8 + streams.KeySize
+)
+
+func (d *delivery) pack(dst []byte) []byte {
+	dst = binary.BigEndian.AppendUint32(d.id.AppendKey(dst), uint32(d.owner))
+	dst = binary.BigEndian.AppendUint64(dst, uint64(d.time))
+	dst = binary.BigEndian.AppendUint64(dst, d.turn)
+	return binary.BigEndian.AppendUint64(dst, uint64(d.count))
+}
+
+func unpack(packed []byte) delivery {
+	return delivery{
+		id:    streams.KeyID(packed),
+		owner: seat(binary.BigEndian.Uint32(packed[16:])),
+		time:  int64(binary.BigEndian.Uint64(packed[20:])),
+		turn:  binary.BigEndian.Uint64(packed[28:]),
+		count: int64(binary.BigEndian.Uint64(packed[36:])),
+	}
+}
+
+func (d *delivery) ownerKey(dst []byte) []byte {
+	return d.id.AppendKey(binary.BigEndian.AppendUint32(dst, uint32(d.owner)))
+}
+
+func (d *delivery) timeKey(dst []byte) []byte {
+	rank := uint64(d.time) + 1
+	if d.owner == nobody {
+		rank = 0
+	}
+	return d.id.AppendKey(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, rank), d.turn))
+}
+
+// idle is the time since the delivery.
+func (d *delivery) idle(now int64) int64 { return max(now-d.time, 0) }
+
+// idleFor reports whether the entry has waited long enough to be claimed. A released one always has.
+func (d *delivery) idleFor(minIdle, now int64) bool {
+	return d.owner == nobody || d.idle(now) >= minIdle
+}
+
+// again counts one more delivery. The count that XNACK FATAL sets is the greatest, and stays.
+func (d *delivery) again() { d.count = max(d.count, d.count+1) }
+
+func newPendingList(chunks *storage.Chunks, consumers *roster) pendingList {
+	return pendingList{
+		byID: chain.New(chunks, streams.KeySize), byOwner: chain.NewSet(chunks), byTime: chain.NewSet(chunks),
+		consumers: consumers,
+	}
+}
+
+func (p *pendingList) len() int { return p.byID.Len() }
+
+// indexed is the number of deliveries, from the first on, that are in the indexes.
+func (p *pendingList) indexed() int { return p.len() - p.recent }
+
+func (p *pendingList) at(position int) delivery { return unpack(p.byID.At(position)) }
+
+// search returns the position of the first delivery that is not before id, and whether it has that ID.
+func (p *pendingList) search(id streams.ID) (position int, found bool) {
+	var key [streams.KeySize]byte
+	position, packed := p.byID.Search(id.AppendKey(key[:0]))
+	return position, packed != nil
+}
+
+// span returns where the deliveries of an interval of IDs begin, and how many there are.
+func (p *pendingList) span(first, last streams.ID) (position, count int) {
+	position, _ = p.search(first)
+	end, found := p.search(last)
+	if found {
+		end++
+	}
+	return position, max(end-position, 0)
+}
+
+// endsBefore reports whether every delivery precedes id.
+func (p *pendingList) endsBefore(id streams.ID) bool {
+	return p.len() == 0 || p.at(p.len()-1).id.Less(id)
+}
+
+// put adds a delivery, in place of any with its ID.
+func (p *pendingList) put(d delivery) {
+	if position, found := p.search(d.id); found {
+		p.replace(position, d)
+	} else {
+		p.insert(position, d)
+	}
+}
+
+// insert adds a delivery at the position that its ID has.
+func (p *pendingList) insert(position int, d delivery) {
+	p.admit(&d)
+	if position < p.indexed() {
+		p.index(d)
+	} else {
+		p.recent++
+	}
+	var packed [deliverySize]byte
+	p.byID.Insert(position, d.pack(packed[:0]))
+	p.indexAllBut(maxRecent)
+}
+
+// replace changes the delivery at a position to another with the same ID.
+func (p *pendingList) replace(position int, d delivery) {
+	packed := p.byID.Edit(position)
+	old := unpack(packed)
+	p.tally(old.owner, -1)
+	p.admit(&d)
+	d.pack(packed[:0])
+	if position < p.indexed() {
+		p.unindex(old)
+		p.index(d)
+	}
+}
+
+// remove deletes count deliveries from a position on.
+func (p *pendingList) remove(position, count int) {
+	indexed := p.indexed()
+	for at := p.byID.Seek(position); at.Position() < position+count; at.Next() {
+		d := unpack(at.Element())
+		if p.tally(d.owner, -1); at.Position() < indexed {
+			p.unindex(d)
+		} else {
+			p.recent--
+		}
+	}
+	p.byID.Delete(position, count)
+}
+
+// removeAll deletes the deliveries with these IDs, and returns how many there were. Consumers tend to
+// acknowledge what they got in the order they got it, so neighbours go together.
+func (p *pendingList) removeAll(ids ...streams.ID) (removed int) {
+	for len(ids) > 0 {
+		position, found := p.search(ids[0])
+		run := 1
+		if found {
+			at := p.byID.Seek(position + 1)
+			for ; run < len(ids) && at.Valid() && streams.KeyID(at.Element()) == ids[run]; at.Next() {
+				run++
+			}
+			p.remove(position, run)
+			removed += run
+		}
+		ids = ids[run:]
+	}
+	return removed
+}
+
+func (p *pendingList) admit(d *delivery) {
+	p.turns++
+	d.turn = p.turns
+	p.tally(d.owner, 1)
+}
+
+func (p *pendingList) tally(owner seat, change int) {
+	if owner == nobody {
+		p.released += change
+	} else {
+		p.consumers.edit(owner).pending += change
+	}
+}
+
+func (p *pendingList) index(d delivery) {
+	var key [max(ownerKeySize, timeKeySize)]byte
+	p.byOwner.Add(d.ownerKey(key[:0]))
+	p.byTime.Add(d.timeKey(key[:0]))
+}
+
+func (p *pendingList) unindex(d delivery) {
+	var key [max(ownerKeySize, timeKeySize)]byte
+	p.byOwner.Remove(d.ownerKey(key[:0]))
+	p.byTime.Remove(d.timeKey(key[:0]))
+}
+
+// indexAllBut leaves at most so many deliveries recent. No client can tell, so it needs no record.
+func (p *pendingList) indexAllBut(recent int) {
+	for ; p.recent > recent; p.recent-- {
+		p.index(p.at(p.indexed()))
+	}
+}
+
+// from yields the deliveries from an ID on. The list must not change meanwhile.
+func (p *pendingList) from(first streams.ID) iter.Seq[delivery] {
+	return func(yield func(delivery) bool) {
+		position, _ := p.search(first)
+		for at := p.byID.Seek(position); at.Valid() && yield(unpack(at.Element())); {
+			at.Next()
+		}
+	}
+}
+
+// ownedBy is from for one consumer's deliveries.
+func (p *pendingList) ownedBy(co *consumer, first streams.ID) iter.Seq[delivery] {
+	return func(yield func(delivery) bool) {
+		if co.pending == 0 {
+			return
+		}
+		start := delivery{owner: co.seat, id: first}
+		for at := p.byOwner.Seek(p.byOwner.Rank(start.ownerKey(nil))); at.Valid(); at.Next() {
+			key := at.Element()
+			if seat(binary.BigEndian.Uint32(key)) != co.seat {
+				break
+			}
+			if _, packed := p.byID.Search(key[4:]); !yield(unpack(packed)) {
+				return
+			}
+		}
+		position, _ := p.search(first)
+		for at := p.byID.Seek(max(position, p.indexed())); at.Valid(); at.Next() {
+			if d := unpack(at.Element()); d.owner == co.seat && !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+// longestIdle yields the released deliveries in order of their release, and then the others from the
+// earliest on. The list must be ready to be changed, but must not change meanwhile.
+func (p *pendingList) longestIdle() iter.Seq[delivery] {
+	return func(yield func(delivery) bool) {
+		p.indexAllBut(0)
+		for at := p.byTime.Seek(0); at.Valid(); at.Next() {
+			if _, packed := p.byID.Search(at.Element()[timeKeySize-streams.KeySize:]); !yield(unpack(packed)) {
+				return
+			}
+		}
+	}
+}
+
+// take returns the first deliveries of a sequence, up to limit.
+func take(deliveries iter.Seq[delivery], limit int) (taken []delivery) {
+	for d := range deliveries {
+		if taken = append(taken, d); len(taken) == limit {
+			break
+		}
+	}
+	return taken
+}
