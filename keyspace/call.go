@@ -52,6 +52,9 @@ func (c *Call) Config() *config.Config { return c.DB.keyspace.config }
 // Chunks is what new objects need in order to be stored.
 func (c *Call) Chunks() *storage.Chunks { return c.DB.keyspace.chunks }
 
+// Scratch returns an empty slice with room for a packed value, to use until the handler returns.
+func (c *Call) Scratch() []byte { return c.DB.keyspace.value[:0] }
+
 // Changed must follow every change to a key. It has the command recorded, fails the transactions that
 // watch the key, wakes the clients that wait for it, and publishes the event.
 func (c *Call) Changed(key []byte, class config.Events, event string) {

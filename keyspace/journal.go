@@ -3,6 +3,7 @@ package keyspace
 import (
 	"fmt"
 
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 	"example.org/broker/storage"
 )
@@ -40,9 +41,9 @@ func (db *DB) record(words ...[]byte) {
 	}
 }
 
-// Replay runs the commands of a batch from the journal, through the handlers that handlerOf finds for
-// their words. Keys do not expire meanwhile: those that did have a DEL of their own.
-func (ks *Keyspace) Replay(d *storage.Decoder, handlerOf func(words [][]byte) func(*Call) error) error {
+// Replay runs the commands of a batch from the journal. Keys do not expire meanwhile: those that did
+// have a DEL of their own.
+func (ks *Keyspace) Replay(d *storage.Decoder, commands *command.Table[*Call]) error {
 	ks.journal.replaying = true
 	defer func() { ks.journal.replaying = false }()
 
@@ -57,11 +58,11 @@ func (ks *Keyspace) Replay(d *storage.Decoder, handlerOf func(words [][]byte) fu
 		for range count {
 			call.Args = append(call.Args, d.Bytes())
 		}
-		handler := handlerOf(call.Args)
-		if handler == nil {
-			return fmt.Errorf("cannot replay the unknown command %q", call.Args[0])
+		entry, err := commands.Resolve(call.Args)
+		if err == nil {
+			err = call.Run(entry.Run)
 		}
-		if err := call.Run(handler); err != nil {
+		if err != nil {
 			return fmt.Errorf("cannot replay %s: %w", call.Args[0], err)
 		}
 		call.Reply.Discard(call.Reply.Len())

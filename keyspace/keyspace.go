@@ -56,7 +56,8 @@ type Keyspace struct {
 	ready   []*waitedKey
 
 	publish func(channel, message []byte)
-	scratch []byte
+	scratch []byte // for notifications
+	value   [MaxPacked]byte
 }
 
 // New returns an empty keyspace that is kept in the store, and publishes its notifications.

@@ -16,7 +16,7 @@ type Node interface {
 //	   └──────────────── WillChange, Forget ──────────────────────┘
 type Chunk struct {
 	id      uint64 // names these exact contents and is never reused; 0 while changed
-	size    uint32 // of the stored form, if it was captured or loaded
+	size    uint32 // of the last stored form, if known
 	awaited bool   // the running checkpoint still needs the present contents
 	cached  bool   // counted in the cache
 	used    bool   // read since the cache last looked
@@ -57,25 +57,41 @@ type Chunks struct {
 	cache    cache
 
 	discarded []Droppable
-	// What the next checkpoint frees, what it must write again, and what it gets rid of for good.
-	freed        []uint64
-	changedBytes int64
-	droppedBytes int64
+	freed     []uint64 // the garbage of the next checkpoint
+	backlog   backlog
+}
+
+// backlog is how many stored bytes are outdated since the last checkpoint began, and why.
+type backlog struct {
+	dropped int64 // they left the tree
+	pinned  int64 // they changed, and cannot leave memory until they are stored again
+	changed int64 // they changed, and are always in memory
 }
 
 // WillChange must be called before a node's contents change, and after its parent's WillChange.
 func (cs *Chunks) WillChange(n Node) {
-	if n.chunk().id != 0 {
-		cs.changedBytes += cs.release(n)
+	c := n.chunk()
+	if c.id == 0 {
+		return
 	}
+	if evictable := cs.release(n); evictable {
+		cs.backlog.pinned += int64(c.size)
+		c.size = 0
+	}
+	cs.backlog.changed += int64(c.size)
 }
 
 // Forget must be called when a node leaves the tree. size estimates its stored form, for a node that
 // may never have been loaded.
 func (cs *Chunks) Forget(n Node, size int) {
-	if n.chunk().id != 0 {
-		cs.droppedBytes += max(cs.release(n), int64(size))
+	c := n.chunk()
+	if c.id == 0 {
+		cs.backlog.changed -= int64(c.size)
+	} else {
+		cs.release(n)
+		c.size = max(c.size, uint32(size))
 	}
+	cs.backlog.dropped += int64(c.size)
 }
 
 // Discard drops a structure that has left the tree, in the background.
@@ -93,17 +109,17 @@ func (cs *Chunks) Load(n Node) *Decoder {
 	return &Decoder{buf: contents, chunks: cs}
 }
 
-// release parts a node from its stored copy, and returns the copy's size.
-func (cs *Chunks) release(n Node) int64 {
+// release parts a node from its stored copy, and reports whether it was in the cache.
+func (cs *Chunks) release(n Node) (cached bool) {
 	c := n.chunk()
 	if c.awaited {
 		cs.capture(n)
 	}
+	cached = c.cached
 	cs.cache.remove(c)
 	cs.freed = append(cs.freed, c.id)
-	size := c.size
-	*c = Chunk{}
-	return int64(size)
+	c.id = 0
+	return cached
 }
 
 // enlist returns the ID under which the node's present contents are, or will be, stored.

@@ -1,17 +1,249 @@
-// Package storage keeps the data on disk.
+// Package storage keeps the data on disk. It knows bytes, not commands.
+//
+// Changes are recorded in batches, which go to a journal (commit.go). Now and then a checkpoint stores
+// the chunks of the data that changed in Badger, and releases the journal up to there (checkpoint.go,
+// chunks.go). Recovery loads the last checkpoint and replays the batches after it.
 package storage
 
-// Store is a data directory.
-type Store struct {
-	chunks Chunks
-	open   Encoder
-	sealed uint64
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"example.org/broker/storage/disk"
+	"example.org/broker/storage/journal"
+)
+
+// Options are fixed while a store is open. Only Dir is required.
+type Options struct {
+	Dir string
+	Log zerolog.Logger
+	// Wake is called from any goroutine when Commit and Work have something new to do.
+	Wake func()
+	// FS carries the journal and the manifest. Badger always uses the real filesystem.
+	FS disk.FS
+	// JournalFileSize applies to a new directory. It is a multiple of disk.BlockSize.
+	JournalFileSize int64
 }
 
-const checksumSize, parcelsInFlight = 4, 2
+// SyncPolicy says when the journal is synced. Under each, a committed batch survives a killed process.
+type SyncPolicy int
+
+// The policies.
+const (
+	SyncAlways SyncPolicy = iota
+	SyncEverySecond
+	SyncNever
+)
+
+// Settings may change while a store is open.
+type Settings struct {
+	Sync SyncPolicy
+	// CacheSize is the memory for evictable chunks that are stored.
+	CacheSize int64
+	// CheckpointSize is the size of journal from which a checkpoint may be due.
+	CheckpointSize int64
+}
+
+// State is the data that a store keeps.
+type State interface {
+	// Encode writes the root of a checkpoint, and Decode reads it back.
+	Encode(*Encoder)
+	Decode(*Decoder)
+	// Replay applies the records of one batch.
+	Replay(*Decoder) error
+}
+
+// Stats describe a store for an operator.
+type Stats struct {
+	Batches, Checkpoints int64
+	CheckpointBytes      int64
+	JournalBytes         int64
+	CacheBytes           int64
+	Checkpointing        bool
+	LastCheckpoint       time.Time
+}
+
+// Store is an open data directory. One goroutine at a time may use it.
+//
+// The first failure to write is final: nothing more is committed, and Err tells why. What was in
+// memory is then ahead of the disk, so the only way on is to recover.
+type Store struct {
+	options  Options
+	settings Settings
+	lock     *os.File
+	manifest manifest
+	db       *chunkDB
+	chunks   Chunks
+	failure  atomic.Pointer[error]
+	stats    Stats
+
+	journal      *journal.Writer
+	open         Encoder
+	spare        []byte
+	sealed       uint64           // the last batch that takes no more records
+	end          journal.Position // after the last committed batch
+	written      chan written     // from a write in the background
+	writeTime    time.Duration    // a moving average
+	journalBytes int64            // since the last complete checkpoint
+
+	syncInBackground atomic.Bool
+	stopSyncing      chan struct{}
+	background       sync.WaitGroup // the goroutines that use the journal
+
+	root      rootNode
+	garbage   garbageNode
+	running   *checkpoint
+	requested bool
+	archiver  *archiver
+	inFlight  int // tasks with the archiver
+}
+
+// Open locks a directory, which it makes if need be. Recover must follow.
+func Open(o Options, settings Settings) (_ *Store, err error) {
+	o.JournalFileSize = cmp.Or(o.JournalFileSize, 8<<20)
+	if o.FS == nil {
+		o.FS = disk.Real{}
+	}
+	if o.Wake == nil {
+		o.Wake = func() {}
+	}
+	s := &Store{options: o, written: make(chan written, 1), stopSyncing: make(chan struct{})}
+	if s.lock, err = lockDirectory(o.FS, o.Dir); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			s.lock.Close()
+		}
+	}()
+	if s.manifest, err = openManifest(o); err != nil {
+		return nil, err
+	}
+	chunksDir := filepath.Join(o.Dir, chunksName)
+	if err := errors.Join(makeDirectory(o.FS, chunksDir), makeDirectory(o.FS, s.journalDir().Path)); err != nil {
+		return nil, err
+	}
+	if s.db, err = openChunkDB(chunksDir, o.Log); err != nil {
+		return nil, err
+	}
+	s.chunks = Chunks{path: chunksDir, read: s.db.read, nextID: s.manifest.NextChunk}
+	s.chunks.cache.writtenBelow = s.manifest.NextChunk
+	s.Configure(settings)
+	return s, nil
+}
+
+// Recover brings an empty state to where the last committed batch left it. From then on the store
+// keeps that state.
+func (s *Store) Recover(state State) (err error) {
+	defer func() { s.fail(err) }()
+	defer CatchDamage(&err)
+
+	m, dir := &s.manifest, s.journalDir()
+	s.root.state, s.root.id, s.garbage.id = state, m.Root, m.Garbage
+	if m.Root != 0 {
+		state.Decode(s.chunks.Load(&s.root))
+	}
+	if m.Closed {
+		m.Journal.Offset = 0
+		s.end, err = m.Journal, journal.Clear(dir)
+	} else {
+		s.end, err = journal.Read(dir, m.Journal, func(batch []byte) error {
+			s.journalBytes += int64(len(batch))
+			return state.Replay(&Decoder{buf: batch, chunks: &s.chunks})
+		})
+	}
+	if err != nil {
+		return err
+	}
+
+	m.Run, m.Closed = m.Run+1, false
+	s.end.Run, s.sealed = m.Run, s.end.Batch
+	if s.journal, err = journal.NewWriter(dir, m.Journal.File, s.end); err != nil {
+		return err
+	}
+	s.end = s.journal.End()
+	if err := m.write(s.options.FS, filepath.Join(s.options.Dir, manifestName)); err != nil {
+		return err
+	}
+	s.stats.LastCheckpoint = time.Now()
+	s.archiver = &archiver{
+		fs: s.options.FS, dir: s.options.Dir, db: s.db, journal: s.journal, reclaimer: reclaimer{db: s.db},
+		wake: s.options.Wake, stopped: make(chan struct{}),
+		// Room for the parcels and a manifest, and for an error after them.
+		tasks: make(chan archiveTask, parcelsInFlight+1), results: make(chan archiveResult, parcelsInFlight+2),
+	}
+	go s.archiver.run(*m)
+	s.background.Go(func() { s.syncEverySecond(s.stopSyncing) })
+	return nil
+}
+
+// Close writes a last checkpoint, which leaves the journal empty, unless the store has failed.
+func (s *Store) Close() error {
+	if s.Err() == nil {
+		s.fail(s.checkpointNow(true))
+	}
+	close(s.stopSyncing)
+	s.background.Wait()
+	if s.archiver != nil {
+		close(s.archiver.tasks)
+		<-s.archiver.stopped
+	}
+	if s.journal != nil {
+		s.fail(s.journal.Close())
+	}
+	if s.Err() == nil {
+		s.fail(journal.Clear(s.journalDir()))
+	}
+	s.fail(s.db.close())
+	s.fail(s.lock.Close())
+	return s.Err()
+}
+
+// Configure changes the settings.
+func (s *Store) Configure(settings Settings) {
+	s.settings, s.chunks.cache.budget = settings, settings.CacheSize
+	s.syncInBackground.Store(settings.Sync == SyncEverySecond)
+}
 
 // Chunks returns the bookkeeping that data structures need in order to be checkpointed.
 func (s *Store) Chunks() *Chunks { return &s.chunks }
 
-// OpenBatch returns the batch that takes records now, and its number.
-func (s *Store) OpenBatch() (uint64, *Encoder) { return s.sealed + 1, &s.open }
+// ID is the directory's unique name.
+func (s *Store) ID() string { return s.manifest.Store }
+
+// Stats returns the present figures.
+func (s *Store) Stats() Stats {
+	stats := s.stats
+	stats.JournalBytes, stats.CacheBytes = s.journalBytes, s.chunks.cache.bytes
+	stats.Checkpointing = s.running != nil || s.requested
+	return stats
+}
+
+// Err returns the failure that stopped the store, if any.
+func (s *Store) Err() error {
+	if err := s.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Abandon stops the store because the data in memory can no longer be trusted.
+func (s *Store) Abandon(cause error) { s.fail(cause) }
+
+func (s *Store) fail(err error) {
+	if err != nil {
+		first := err // so that only a failure allocates
+		s.failure.CompareAndSwap(nil, &first)
+	}
+}
+
+func (s *Store) journalDir() journal.Dir {
+	return journal.Dir{FS: s.options.FS, Path: filepath.Join(s.options.Dir, journalName), FileSize: s.manifest.JournalFileSize}
+}

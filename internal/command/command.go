@@ -31,13 +31,13 @@ type Family[C any] struct {
 	Commands []Def[C]
 }
 
-// Adapt makes a family's handlers take an Outer, from which narrow picks what they need.
-func Adapt[Outer, Inner any](family Family[Inner], narrow func(Outer) Inner) Family[Outer] {
+// Adapt makes a family's handlers take an Outer, by having call run each of them.
+func Adapt[Outer, Inner any](family Family[Inner], call func(Outer, func(Inner) error) error) Family[Outer] {
 	adapted := Family[Outer]{Group: family.Group, Category: family.Category}
 	for _, d := range family.Commands {
 		def := Def[Outer]{Name: d.Name, Syntax: d.Syntax, Summary: d.Summary, Arity: d.Arity, Flags: d.Flags, Keys: d.Keys}
 		if run := d.Run; run != nil {
-			def.Run = func(outer Outer) error { return run(narrow(outer)) }
+			def.Run = func(outer Outer) error { return call(outer, run) }
 		}
 		adapted.Commands = append(adapted.Commands, def)
 	}

@@ -1,0 +1,55 @@
+// Package engine puts the data together: a keyspace with every type of value, recovered from a store
+// and kept in it. It knows nothing of clients.
+package engine
+
+import (
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+	"example.org/broker/keyspace"
+	"example.org/broker/storage"
+)
+
+// Engine is an open data directory with its keys. One goroutine at a time may use it.
+type Engine struct {
+	Store    *storage.Store
+	Keyspace *keyspace.Keyspace
+
+	config   *config.Config
+	commands *command.Table[*keyspace.Call]
+}
+
+// Open recovers the data in a directory. Keyspace notifications go to publish.
+func Open(options storage.Options, cfg *config.Config, publish func(channel, message []byte)) (*Engine, error) {
+	store, err := storage.Open(options, storeSettings(cfg))
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, publish), config: cfg, commands: command.NewTable(Families...)}
+	if err := store.Recover(state{e}); err != nil {
+		_ = store.Close() // it only repeats the error
+		return nil, err
+	}
+	e.Keyspace.Stats = keyspace.Stats{}
+	return e, nil
+}
+
+// Reconfigure must follow a change to the settings.
+func (e *Engine) Reconfigure() { e.Store.Configure(storeSettings(e.config)) }
+
+func storeSettings(cfg *config.Config) storage.Settings {
+	policies := map[string]storage.SyncPolicy{
+		config.FsyncAlways:      storage.SyncAlways,
+		config.FsyncEverySecond: storage.SyncEverySecond,
+		config.FsyncNever:       storage.SyncNever,
+	}
+	return storage.Settings{Sync: policies[cfg.AppendFsync], CacheSize: cfg.CacheSize, CheckpointSize: cfg.CheckpointSize}
+}
+
+// state is the engine as its store sees it.
+type state struct{ *Engine }
+
+func (s state) Encode(e *storage.Encoder) { s.Keyspace.Encode(e) }
+
+func (s state) Decode(d *storage.Decoder) { s.Keyspace.Decode(d, decoders) }
+
+func (s state) Replay(d *storage.Decoder) error { return s.Keyspace.Replay(d, s.commands) }

@@ -1,0 +1,200 @@
+package storage
+
+import (
+	"time"
+
+	"example.org/broker/storage/journal"
+)
+
+// A checkpoint is due when what it gains outweighs the stored bytes that it must write again. It gains
+// the journal that it releases, the memory and the space that it frees, and idleCredit for each second
+// since the last. So a large keyspace with scattered changes is written about as much as its journal.
+// And none is due before minAge, unless there is Settings.CheckpointSize to release.
+const (
+	minAge     = 5 * time.Second
+	idleCredit = 4 << 20
+
+	// congestedAt is the journal's size, as a multiple of what starts a checkpoint, at which writers
+	// must wait for the running one.
+	congestedAt = 3
+
+	// workSlice is how long Work keeps commands waiting.
+	workSlice = 200 * time.Microsecond
+)
+
+// checkpoint is one that is being written.
+type checkpoint struct {
+	batch uint64
+	// end is the journal's position after batch, once that is written.
+	end          journal.Position
+	journalBytes int64 // that it releases
+	limit        int64 // of the journal while it runs
+	garbage      []uint64
+	began        time.Time
+	closing      bool
+	handedOver   bool // its manifest is with the archiver
+}
+
+// rootNode is the top of the tree of chunks.
+type rootNode struct {
+	Chunk
+	state State
+}
+
+func (r *rootNode) Encode(e *Encoder) { r.state.Encode(e) }
+
+// garbageNode lists chunks to delete. It is stored so that a crash cannot make them leak.
+type garbageNode struct {
+	Chunk
+	ids []uint64
+}
+
+func (g *garbageNode) Encode(e *Encoder) {
+	for _, id := range g.ids {
+		e.Uint(id)
+	}
+}
+
+// RequestCheckpoint has a checkpoint begin as soon as none is running.
+func (s *Store) RequestCheckpoint() { s.requested = true }
+
+// Checkpoint commits what is open and returns once a checkpoint holds it.
+func (s *Store) Checkpoint() error { return s.checkpointNow(false) }
+
+func (s *Store) checkpointNow(closing bool) error {
+	s.Flush()
+	s.finishCheckpoint()
+	for s.Err() == nil && len(s.chunks.discarded) > 0 {
+		s.Work()
+	}
+	if s.Err() == nil {
+		s.beginCheckpoint()
+		s.running.closing = closing
+		s.finishCheckpoint()
+	}
+	return s.Err()
+}
+
+func (s *Store) finishCheckpoint() {
+	for s.running != nil && s.Err() == nil {
+		if !s.Work() && s.inFlight > 0 {
+			s.accept(<-s.archiver.results)
+		}
+	}
+}
+
+// Congested reports whether checkpoints have fallen so far behind that writes should wait.
+func (s *Store) Congested() bool {
+	return s.running != nil && s.journalBytes > s.running.limit || len(s.open.buf) > maxOpenBatch
+}
+
+func (s *Store) checkpointDue() bool {
+	if s.running != nil || len(s.chunks.discarded) > 0 {
+		return false
+	}
+	if s.requested || s.journalBytes == 0 {
+		return s.requested
+	}
+	age := time.Since(s.stats.LastCheckpoint)
+	backlog := s.chunks.backlog
+	gain := s.journalBytes + backlog.pinned + backlog.dropped + int64(age.Seconds()*idleCredit)
+	return (s.journalBytes+backlog.pinned >= s.settings.CheckpointSize || age >= minAge) && gain >= backlog.changed
+}
+
+// beginCheckpoint needs the data to be exactly as after the last sealed batch, and nothing discarded.
+func (s *Store) beginCheckpoint() {
+	cs := &s.chunks
+	cs.WillChange(&s.root)
+	cs.WillChange(&s.garbage)
+	s.garbage.ids = cs.freed
+	s.running = &checkpoint{
+		batch: s.sealed, end: s.end, garbage: cs.freed, began: time.Now(), journalBytes: s.journalBytes,
+		limit: s.journalBytes + (congestedAt-1)*max(s.settings.CheckpointSize, cs.backlog.changed),
+	}
+	cs.freed, cs.backlog, s.requested = nil, backlog{}, false
+	cs.enlist(&s.garbage)
+	cs.enlist(&s.root)
+	cs.capture(&s.root)
+}
+
+// Work does a short slice of background work, and reports whether more is ready. It must be called
+// between commands, and again whenever Options.Wake was.
+func (s *Store) Work() bool {
+	for len(s.archiver.results) > 0 {
+		s.accept(<-s.archiver.results)
+	}
+	more := s.chunks.cache.shrink(256)
+	if s.Err() != nil || s.running == nil && len(s.chunks.discarded) == 0 {
+		return more
+	}
+	for start := time.Now(); s.dropNext() || s.advanceCheckpoint(); {
+		if time.Since(start) > workSlice {
+			return true
+		}
+	}
+	return more
+}
+
+func (s *Store) dropNext() bool {
+	if len(s.chunks.discarded) == 0 {
+		return false
+	}
+	if err := s.chunks.dropNext(); err != nil {
+		s.options.Log.Warn().Err(err).Msg("some deleted data could not be read, and its space stays in use")
+	}
+	return true
+}
+
+// advanceCheckpoint takes the running checkpoint's next step, if it can.
+func (s *Store) advanceCheckpoint() bool {
+	cp, out := s.running, &s.chunks.captured
+	switch {
+	case cp == nil || cp.handedOver:
+		return false
+	case len(out.full) > 0:
+		if s.inFlight >= parcelsInFlight {
+			return false
+		}
+		s.handOver(archiveTask{parcel: out.full[0]})
+		out.full[0], out.full = nil, out.full[1:]
+	case s.chunks.captureNext():
+	case out.open != nil:
+		out.seal()
+	case cp.end.Batch < cp.batch:
+		return false
+	default:
+		m := s.manifest
+		m.Root, m.Garbage, m.NextChunk = s.root.id, s.garbage.id, s.chunks.nextID
+		m.Journal, m.Closed = cp.end, cp.closing
+		s.handOver(archiveTask{manifest: m, garbage: cp.garbage})
+		cp.handedOver = true
+	}
+	return true
+}
+
+func (s *Store) handOver(task archiveTask) {
+	s.inFlight++
+	s.archiver.tasks <- task
+}
+
+func (s *Store) accept(result archiveResult) {
+	s.inFlight--
+	switch {
+	case result.err != nil:
+		s.fail(result.err)
+	case result.parcel != nil:
+		s.stats.CheckpointBytes += int64(len(result.parcel.bytes))
+		s.chunks.captured.recycle(result.parcel)
+	default:
+		s.manifest, s.garbage.ids = result.manifest, nil
+		s.chunks.cache.writtenBelow = s.manifest.NextChunk
+		s.journalBytes -= s.running.journalBytes
+		s.options.Log.Debug().Uint64("batch", s.running.batch).Dur("took", time.Since(s.running.began)).Msg("checkpoint")
+		s.running = nil
+		s.stats.Checkpoints++
+		s.stats.LastCheckpoint = time.Now()
+		if s.journalBytes == 0 {
+			s.chunks.captured.spare = nil
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package storage
+
+import (
+	"time"
+
+	"example.org/broker/storage/journal"
+)
+
+// Handing a write to another goroutine costs more than it saves unless the write takes long.
+const (
+	slowWrite  = time.Millisecond
+	largeBatch = 4 << 20
+)
+
+// maxOpenBatch is the size at which writes should wait for the batch before.
+const maxOpenBatch = 32 << 20
+
+// written is the outcome of writing a batch.
+type written struct {
+	batch []byte
+	end   journal.Position
+	took  time.Duration
+	err   error
+}
+
+// OpenBatch returns the batch that takes records now, and its number.
+func (s *Store) OpenBatch() (uint64, *Encoder) { return s.sealed + 1, &s.open }
+
+// Latest is the number of the last batch that has any records. Whatever is derived from the data now
+// must not leave the process before Committed has reached it.
+func (s *Store) Latest() uint64 {
+	if len(s.open.buf) > 0 {
+		return s.sealed + 1
+	}
+	return s.sealed
+}
+
+// Committed is the number of the last batch that is as durable as the settings ask.
+func (s *Store) Committed() uint64 { return s.end.Batch }
+
+// Commit writes the open batch, which is whole or absent after a crash. On a fast disk it is committed
+// on return. Otherwise Options.Wake is called when it is time to call Commit again, and meanwhile
+// records gather in the next batch.
+func (s *Store) Commit() {
+	if len(s.written) > 0 {
+		s.finishWrite(<-s.written)
+	}
+	if s.sealed > s.Committed() || s.Err() != nil {
+		return
+	}
+	if len(s.open.buf) > 0 {
+		s.seal()
+	}
+	if s.checkpointDue() {
+		s.beginCheckpoint()
+	}
+}
+
+// Flush returns once everything is committed, or the store has failed.
+func (s *Store) Flush() {
+	for s.Err() == nil && s.Latest() > s.Committed() {
+		if s.sealed > s.Committed() {
+			s.finishWrite(<-s.written)
+		} else {
+			s.seal()
+		}
+	}
+}
+
+func (s *Store) seal() {
+	batch, durable := s.open.buf, s.settings.Sync == SyncAlways
+	s.open.buf, s.spare = s.spare, nil
+	s.sealed++
+	s.journalBytes += journal.Footprint(len(batch), durable)
+	if s.writeTime < slowWrite && len(batch) < largeBatch {
+		s.finishWrite(s.write(batch, durable))
+		return
+	}
+	s.background.Go(func() {
+		s.written <- s.write(batch, durable)
+		s.options.Wake()
+	})
+}
+
+func (s *Store) write(batch []byte, durable bool) written {
+	start := time.Now()
+	err := s.journal.Write(batch, durable)
+	return written{batch, s.journal.End(), time.Since(start), err}
+}
+
+func (s *Store) finishWrite(w written) {
+	if w.err != nil {
+		s.fail(w.err)
+		return
+	}
+	s.end = w.end
+	if s.running != nil && s.running.batch == w.end.Batch {
+		s.running.end = w.end
+	}
+	s.writeTime += (min(w.took, 4*slowWrite) - s.writeTime) / 8
+	s.stats.Batches++
+	if cap(w.batch) <= largeBatch {
+		s.spare = w.batch[:0]
+	}
+}
+
+// syncEverySecond runs until stop is closed.
+func (s *Store) syncEverySecond(stop <-chan struct{}) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-stop:
+			return
+		case <-ticker.C:
+		}
+		if !s.syncInBackground.Load() {
+			continue
+		}
+		if err := s.journal.Sync(); err != nil {
+			s.fail(err)
+			s.options.Wake()
+			return
+		}
+	}
+}

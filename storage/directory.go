@@ -1,0 +1,77 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/nats-io/nuid"
+	"golang.org/x/sys/unix"
+
+	"example.org/broker/storage/disk"
+	"example.org/broker/storage/journal"
+)
+
+// What a data directory holds.
+const (
+	manifestName = "MANIFEST"
+	journalName  = "journal"
+	chunksName   = "chunks"
+)
+
+// lockDirectory makes the directory if need be, and keeps other processes out until the file is closed.
+func lockDirectory(fsys disk.FS, path string) (*os.File, error) {
+	if err := makeDirectory(fsys, path); err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		dir.Close()
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			return nil, fmt.Errorf("%s is in use by another broker", path)
+		}
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return dir, nil
+}
+
+// makeDirectory is a durable os.MkdirAll.
+func makeDirectory(fsys disk.FS, path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(path)
+	if err := makeDirectory(fsys, parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, disk.DirPerm); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return fsys.SyncDir(parent)
+}
+
+// openManifest reads the directory's manifest, or writes the first one.
+func openManifest(o Options) (manifest, error) {
+	path := filepath.Join(o.Dir, manifestName)
+	m, found, err := readManifest(o.FS, path)
+	if found || err != nil {
+		return m, err
+	}
+	names, err := o.FS.List(o.Dir)
+	if err != nil {
+		return m, err
+	}
+	if slices.Contains(names, journalName) || slices.Contains(names, chunksName) {
+		return m, disk.Damaged(path, "it is missing")
+	}
+	m = manifest{
+		Format: Format, Store: nuid.Next(), NextChunk: 1,
+		Journal: journal.Position{File: 1}, JournalFileSize: o.JournalFileSize, Closed: true,
+	}
+	return m, m.write(o.FS, path)
+}

@@ -1,0 +1,78 @@
+package storage
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+
+	"example.org/broker/storage/disk"
+	"example.org/broker/storage/journal"
+)
+
+// Format is the version of everything in a data directory.
+const Format = 1
+
+// manifest names the last complete checkpoint. Replacing it is what makes a checkpoint count. Its file
+// has one line of JSON and then that line's CRC-32C in hexadecimal.
+type manifest struct {
+	Format int    `json:"format"`
+	Store  string `json:"store"`
+	// Run is the number of times that the store was opened.
+	Run uint32 `json:"run"`
+
+	// Root is the chunk from which all data is reached, or 0 before the first checkpoint. Garbage is
+	// the chunk that lists what only the checkpoint before needed.
+	Root    uint64 `json:"root"`
+	Garbage uint64 `json:"garbage"`
+	// NextChunk is the least ID that is not in use. Any from there on is from an unfinished checkpoint.
+	NextChunk uint64 `json:"next_chunk"`
+
+	// Journal is where the batches begin that the checkpoint lacks. If Closed, there are none, nor files.
+	Journal         journal.Position `json:"journal"`
+	JournalFileSize int64            `json:"journal_file_size"`
+	Closed          bool             `json:"closed"`
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func checksumLine(line []byte) []byte {
+	return fmt.Appendf(nil, "%08x\n", crc32.Checksum(line, castagnoli))
+}
+
+func (m manifest) write(fsys disk.FS, path string) error {
+	line, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return disk.Replace(fsys, path, func(f disk.File) error {
+		_, err := f.WriteAt(fmt.Appendf(nil, "%s\n%s", line, checksumLine(line)), 0)
+		return err
+	})
+}
+
+func readManifest(fsys disk.FS, path string) (m manifest, found bool, err error) {
+	f, err := fsys.Open(path, disk.Buffered)
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, false, nil
+	} else if err != nil {
+		return m, false, err
+	}
+	defer f.Close()
+	contents, err := io.ReadAll(io.NewSectionReader(f, 0, 1<<20))
+	if err != nil {
+		return m, true, err
+	}
+	line, checksum, _ := bytes.Cut(contents, []byte("\n"))
+	err = json.Unmarshal(line, &m)
+	switch {
+	case m.Format > Format:
+		return m, true, fmt.Errorf("%s has format %d, and this version of broker reads up to %d", path, m.Format, Format)
+	case err != nil || !bytes.Equal(checksum, checksumLine(line)):
+		return m, true, disk.Damaged(path, "wrong checksum")
+	}
+	return m, true, nil
+}
