@@ -75,6 +75,9 @@ func New(store *storage.Store, cfg *config.Config, publish func(channel, message
 	return ks
 }
 
+// ResetStats sets the counters to zero.
+func (ks *Keyspace) ResetStats() { ks.Stats = Stats{} }
+
 // DB returns the database with the given index.
 func (ks *Keyspace) DB(index int) *DB { return &ks.dbs[index] }
 

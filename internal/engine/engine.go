@@ -29,7 +29,7 @@ func Open(options storage.Options, cfg *config.Config, publish func(channel, mes
 		_ = store.Close() // it only repeats the error
 		return nil, err
 	}
-	e.Keyspace.Stats = keyspace.Stats{}
+	e.Keyspace.ResetStats()
 	return e, nil
 }
 

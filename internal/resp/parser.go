@@ -27,11 +27,18 @@ func (e ProtocolError) Error() string { return "ERR Protocol error: " + string(e
 // only whole and valid requests.
 type Parser struct {
 	checked int // bytes of the current request that are known to be valid; may lie beyond the input
-	missing int // arguments that begin after those
+	count   int // of its arguments
+	missing int // arguments that begin after the checked bytes
 }
 
 // Needs returns the least size that the current, incomplete request can have.
 func (p *Parser) Needs() int { return p.checked }
+
+// Footprint is the memory that the current, incomplete request is already known to need.
+func (p *Parser) Footprint() int {
+	const sliceHeader = 24
+	return p.checked + (p.count-p.missing)*sliceHeader
+}
 
 // Next parses the request at the start of input and returns its size, or 0 if it is incomplete; then
 // the next call must see the same bytes and more. A request may have no arguments. They are appended
@@ -49,7 +56,7 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
 		if err != nil || end == 0 || count <= 0 {
 			return args, end, err
 		}
-		p.checked, p.missing = end, int(count)
+		p.checked, p.count, p.missing = end, int(count), int(count)
 	}
 	for ; p.missing > 0 && p.checked < len(input); p.missing-- {
 		if got := input[p.checked]; got != '$' {
@@ -65,7 +72,7 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
 		return args, 0, nil
 	}
 	size := p.checked
-	p.checked = 0
+	*p = Parser{}
 	_, args, _, _, err := redcon.ReadNextCommand(input[:size], args)
 	if err != nil { // an argument is longer than announced
 		return args, 0, bulkLine.invalid

@@ -1,6 +1,9 @@
 package table
 
-import "example.org/broker/storage"
+import (
+	"example.org/broker/internal/alarm"
+	"example.org/broker/storage"
+)
 
 // The stored form:
 //
@@ -19,8 +22,7 @@ type group struct {
 type page struct {
 	storage.Chunk
 	contents
-	due       int64 // no deadline here is earlier; 0 if the page is not in the heap
-	heapIndex int
+	due alarm.Alarm // no deadline here is earlier
 }
 
 // ObjectDecoder reads what the Encode of an object of the given kind wrote.

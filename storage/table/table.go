@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"example.org/broker/internal/alarm"
 	"example.org/broker/storage"
 )
 
@@ -51,7 +52,7 @@ type Table struct {
 
 	count        int
 	withDeadline int
-	byDeadline   pageHeap
+	byDeadline   alarm.Queue[*page]
 }
 
 // New returns an empty table.

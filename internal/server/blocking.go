@@ -1,0 +1,142 @@
+package server
+
+import (
+	"time"
+
+	"example.org/broker/internal/alarm"
+	"example.org/broker/keyspace"
+)
+
+// wait is the state of a blocked client.
+type wait struct {
+	command *entry // nil unless the client is blocked
+	args    words
+	waiter  keyspace.Waiter
+
+	deadline time.Duration // 0 for none
+	alarm    alarm.Alarm   // at the deadline, or at an earlier retry
+}
+
+func (w *wait) active() bool { return w.command != nil }
+
+// words is a copy of some commands' words, which outlives the input.
+type words struct {
+	bytes []byte
+	words [][]byte
+}
+
+// add copies a command and returns the copy.
+func (w *words) add(args [][]byte) [][]byte {
+	first := len(w.words)
+	for _, arg := range args {
+		if cap(w.bytes)-len(w.bytes) <= len(arg) { // earlier words keep the old bytes
+			w.bytes = make([]byte, 0, max(len(arg)+1, min(2*cap(w.bytes)+128, 64<<10)))
+		}
+		start := len(w.bytes)
+		w.bytes = append(w.bytes, arg...)
+		w.words = append(w.words, w.bytes[start:len(w.bytes):len(w.bytes)])
+	}
+	return w.words[first:len(w.words):len(w.words)]
+}
+
+func (w *words) reset() {
+	clear(w.words)
+	if w.bytes, w.words = w.bytes[:0], w.words[:0]; cap(w.bytes) > 4<<10 || cap(w.words) > 128 {
+		*w = words{}
+	}
+}
+
+// startWaiting blocks a client whose command returned keyspace.ErrBlocked.
+func (c *client) startWaiting(cmd *entry) {
+	s, w := c.server, &c.wait
+	w.command, w.deadline = cmd, 0
+	w.args.add(c.call.Args)
+	w.waiter.Join(c.call.DB, &c.call.Wait)
+	if timeout := c.call.Wait.Timeout; timeout > 0 {
+		w.deadline = s.now + timeout
+	}
+	s.blocked++
+	c.setAlarm()
+	if c.hungUp {
+		c.stopWaiting()
+		c.out.NullArray()
+		c.finish()
+	}
+}
+
+func (c *client) stopWaiting() {
+	if w := &c.wait; w.active() {
+		w.waiter.Leave()
+		w.command = nil
+		w.args.reset()
+		c.server.timers.Set(&w.alarm, c, 0)
+		c.server.blocked--
+	}
+}
+
+// setAlarm follows a run of the command that blocked.
+func (c *client) setAlarm() {
+	at := c.wait.deadline
+	if retryAt := c.call.Wait.RetryAt; retryAt != 0 {
+		if retry := max(c.server.whenIs(retryAt), c.server.now+1); at == 0 || retry < at {
+			at = retry
+		}
+	}
+	c.server.timers.Set(&c.wait.alarm, c, int64(at))
+	c.call.Wait = keyspace.Wait{} // it points into the input
+}
+
+// retry runs the blocked command again, and reports whether that ended the wait.
+func (c *client) retry() bool {
+	cmd, start := c.wait.command, c.beginCommand()
+	c.call.CanBlock = true
+	blocked := c.run(cmd, c.wait.args.words)
+	if blocked {
+		c.setAlarm()
+	} else {
+		c.stopWaiting()
+	}
+	c.endCommand(cmd, start)
+	if !blocked && c.hasRequests() {
+		c.server.runnable.add(c)
+	}
+	return !blocked
+}
+
+// interrupt ends a wait with an error, or as a time-out if that is nil.
+func (c *client) interrupt(err error) {
+	s, cmd := c.server, c.wait.command
+	c.stopWaiting()
+	c.needs, _ = s.Store.OpenBatch()
+	c.beginReply()
+	start := c.out.Mark()
+	s.stats.commands[cmd.Index].calls++
+	if err == nil {
+		c.out.NullArray()
+	} else {
+		s.stats.commands[cmd.Index].failed++
+		c.replyError(err)
+	}
+	if c.replies != replyOn {
+		c.silence(cmd, start)
+	}
+	c.reconsider()
+}
+
+// giveUp ends the wait of a client that hung up. The rest of its pipeline must not take a job either.
+func (c *client) giveUp() {
+	c.interrupt(nil)
+	c.finish()
+}
+
+func (s *Server) fireTimers() {
+	now := int64(s.now)
+	for c, at := s.timers.Next(); at != 0 && at <= now; c, at = s.timers.Next() {
+		if c.wait.deadline != 0 && c.wait.deadline <= s.now {
+			c.interrupt(nil)
+		} else {
+			c.retry()
+			s.Keyspace.ServeWaiters()
+		}
+	}
+}

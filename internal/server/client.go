@@ -1,0 +1,154 @@
+package server
+
+import (
+	"net"
+	"time"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/transport"
+	"example.org/broker/keyspace"
+	"example.org/broker/pubsub"
+)
+
+// client is one connection's state.
+type client struct {
+	server *Server
+	lists  uint8 // the bits of the clientLists that it is in
+	output
+	input
+	conn transport.Conn
+
+	closing bool // executes nothing more, and is closed once its output is sent
+	closed  bool
+
+	// call has the selected database, and the arguments while a command runs.
+	call        keyspace.Call
+	wait        wait
+	transaction transaction
+	subscriber  pubsub.Subscriber
+	replies     replyMode
+
+	id                    int64
+	addr, localAddr       string
+	name                  string
+	libName, libVersion   string
+	connectedAt, activeAt time.Duration
+	lastCommand           *command.Entry[*client]
+	commandCount          int64
+}
+
+func newClient(s *Server, id int64, conn net.Conn) *client {
+	c := &client{
+		server: s, id: id, addr: conn.RemoteAddr().String(), localAddr: conn.LocalAddr().String(),
+		connectedAt: s.now, activeAt: s.now,
+	}
+	c.call = keyspace.Call{Reply: &c.out, DB: s.Keyspace.DB(0)}
+	c.subscriber.Inbox = c
+	c.wait.waiter.Retry = c.retry
+	return c
+}
+
+// handle acts on what the poller reported.
+func (c *client) handle(ready transport.Readiness) {
+	if ready&transport.Writable != 0 && !c.closed {
+		c.socketFull = false
+		c.send()
+	}
+	if ready&transport.Readable != 0 && !c.closed {
+		c.read()
+	}
+	if ready&transport.Broken != 0 {
+		c.close()
+	}
+}
+
+// reconsider follows any change to a client: it decides what the client waits for next.
+func (c *client) reconsider() {
+	if c.closed {
+		return
+	}
+	if c.eof && !c.hasRequests() {
+		c.closing = true
+	}
+	if c.closing && c.out.Len() == 0 {
+		c.close()
+		return
+	}
+	if c.hasRequests() && c.canExecute() {
+		c.server.runnable.add(c)
+	}
+	var watch transport.Readiness
+	if c.wantsInput() {
+		watch |= transport.Readable
+	}
+	if c.socketFull {
+		watch |= transport.Writable
+	}
+	c.conn.Watch(watch)
+}
+
+// finish has the connection closed after the output that it has been given so far.
+func (c *client) finish() {
+	c.closing = true
+	c.server.answered.add(c)
+}
+
+// drop closes the connection of a client that broke a limit.
+func (c *client) drop(reason string) {
+	c.server.log.Warn().Int64("client", c.id).Str("addr", c.addr).Str("name", c.name).Msg("disconnected: " + reason)
+	c.close()
+}
+
+// close ends the connection now. It must not be called while waiters are served or a message is published.
+func (c *client) close() {
+	if c.closed {
+		return
+	}
+	c.closed, c.closing = true, true
+	c.stopWaiting()
+	c.transaction.reset()
+	c.server.hub.Leave(&c.subscriber)
+	c.conn.Close()
+	delete(c.server.clients, c.id)
+	c.out.Discard(c.out.Len())
+	c.output, c.input = output{}, input{}
+}
+
+// clientList is a queue of clients in which none appears twice.
+type clientList struct {
+	bit     uint8
+	clients []*client
+	first   int
+}
+
+func (l *clientList) len() int { return len(l.clients) - l.first }
+
+func (l *clientList) has(c *client) bool { return c.lists&l.bit != 0 }
+
+func (l *clientList) add(c *client) {
+	if !l.has(c) {
+		c.lists |= l.bit
+		l.clients = append(l.clients, c)
+	}
+}
+
+// visitFirst takes out the first client, and visits it unless it was closed meanwhile.
+func (l *clientList) visitFirst(visit func(*client)) {
+	c := l.clients[l.first]
+	l.clients[l.first] = nil
+	if l.first++; l.first > l.len() {
+		rest := copy(l.clients, l.clients[l.first:])
+		clear(l.clients[l.first:])
+		l.clients, l.first = l.clients[:rest], 0
+	}
+	if c.lists &^= l.bit; !c.closed {
+		visit(c)
+	}
+}
+
+// drain visits the clients that are in the list now. Those that are added meanwhile stay.
+func (l *clientList) drain(visit func(*client)) {
+	for range l.len() {
+		l.visitFirst(visit)
+	}
+}

@@ -1,0 +1,166 @@
+package server
+
+import (
+	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/resp"
+	"example.org/broker/internal/version"
+)
+
+const handshake = cmd.NoScript | cmd.Loading | cmd.Stale | cmd.Fast | cmd.NoAuth | cmd.AllowBusy
+
+var connectionCommands = family{Group: "connection", Category: "connection", Commands: []def{
+	{
+		Name: "ping", Syntax: "[message]", Summary: "Answers PONG, or the message.",
+		Arity: -1, Flags: cmd.Fast | cmd.Subscribed, Run: (*client).ping,
+	},
+	{
+		Name: "echo", Syntax: "message", Summary: "Answers the message.",
+		Arity: 2, Flags: cmd.Loading | cmd.Stale | cmd.Fast, Run: (*client).echo,
+	},
+	{
+		Name: "hello", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Chooses RESP2 or RESP3, and describes the server.",
+		Arity: -1, Flags: handshake, Run: (*client).hello,
+	},
+	{
+		Name: "auth", Syntax: "[username] password", Summary: "Logs in. The only user is \"default\", who needs no password.",
+		Arity: -2, Flags: handshake, Run: (*client).auth,
+	},
+	{
+		Name: "select", Syntax: "index", Summary: "Chooses the database, from 0 to 15.",
+		Arity: 2, Flags: cmd.Loading | cmd.Stale | cmd.Fast, Run: (*client).selectDB,
+	},
+	{
+		Name: "reset", Summary: "Makes the connection as it was when new.",
+		Arity: 1, Flags: handshake | cmd.Immediate | cmd.Subscribed, Run: (*client).reset,
+	},
+	{
+		Name: "quit", Summary: "Closes the connection.",
+		Arity: -1, Flags: handshake | cmd.Immediate | cmd.Subscribed, Run: (*client).quit,
+	},
+}}
+
+func (c *client) ping() error {
+	args := c.call.Args
+	switch {
+	case len(args) > 2:
+		return cmd.ErrArity("ping")
+	case c.inSubscriberMode() && len(args) == 1:
+		c.out.Strings("pong", "")
+	case c.inSubscriberMode():
+		c.out.Strings("pong", string(args[1]))
+	case len(args) == 1:
+		c.out.Status("PONG")
+	default:
+		c.out.Bulk(args[1])
+	}
+	return nil
+}
+
+func (c *client) echo() error {
+	c.out.Bulk(c.call.Args[1])
+	return nil
+}
+
+func (c *client) hello() error {
+	args, resp3 := c.call.Args[1:], c.out.RESP3
+	if len(args) > 0 {
+		protocol, ok := resp.ParseInt(args[0])
+		if !ok {
+			return cmd.Error("ERR Protocol version is not an integer or out of range")
+		}
+		if protocol != 2 && protocol != 3 {
+			return cmd.Error("NOPROTO unsupported protocol version")
+		}
+		args, resp3 = args[1:], protocol == 3
+	}
+	user, name := []byte(defaultUser), []byte(c.name)
+	for len(args) > 0 {
+		switch {
+		case cmd.Is(args[0], "AUTH") && len(args) >= 3:
+			user, args = args[1], args[3:]
+		case cmd.Is(args[0], "SETNAME") && len(args) >= 2:
+			if name, args = args[1], args[2:]; !isLabel(name) {
+				return errBadName
+			}
+		default:
+			return cmd.Errorf("ERR Syntax error in HELLO option '%s'", cmd.Excerpt(args[0], 128))
+		}
+	}
+	if err := logIn(user); err != nil {
+		return err
+	}
+	c.name, c.out.RESP3 = string(name), resp3
+
+	out := &c.out
+	out.Map(7)
+	for _, text := range []string{"server", "redis", "version", version.Redis, "proto"} {
+		out.String(text)
+	}
+	out.Int(c.protocol())
+	out.String("id")
+	out.Int64(c.id)
+	for _, text := range []string{"mode", "standalone", "role", "master", "modules"} {
+		out.String(text)
+	}
+	out.Array(0)
+	return nil
+}
+
+func (c *client) protocol() int {
+	if c.out.RESP3 {
+		return 3
+	}
+	return 2
+}
+
+const defaultUser = "default"
+
+func logIn(user []byte) error {
+	if string(user) != defaultUser {
+		return cmd.Error("WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	return nil
+}
+
+func (c *client) auth() error {
+	switch args := c.call.Args; {
+	case len(args) > 3:
+		return cmd.ErrSyntax
+	case len(args) == 2:
+		return cmd.Error("ERR AUTH <password> called without any password configured for the default user. " +
+			"Are you sure your configuration is correct?")
+	default:
+		return c.okUnless(logIn(args[1]))
+	}
+}
+
+// okUnless answers OK, or returns the error if there is one.
+func (c *client) okUnless(err error) error {
+	if err == nil {
+		c.out.OK()
+	}
+	return err
+}
+
+func (c *client) selectDB() error {
+	db, err := c.server.Keyspace.ParseDB(c.call.Args[1])
+	if err == nil {
+		c.call.DB = db
+	}
+	return c.okUnless(err)
+}
+
+func (c *client) reset() error {
+	c.transaction.reset()
+	c.server.hub.Leave(&c.subscriber)
+	c.call.DB = c.server.Keyspace.DB(0)
+	c.name, c.out.RESP3, c.replies = "", false, replyOn
+	c.out.Status("RESET")
+	return nil
+}
+
+func (c *client) quit() error {
+	c.out.OK()
+	c.finish()
+	return nil
+}

@@ -1,0 +1,159 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"example.org/broker/internal/resp"
+)
+
+const (
+	// readSize is the most that one read takes. All clients share one buffer of this size, and keep
+	// bytes of their own only for what they cannot execute at once.
+	readSize = 256 << 10
+
+	// turnTime is how long one client's pipeline may keep the others waiting.
+	turnTime = 500 * time.Microsecond
+
+	// A client stops executing when smallBacklog of its output is unread. Many clients write a whole
+	// pipeline before they read, though, so its input is then buffered. When that reaches maxBacklog it
+	// executes again, until the output does too. Only then do we stop reading.
+	smallBacklog = 1 << 20
+	maxBacklog   = 64 << 20
+)
+
+// input is what a client has sent and we have not executed.
+type input struct {
+	buffer     []byte
+	consumed   int
+	parser     resp.Parser
+	incomplete bool // the buffer ends in the first request
+
+	hungUp, broken bool
+	eof            bool // there is nothing more to read
+}
+
+func (in *input) pending() []byte { return in.buffer[in.consumed:] }
+
+func (in *input) hasRequests() bool { return len(in.pending()) > 0 && !in.incomplete }
+
+// keep appends bytes to the buffer. It grows with what has arrived, never with what was announced.
+func (in *input) keep(bytes []byte) {
+	if size := len(in.pending()) + len(bytes); cap(in.buffer)-in.consumed < size {
+		buffer := in.buffer[:0]
+		if in.consumed < len(in.pending()) || cap(buffer) < size {
+			capacity := size + min(size, maxBacklog)
+			if needs := in.parser.Needs(); needs > size {
+				capacity = min(4*size, needs+readSize)
+			}
+			buffer = make([]byte, 0, capacity)
+		}
+		in.buffer, in.consumed = append(buffer, in.pending()...), 0
+	}
+	in.buffer = append(in.buffer, bytes...)
+}
+
+func (in *input) consume(n int) {
+	if in.consumed += n; in.consumed == len(in.buffer) {
+		if in.buffer, in.consumed = in.buffer[:0], 0; cap(in.buffer) > 2*readSize {
+			in.buffer = nil
+		}
+	}
+}
+
+func (c *client) canExecute() bool {
+	unread := c.out.Len()
+	backedUp := unread >= smallBacklog && (unread >= maxBacklog || len(c.pending()) < maxBacklog)
+	return !backedUp && !c.closing && !c.wait.active() && !c.server.paused.has(c) && !c.server.stopping
+}
+
+func (c *client) wantsInput() bool {
+	return !c.eof && !c.server.paused.has(c) && (c.closing || !c.hasRequests() || len(c.pending()) < maxBacklog)
+}
+
+// hangUp notes that the client sends no more. What it has sent still runs and is answered, but none of
+// it may wait: whether the client is only half closed or gone for good cannot be told.
+func (c *client) hangUp(broken bool) {
+	c.hungUp, c.broken = true, c.broken || broken
+	if c.wait.active() {
+		c.giveUp()
+	}
+}
+
+func (c *client) read() {
+	s := c.server
+	if s.runnable.has(c) && !c.broken {
+		return // it has enough to do
+	}
+	n, err := c.conn.Read(s.readBuffer)
+	s.stats.bytesIn += int64(n)
+	switch {
+	case errors.Is(err, io.EOF):
+		c.eof = true
+		c.hangUp(false)
+		c.reconsider()
+	case err != nil:
+		c.close()
+	case n == 0 || c.closing:
+	case len(c.pending()) == 0:
+		used := c.execute(s.readBuffer[:n])
+		c.keep(s.readBuffer[used:n])
+		c.endTurn()
+	default:
+		c.keep(s.readBuffer[:n])
+		c.incomplete = false
+		c.takeTurn()
+	}
+}
+
+// takeTurn executes buffered requests.
+func (c *client) takeTurn() {
+	c.consume(c.execute(c.pending()))
+	c.endTurn()
+}
+
+func (c *client) endTurn() {
+	size := c.transaction.size
+	if c.incomplete {
+		size += max(len(c.pending()), c.parser.Footprint())
+	}
+	if int64(size) > c.server.config.QueryBufferLimit && !c.closing {
+		c.server.stats.inputLimitDisconnections++
+		c.refuse(resp.ProtocolError("request exceeds client-query-buffer-limit"))
+	}
+	c.reconsider()
+}
+
+// execute runs requests for as long as the client can and may, and returns how many bytes they had.
+func (c *client) execute(requests []byte) (used int) {
+	s := c.server
+	s.tick()
+	c.activeAt, c.incomplete = s.now, false
+	longest := 0
+	for end := s.now + turnTime; used < len(requests) && s.now < end && c.canExecute(); {
+		args, size, err := c.parser.Next(requests[used:], s.args)
+		s.args, longest = args, max(longest, len(args))
+		if err != nil {
+			c.refuse(err)
+			break
+		}
+		if c.incomplete = size == 0; c.incomplete || len(args) > 0 && !c.dispatch(args) {
+			break
+		}
+		used += size
+	}
+	clear(s.args[:longest]) // or they would keep a large buffer alive
+	if longest > 4096 {
+		s.args = nil
+	}
+	return used
+}
+
+// refuse answers input that ends the connection.
+func (c *client) refuse(err error) {
+	c.server.log.Debug().Int64("client", c.id).Str("addr", c.addr).Err(err).Msg("bad request")
+	c.beginReply()
+	c.out.Error(err)
+	c.finish()
+}

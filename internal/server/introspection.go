@@ -1,0 +1,225 @@
+package server
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/glob"
+	"example.org/broker/internal/resp"
+)
+
+const describes = cmd.Loading | cmd.Stale
+
+var introspectionCommands = family{Group: "server", Category: "connection", Commands: []def{
+	{Name: "command", Summary: "Describes every command.", Arity: -1, Flags: describes, Run: (*client).commandInfo},
+	{Name: "command|count", Summary: "Counts the commands.", Arity: 2, Flags: describes, Run: (*client).commandTotal},
+	{
+		Name: "command|info", Syntax: "[name [name ...]]", Summary: "Tells the arity, flags and keys of commands.",
+		Arity: -2, Flags: describes, Run: (*client).commandInfo,
+	},
+	{
+		Name: "command|docs", Syntax: "[name [name ...]]", Summary: "Tells what commands do.",
+		Arity: -2, Flags: describes, Run: (*client).commandDocs,
+	},
+	{
+		Name: "command|list", Syntax: "[FILTERBY <MODULE name | ACLCAT category | PATTERN pattern>]", Summary: "Lists the names of commands.",
+		Arity: -2, Flags: describes, Run: (*client).commandList,
+	},
+	{
+		Name: "command|getkeys", Syntax: "command [arg [arg ...]]", Summary: "Picks the keys from a command's arguments.",
+		Arity: -3, Flags: describes, Run: (*client).commandGetKeys,
+	},
+}}
+
+func (s *Server) topLevelCommands() []*entry {
+	return slices.DeleteFunc(slices.Clone(s.commands.All), func(e *entry) bool { return strings.Contains(e.Name, "|") })
+}
+
+// namedCommands returns the commands that the arguments name, with nil for an unknown one, or else all.
+func (c *client) namedCommands() (named []*entry) {
+	if len(c.call.Args) <= 2 {
+		return c.server.topLevelCommands()
+	}
+	for _, name := range c.call.Args[2:] {
+		named = append(named, c.server.commands.Named(string(name)))
+	}
+	return named
+}
+
+func (c *client) commandTotal() error {
+	c.out.Int(len(c.server.topLevelCommands()))
+	return nil
+}
+
+func (c *client) commandInfo() error {
+	named := c.namedCommands()
+	c.out.Array(len(named))
+	for _, e := range named {
+		if e == nil {
+			c.out.Null()
+		} else {
+			writeInfo(&c.out, e)
+		}
+	}
+	return nil
+}
+
+func writeInfo(w *resp.Writer, e *entry) {
+	w.Array(10)
+	w.String(e.Name)
+	w.Int(e.Arity)
+	flags := e.Flags.Names()
+	if slices.ContainsFunc(e.Keys, cmd.KeySpec.Movable) {
+		flags = append(flags, "movablekeys")
+	}
+	writeNames(w, "", flags)
+
+	// The old description of keys has one range, and knows only those at fixed places.
+	var first, last, step int
+	for _, k := range e.Keys {
+		if k.Movable() {
+			break
+		}
+		if first == 0 {
+			first, step = k.First, max(k.Step, 1)
+		}
+		if last = k.Last; last >= 0 {
+			last += k.First
+		}
+	}
+	w.Int(first)
+	w.Int(last)
+	w.Int(step)
+
+	writeNames(w, "@", e.Flags.Categories(e.Category))
+	w.Set(0) // tips, which are for cluster clients
+	w.Set(len(e.Keys))
+	for _, k := range e.Keys {
+		writeKeySpec(w, k)
+	}
+	w.Set(len(e.Subcommands))
+	for _, sub := range e.Subcommands {
+		writeInfo(w, sub)
+	}
+}
+
+func writeNames(w *resp.Writer, prefix string, names []string) {
+	w.Set(len(names))
+	for _, name := range names {
+		w.Status(prefix + name)
+	}
+}
+
+func writeKeySpec(w *resp.Writer, k cmd.KeySpec) {
+	method := func(name, kind string, fields ...any) {
+		w.String(name)
+		w.Map(2)
+		w.String("type")
+		w.String(kind)
+		w.String("spec")
+		w.Map(len(fields) / 2)
+		for _, field := range fields {
+			if n, ok := field.(int); ok {
+				w.Int(n)
+			} else {
+				w.String(field.(string))
+			}
+		}
+	}
+	w.Map(3)
+	w.String("flags")
+	writeNames(w, "", k.Flags.Names())
+	if k.Keyword == "" {
+		method("begin_search", "index", "index", k.First)
+	} else {
+		method("begin_search", "keyword", "keyword", k.Keyword, "startfrom", k.First)
+	}
+	switch step := max(k.Step, 1); {
+	case k.Counted:
+		method("find_keys", "keynum", "keynumidx", 0, "firstkey", 1, "keystep", step)
+	case k.Half:
+		method("find_keys", "range", "lastkey", -1, "keystep", step, "limit", 2)
+	default:
+		method("find_keys", "range", "lastkey", k.Last, "keystep", step, "limit", 0)
+	}
+}
+
+func (c *client) commandDocs() error {
+	writeDocs(&c.out, slices.DeleteFunc(c.namedCommands(), func(e *entry) bool { return e == nil }))
+	return nil
+}
+
+func writeDocs(w *resp.Writer, entries []*entry) {
+	w.Map(len(entries))
+	for _, e := range entries {
+		w.String(e.Name)
+		w.Map(2 + min(len(e.Subcommands), 1))
+		for _, text := range []string{"summary", e.Summary, "group", e.Group} {
+			w.String(text)
+		}
+		if e.Subcommands != nil {
+			w.String("subcommands")
+			writeDocs(w, e.Subcommands)
+		}
+	}
+}
+
+func (c *client) commandList() error {
+	var wanted func(*entry) bool
+	switch args := c.call.Args[2:]; {
+	case len(args) == 0:
+		wanted = func(*entry) bool { return true }
+	case len(args) != 3 || !cmd.Is(args[0], "FILTERBY"):
+		return cmd.ErrSyntax
+	case cmd.Is(args[1], "MODULE"):
+		wanted = func(*entry) bool { return false }
+	case cmd.Is(args[1], "ACLCAT"):
+		wanted = func(e *entry) bool {
+			return slices.Contains(e.Flags.Categories(e.Category), strings.ToLower(string(args[2])))
+		}
+	case cmd.Is(args[1], "PATTERN"):
+		wanted = func(e *entry) bool { return glob.Match(bytes.ToLower(args[2]), e.Name) }
+	default:
+		return cmd.ErrSyntax
+	}
+	var names []string
+	for _, e := range c.server.commands.All {
+		if wanted(e) {
+			names = append(names, e.Name)
+		}
+	}
+	c.out.Strings(names...)
+	return nil
+}
+
+func (c *client) commandGetKeys() error {
+	words := c.call.Args[2:]
+	e, err := c.server.commands.Resolve(words)
+	switch {
+	case e == nil:
+		return cmd.Error("ERR Invalid command specified")
+	case len(e.Keys) == 0 || e.Keys[0].Flags&cmd.NotKey != 0:
+		return cmd.Error("ERR The command has no key arguments")
+	case err != nil:
+		return cmd.Error("ERR Invalid number of arguments specified for command")
+	}
+	var keys [][]byte
+	for _, spec := range e.Keys {
+		found, ok := spec.Find(words)
+		if !ok {
+			keys = nil
+			break
+		}
+		keys = append(keys, found...)
+	}
+	if len(keys) == 0 {
+		return cmd.Error("ERR Invalid arguments specified for command")
+	}
+	c.out.Array(len(keys))
+	for _, key := range keys {
+		c.out.Bulk(key)
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	// jammedFor is how long a client whose backlogs are both full may go without reading. It is almost
+	// certainly waiting to finish a write, which we no longer read.
+	jammedFor = time.Minute
+
+	// idleAfter is when a quiet client's buffers are freed.
+	idleAfter = 2 * time.Second
+)
+
+// sweepClients applies the limits that depend on time or on all clients together.
+func (s *Server) sweepClients() {
+	var total int64
+	for _, c := range s.clients {
+		c.checkLimits()
+		total += c.memory()
+	}
+	s.stats.sample(s.now)
+	s.stats.clientMemory = total
+
+	limit := s.config.ClientMemory.Of(s.memory)
+	if limit == 0 || total <= limit {
+		return
+	}
+	largestFirst := func(a, b *client) int { return cmp.Compare(b.memory(), a.memory()) }
+	for _, c := range slices.SortedFunc(maps.Values(s.clients), largestFirst) {
+		if total > limit {
+			total -= c.memory()
+			s.stats.evictedClients++
+			c.drop("all clients together reached maxmemory-clients")
+		}
+	}
+}
+
+func (c *client) memory() int64 {
+	return int64(cap(c.buffer) + c.out.Len() + c.transaction.size + cap(c.wait.args.bytes))
+}
+
+func (c *client) checkLimits() {
+	s := c.server
+	if len(c.pending()) == 0 && s.now-c.activeAt > idleAfter {
+		c.buffer = nil
+	}
+	limit := c.outputLimit()
+	if limit.Soft == 0 || int64(c.out.Len()) < limit.Soft {
+		c.overSince = 0
+	} else if c.overSince == 0 {
+		c.overSince = s.now
+	}
+
+	stuck := c.socketFull && (c.closing || c.out.Len() >= maxBacklog && !c.wantsInput())
+	switch {
+	case c.overSince != 0 && s.now-c.overSince > time.Duration(limit.SoftSeconds)*time.Second:
+		s.stats.outputLimitDisconnections++
+		c.drop("its output stayed above the soft limit")
+	case stuck && s.now-c.sentAt > jammedFor:
+		s.stats.outputLimitDisconnections++
+		c.drop("it does not read its replies")
+	}
+}

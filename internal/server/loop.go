@@ -1,0 +1,105 @@
+package server
+
+import (
+	"time"
+
+	"example.org/broker/internal/transport"
+)
+
+// sweepInterval is how often clients are checked against their limits, and so the longest wait.
+const sweepInterval = 100 * time.Millisecond
+
+// round waits for up to the given time, does what is due, and returns how long the next may wait.
+func (s *Server) round(wait time.Duration) (time.Duration, error) {
+	events, err := s.poller.Wait(wait)
+	if err != nil {
+		return 0, err
+	}
+	s.readClock()
+	began := s.now
+
+	// Those who hung up go first, or they could be handed a job that came in the same round.
+	for _, event := range events {
+		if event.Ready&transport.HungUp != 0 {
+			event.Owner.hangUp(event.Ready&transport.Broken != 0)
+		}
+	}
+	for _, event := range events {
+		event.Owner.handle(event.Ready)
+	}
+	s.fireTimers()
+	s.expireKeys()
+	s.runnable.drain((*client).takeTurn)
+	busy := s.now - began
+
+	s.answered.drain((*client).settle)
+	s.commit()
+	s.sendMessages(busy)
+
+	working := s.Store.Work()
+	if s.paused.len() > 0 && !s.Store.Congested() {
+		s.paused.drain((*client).reconsider)
+	}
+	if s.now >= s.nextSweep {
+		s.nextSweep = s.now + sweepInterval
+		s.sweepClients()
+	}
+	if working || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
+		return 0, nil
+	}
+	return s.timeToNextDeadline(), nil
+}
+
+// commit writes the round's records, and sends the output that waited for them or for earlier ones.
+func (s *Server) commit() {
+	before := s.Store.Committed()
+	s.Store.Commit()
+	if s.Store.Committed() > before {
+		s.held.drain((*client).release)
+	}
+}
+
+func (s *Server) expireKeys() {
+	if at := s.Keyspace.NextExpiry(); at != 0 && at <= s.Keyspace.Now {
+		s.cause, _ = s.Store.OpenBatch()
+		s.Keyspace.ExpireSome()
+		s.Keyspace.ServeWaiters()
+	}
+}
+
+func (s *Server) timeToNextDeadline() time.Duration {
+	next := s.nextSweep
+	if _, at := s.timers.Next(); at != 0 {
+		next = min(next, time.Duration(at))
+	}
+	if at := s.Keyspace.NextExpiry(); at != 0 {
+		next = min(next, s.whenIs(at))
+	}
+	return max(next-time.Since(s.started), 0)
+}
+
+// clock is the loop's time. Time-outs run on the monotonic now; only keys see the wall clock.
+type clock struct {
+	started time.Time
+	now     time.Duration // since started
+	epoch   time.Duration // the Unix time when now was 0, as the wall clock last had it
+}
+
+// readClock reads both clocks.
+func (s *Server) readClock() {
+	now := time.Now()
+	s.now = now.Sub(s.started)
+	s.epoch = time.Duration(now.UnixNano()) - s.now
+	s.Keyspace.Now = now.UnixMilli()
+}
+
+// tick is a cheaper readClock, for use within a round.
+func (s *Server) tick() {
+	s.now = time.Since(s.started)
+	s.Keyspace.Now = (s.epoch + s.now).Milliseconds()
+}
+
+// whenIs returns the loop's time for a Unix time in milliseconds, or a day from now if that is sooner.
+func (s *Server) whenIs(unixMilli int64) time.Duration {
+	return time.Duration(min(unixMilli, s.Keyspace.Now+(24*time.Hour).Milliseconds()))*time.Millisecond - s.epoch
+}

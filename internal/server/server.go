@@ -1,0 +1,146 @@
+// Package server serves clients. One goroutine, the loop, does it all, in rounds:
+//
+//	read every ready connection ─▶ execute ─▶ commit one batch ─▶ send what is durable ─▶ background work
+//	          input.go           dispatch.go                          output.go             loop.go
+//
+// Other goroutines only accept connections and post them to the loop.
+package server
+
+import (
+	"errors"
+	"net"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nuid"
+	"github.com/rs/zerolog"
+
+	"example.org/broker/internal/alarm"
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+	"example.org/broker/internal/engine"
+	"example.org/broker/internal/host"
+	"example.org/broker/internal/resp"
+	"example.org/broker/internal/transport"
+	"example.org/broker/pubsub"
+	"example.org/broker/storage"
+	"example.org/broker/storage/disk"
+)
+
+// dataSubdirectory keeps our files apart from whatever else is in the configured directory.
+const dataSubdirectory = "broker"
+
+// Options are what a server needs besides its settings.
+type Options struct {
+	Log zerolog.Logger
+	// FS, if set, replaces the filesystem under the journal.
+	FS disk.FS
+}
+
+// Server is a broker with its data and its clients.
+type Server struct {
+	*engine.Engine
+	config   config.Config
+	log      zerolog.Logger
+	hub      *pubsub.Hub
+	commands *command.Table[*client]
+	runID    string
+	memory   int64 // of the machine
+	stats    stats
+
+	listeners []net.Listener
+	poller    *transport.Poller[*client]
+	clients   map[int64]*client
+	lastID    int64
+	stopping  bool
+	done      chan struct{} // closed when the loop has ended
+
+	clock
+	timers    alarm.Queue[*client]
+	blocked   int
+	nextSweep time.Duration
+
+	// The clients that have something due, each at most once in a list.
+	runnable clientList // have requests to execute
+	paused   clientList // have a write to execute once the store can take it
+	answered clientList // got output in this round
+	held     clientList // have output that waits for a commit
+	fanout   clientList // have messages to send
+
+	// The command being executed, and its buffers.
+	current     *client
+	cause       uint64      // the batch on which a message published now depends
+	ownMessages resp.Writer // for current, to follow its reply
+	readBuffer  []byte
+	args        [][]byte
+	pieces      [][]byte
+	pubsubCall  pubsub.Call
+}
+
+// Open binds the addresses and recovers the data. Clients are served from Run on.
+func Open(cfg config.Config, options Options) (_ *Server, err error) {
+	s := &Server{
+		config: cfg, log: options.Log, hub: pubsub.NewHub(), commands: newCommandTable(), runID: nuid.Next(), memory: host.Memory(),
+		clients: map[int64]*client{}, done: make(chan struct{}),
+		readBuffer: make([]byte, readSize), pieces: make([][]byte, 0, 64),
+		runnable: clientList{bit: 1}, paused: clientList{bit: 2}, answered: clientList{bit: 4},
+		held: clientList{bit: 8}, fanout: clientList{bit: 16},
+	}
+	s.applyLogLevel()
+	s.started = time.Now()
+	s.resetStats()
+	if s.config.Dir, err = filepath.Abs(cfg.Dir); err != nil {
+		return nil, err
+	}
+	if s.poller, err = transport.NewPoller[*client](); err != nil {
+		return nil, err
+	}
+	if err = s.listen(); err == nil {
+		store := storage.Options{Dir: filepath.Join(s.config.Dir, dataSubdirectory), Log: s.log, Wake: s.poller.Wake, FS: options.FS}
+		s.Engine, err = engine.Open(store, &s.config, func(channel, message []byte) { s.hub.Publish(channel, message) })
+	}
+	if err != nil {
+		s.closeListeners()
+		s.poller.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Addr is the first address that the server listens on.
+func (s *Server) Addr() net.Addr { return s.listeners[0].Addr() }
+
+// Run serves until Stop or SHUTDOWN, or until the store fails, and then closes everything.
+func (s *Server) Run() (err error) {
+	for _, l := range s.listeners {
+		go s.accept(l)
+	}
+	s.log.Info().Stringer("address", s.Addr()).Str("dir", s.config.Dir).Str("appendfsync", s.config.AppendFsync).
+		Dur("recovery_ms", time.Since(s.started).Round(time.Millisecond)).Msg("ready to accept connections")
+
+	for wait := time.Duration(0); err == nil && !s.stopping && s.Store.Err() == nil; {
+		wait, err = s.round(wait)
+	}
+
+	s.stopping = true
+	close(s.done)
+	s.closeListeners()
+	s.Store.Flush()
+	s.sendRemaining()
+	s.poller.Close()
+	if err = errors.Join(err, s.Store.Close()); err == nil {
+		s.log.Info().Msg("stopped")
+	}
+	return err
+}
+
+// Stop makes Run finish. Any goroutine may call it.
+func (s *Server) Stop() { s.poller.Post(func() { s.stopping = true }) }
+
+func (s *Server) applyLogLevel() {
+	levels := map[string]zerolog.Level{
+		"debug": zerolog.TraceLevel, "verbose": zerolog.DebugLevel, "notice": zerolog.InfoLevel,
+		"warning": zerolog.WarnLevel, "nothing": zerolog.Disabled,
+	}
+	zerolog.SetGlobalLevel(levels[s.config.LogLevel])
+}

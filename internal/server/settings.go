@@ -1,0 +1,88 @@
+package server
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+
+	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+	"example.org/broker/internal/glob"
+)
+
+var configCommands = family{Group: "server", Commands: []def{
+	{Name: "config", Summary: "Shows and changes the settings.", Arity: -2},
+	{
+		Name: "config|get", Syntax: "pattern [pattern ...]", Summary: "Reads the settings whose names match.",
+		Arity: -3, Flags: aboutOthers, Run: (*client).configGet,
+	},
+	{
+		Name: "config|set", Syntax: "name value [name value ...]", Summary: "Changes settings until the next start: all of them, or none.",
+		Arity: -4, Flags: aboutOthers, Run: (*client).configSet,
+	},
+	{
+		Name: "config|resetstat", Summary: "Sets the counters of INFO to zero.",
+		Arity: 2, Flags: aboutOthers, Run: (*client).configResetStat,
+	},
+}}
+
+func (c *client) configGet() error {
+	values := maps.Clone(config.Facts)
+	for _, setting := range config.Settings {
+		values[setting.Name] = setting.In(&c.server.config).String()
+	}
+	start, count := c.out.Mark(), 0
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		matches := func(pattern []byte) bool { return glob.Match(bytes.ToLower(pattern), name) }
+		if slices.ContainsFunc(c.call.Args[2:], matches) {
+			c.out.String(name)
+			c.out.String(values[name])
+			count++
+		}
+	}
+	c.out.EndMap(start, count)
+	return nil
+}
+
+func (c *client) configSet() error {
+	s, args := c.server, c.call.Args[2:]
+	if len(args)%2 != 0 {
+		return cmd.ErrSyntax
+	}
+	failed := func(name []byte, reason string) error {
+		return cmd.Errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, reason)
+	}
+	var settings []*config.Setting
+	for pair := range slices.Chunk(args, 2) {
+		setting := config.Find(string(pair[0]))
+		_, isFact := config.Facts[strings.ToLower(string(pair[0]))]
+		switch {
+		case setting == nil && !isFact:
+			return cmd.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", cmd.Excerpt(pair[0], 128))
+		case setting == nil || setting.Fixed:
+			return failed(pair[0], "can't set immutable config")
+		case slices.Contains(settings, setting):
+			return failed(pair[0], "duplicate parameter")
+		}
+		settings = append(settings, setting)
+	}
+	changed := s.config
+	for i, setting := range settings {
+		if err := setting.In(&changed).Set(string(args[2*i+1])); err != nil {
+			return failed([]byte(setting.Name), err.Error())
+		}
+	}
+	s.config = changed
+	s.Reconfigure()
+	s.applyLogLevel()
+	c.out.OK()
+	return nil
+}
+
+func (c *client) configResetStat() error {
+	c.server.resetStats()
+	c.server.Keyspace.ResetStats()
+	c.out.OK()
+	return nil
+}
