@@ -89,8 +89,9 @@ func (c *client) setAlarm() {
 // retry runs the blocked command again, and reports whether that ended the wait.
 func (c *client) retry() bool {
 	cmd, start := c.wait.command, c.beginCommand()
-	c.call.CanBlock = true
+	c.call.CanBlock, c.call.Retried = true, true
 	blocked := c.run(cmd, c.wait.args.words)
+	c.call.Retried = false
 	if blocked {
 		c.setAlarm()
 	} else {
