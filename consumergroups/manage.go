@@ -2,6 +2,7 @@ package consumergroups
 
 import (
 	"example.org/broker/internal/command"
+	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 	"example.org/broker/streams"
 )
@@ -36,12 +37,14 @@ func create(c *keyspace.Call) error {
 
 	if s == nil {
 		s = streams.Create(c, key, c.Args)
+		c.Changed(key, config.EventStream, "xgroup-create")
+	} else {
+		streams.Announce(c, key, "xgroup-create")
 	}
 	if s.Groups == nil {
 		s.Groups = &groups{chunks: c.Chunks()}
 	}
 	groupsOf(s).add(name, progress)
-	streams.Announce(c, key, "xgroup-create")
 	c.Reply.OK()
 	return nil
 }

@@ -53,6 +53,7 @@ func xreadgroup(c *keyspace.Call) error {
 			r.deliver(c, src)
 		} else {
 			r.repeat(c, src)
+			r.Claims = false // for the streams that follow, as in Redis
 		}
 	}
 	answered := r.results.End()
