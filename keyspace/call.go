@@ -80,7 +80,7 @@ func (c *Call) Remove(key []byte) {
 // Record puts a command into the journal instead of the one that runs. It may be called several times.
 func (c *Call) Record(words ...[]byte) {
 	c.recorded = true
-	c.DB.record(words...)
+	c.DB.Record(words...)
 }
 
 // Read returns the object at a key for reading, or nil if there is no such key. It is for kinds whose

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"example.org/broker/internal/command"
-	"example.org/broker/storage/table"
 )
 
 const errNoSuchDB command.Error = "ERR DB index is out of range"
@@ -48,9 +47,9 @@ func swapDB(c *Call) error {
 		return err
 	}
 	if a != b {
-		tableOfA := a.table
-		a.replaceTable(b.table)
-		b.replaceTable(tableOfA)
+		ofA := a.contents
+		a.replace(b.contents)
+		b.replace(ofA)
 		c.ChangedQuietly()
 	}
 	c.Reply.OK()
@@ -69,10 +68,11 @@ func flush(c *Call, dbs []DB) error {
 	for i := range dbs {
 		if db := &dbs[i]; db.Len() > 0 {
 			c.Chunks().Discard(db.table)
-			db.replaceTable(table.New(c.Chunks()))
+			db.replace(db.keyspace.emptyContents())
 			c.ChangedQuietly()
 		}
 	}
+	c.DB.keyspace.observer.Flushed()
 	c.Reply.OK()
 	return nil
 }

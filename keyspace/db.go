@@ -9,9 +9,16 @@ import (
 type DB struct {
 	keyspace *Keyspace
 	index    int
-	table    *table.Table
-	watched  map[string]map[*Watcher]struct{}
-	waited   map[string]*waitedKey
+	contents
+	watched map[string]map[*Watcher]struct{}
+	waited  map[string]*waitedKey
+}
+
+// contents is the part of a database that SWAPDB exchanges.
+type contents struct{ table, alarms *table.Table }
+
+func (ks *Keyspace) emptyContents() contents {
+	return contents{table.New(ks.chunks), table.New(ks.chunks)}
 }
 
 // Index is the number by which SELECT chooses the database.
@@ -26,7 +33,7 @@ func (db *DB) Expiring() int { return db.table.WithDeadline() }
 // Peek looks a key up without counting a hit or a miss. The entry must not be changed.
 func (db *DB) Peek(key []byte) (Entry, bool) {
 	entry, found := db.table.Get(key)
-	if db.overdue(entry) {
+	if db.Passed(entry.Deadline) {
 		db.expire(key)
 		return Entry{}, false
 	}
@@ -48,7 +55,7 @@ func (db *DB) Read(key []byte) (Entry, bool) {
 // Edit looks a key up for a command that may go on to change its object, or its packed value in place.
 func (db *DB) Edit(key []byte) (Entry, bool) {
 	entry, found := db.table.Edit(key)
-	if db.overdue(entry) {
+	if db.Passed(entry.Deadline) {
 		db.expire(key)
 		return Entry{}, false
 	}
@@ -64,6 +71,9 @@ func (db *DB) Put(key []byte, entry Entry) {
 	case old.Object != entry.Object:
 		db.drop(old)
 	}
+	if entry.Object != old.Object {
+		db.Schedule(key, entry)
+	}
 }
 
 // Overwrite is Put for a value that has nothing to do with the previous one, as in SET. The key need
@@ -77,9 +87,13 @@ func (db *DB) Overwrite(key []byte, entry Entry) {
 }
 
 // Delete removes a key that the command has looked up, and drops its object.
-func (db *DB) Delete(key []byte) {
-	old, _ := db.table.Delete(key)
-	db.drop(old)
+func (db *DB) Delete(key []byte) { db.drop(db.take(key)) }
+
+// take removes a key and returns its entry, to be put somewhere else.
+func (db *DB) take(key []byte) Entry {
+	db.cancelAlarm(key)
+	entry, _ := db.table.Delete(key)
+	return entry
 }
 
 func (db *DB) drop(entry Entry) {
@@ -96,13 +110,14 @@ func (db *DB) touch(key []byte) {
 		}
 	}
 	db.Wake(key)
+	db.keyspace.observer.Touched(key)
 }
 
-// replaceTable gives the database other keys all at once.
-func (db *DB) replaceTable(next *table.Table) {
+// replace gives the database other keys all at once.
+func (db *DB) replace(next contents) {
 	for key := range db.watched {
 		_, before := db.table.Get([]byte(key))
-		_, after := next.Get([]byte(key))
+		_, after := next.table.Get([]byte(key))
 		if before || after {
 			db.touch([]byte(key))
 		}
@@ -110,5 +125,5 @@ func (db *DB) replaceTable(next *table.Table) {
 	for _, waited := range db.waited {
 		waited.markReady()
 	}
-	db.table = next
+	db.contents = next
 }

@@ -4,14 +4,16 @@ import "example.org/broker/internal/config"
 
 var wordDel = []byte("DEL")
 
-func (db *DB) overdue(entry Entry) bool {
-	return entry.Deadline != 0 && entry.Deadline < db.keyspace.Now && !db.keyspace.journal.replaying
+// Passed reports whether something with this deadline, which is 0 for none, is to expire now. During
+// a replay nothing is.
+func (db *DB) Passed(deadline int64) bool {
+	return deadline != 0 && deadline < db.keyspace.Now && !db.keyspace.journal.replaying
 }
 
 // expire deletes an overdue key. That is recorded at once, ahead of the command that came upon it.
 func (db *DB) expire(key []byte) {
 	db.Delete(key)
-	db.record(wordDel, key)
+	db.Record(wordDel, key)
 	db.keyspace.Stats.Expired++
 	db.touch(key)
 	db.Notify(key, config.EventExpired, "expired")
@@ -20,8 +22,10 @@ func (db *DB) expire(key []byte) {
 // NextExpiry returns the Unix time in milliseconds at which ExpireSome has work, or 0 for never.
 func (ks *Keyspace) NextExpiry() (at int64) {
 	for i := range ks.dbs {
-		if deadline := ks.dbs[i].table.NextDeadline(); deadline != 0 && (at == 0 || deadline < at) {
-			at = deadline
+		for _, deadline := range [...]int64{ks.dbs[i].table.NextDeadline(), ks.dbs[i].alarms.NextDeadline()} {
+			if deadline != 0 && (at == 0 || deadline < at) {
+				at = deadline
+			}
 		}
 	}
 	if at != 0 && at+1 > at {
@@ -30,16 +34,21 @@ func (ks *Keyspace) NextExpiry() (at int64) {
 	return at
 }
 
-// ExpireSome deletes overdue keys, for a fraction of a millisecond at most.
+// ExpireSome deletes overdue keys and rings alarms, for a fraction of a millisecond at most.
 func (ks *Keyspace) ExpireSome() {
 	const pageCost, effort = 4, 1024 // in deleted keys
 
 	for i := range ks.dbs {
 		db := &ks.dbs[i]
-		for spent := 0; spent < effort && db.overdue(Entry{Deadline: db.table.NextDeadline()}); spent += pageCost {
+		for spent := 0; spent < effort && db.Passed(db.table.NextDeadline()); spent += pageCost {
 			for _, key := range db.table.Overdue(ks.Now) {
 				db.expire(key)
 				spent++
+			}
+		}
+		if db.Passed(db.alarms.NextDeadline()) {
+			for _, key := range db.alarms.Overdue(ks.Now) {
+				db.ring(key)
 			}
 		}
 	}

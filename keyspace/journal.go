@@ -23,7 +23,9 @@ type journal struct {
 	now   int64
 }
 
-func (db *DB) record(words ...[]byte) {
+// Record puts a command into the journal now. It is for what the running command only comes upon, such
+// as an expiry; see Call.Record for its own outcome.
+func (db *DB) Record(words ...[]byte) {
 	j, now := &db.keyspace.journal, db.keyspace.Now
 	if j.replaying {
 		return

@@ -32,7 +32,7 @@ func exists(c *Call) error {
 
 func typeOf(c *Call) error {
 	if entry, found := c.DB.Read(c.Args[1]); found {
-		c.Reply.Status(kindNames[entry.Kind])
+		c.Reply.Status(c.TypeOf(entry.Kind).Name)
 	} else {
 		c.Reply.Status("none")
 	}
@@ -66,7 +66,7 @@ func renameKey(c *Call, replace bool) (bool, error) {
 		return false, nil
 	}
 	c.DB.Delete(to)
-	entry, _ := c.DB.table.Delete(from)
+	entry := c.DB.take(from)
 	c.DB.Put(to, entry)
 	c.Changed(from, config.EventGeneric, "rename_from")
 	c.Changed(to, config.EventGeneric, "rename_to")
@@ -91,8 +91,7 @@ func move(c *Call) error {
 		movable = !taken
 	}
 	if movable {
-		entry, _ := c.DB.table.Delete(key)
-		target.Put(key, entry)
+		target.Put(key, c.DB.take(key))
 		c.Changed(key, config.EventGeneric, "move_from")
 		c.changedIn(target, key, config.EventGeneric, "move_to")
 	}

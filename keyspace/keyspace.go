@@ -11,21 +11,6 @@ import (
 	"example.org/broker/storage/table"
 )
 
-// Kind is the type of a value.
-type Kind = uint8
-
-// The numbers are part of the stored format.
-const (
-	String Kind = iota
-	List
-	Set
-	SortedSet
-	Hash
-	Stream
-)
-
-var kindNames = []string{"string", "list", "set", "zset", "hash", "stream"}
-
 // Entry is a key's value and deadline, in Unix milliseconds. A value of up to MaxPacked bytes can be
 // packed next to its key; any other is an Object.
 type Entry = table.Entry
@@ -36,8 +21,14 @@ type Object = table.Object
 // MaxPacked is the size of the largest packed value.
 const MaxPacked = table.MaxValue
 
-// Decoders has, for each kind, the function that reads what its objects' Encode wrote.
-type Decoders map[Kind]func(*storage.Decoder) Object
+// Observer hears what happens to keys, whichever command or timer caused it.
+type Observer interface {
+	// Publish sends a keyspace notification.
+	Publish(channel, message []byte)
+	// Touched says that a key changed or is gone, and Flushed that any key may be.
+	Touched(key []byte)
+	Flushed()
+}
 
 // Stats are counters for INFO.
 type Stats struct{ Hits, Misses, Expired int64 }
@@ -55,19 +46,23 @@ type Keyspace struct {
 	journal journal
 	ready   []*waitedKey
 
-	publish func(channel, message []byte)
-	scratch []byte // for notifications
-	value   [MaxPacked]byte
+	types    [kinds]*Type
+	observer Observer
+	scratch  []byte // for notifications
+	value    [MaxPacked]byte
 }
 
-// New returns an empty keyspace that is kept in the store, and publishes its notifications.
-func New(store *storage.Store, cfg *config.Config, publish func(channel, message []byte)) *Keyspace {
-	ks := &Keyspace{config: cfg, chunks: store.Chunks(), journal: journal{store: store}, publish: publish}
+// New returns an empty keyspace for values of the given types, which is kept in the store.
+func New(store *storage.Store, cfg *config.Config, types []*Type, observer Observer) *Keyspace {
+	ks := &Keyspace{config: cfg, chunks: store.Chunks(), journal: journal{store: store}, observer: observer}
+	for _, t := range types {
+		ks.types[t.Kind] = t
+	}
 	for i := range ks.dbs {
 		ks.dbs[i] = DB{
 			keyspace: ks,
 			index:    i,
-			table:    table.New(ks.chunks),
+			contents: ks.emptyContents(),
 			watched:  map[string]map[*Watcher]struct{}{},
 			waited:   map[string]*waitedKey{},
 		}
@@ -90,18 +85,26 @@ func (ks *Keyspace) Encode(e *storage.Encoder) {
 }
 
 // Decode loads what Encode wrote into an empty keyspace.
-func (ks *Keyspace) Decode(d *storage.Decoder, decoders Decoders) {
+func (ks *Keyspace) Decode(d *storage.Decoder) {
 	count := d.Count()
 	if count > len(ks.dbs) {
 		d.Malformed("too many databases")
 	}
 	for i := range count {
-		ks.dbs[i].table = table.Decode(d, func(kind Kind, d *storage.Decoder) Object {
-			decode := decoders[kind]
-			if decode == nil {
+		db, timed := &ks.dbs[i], false
+		db.table = table.Decode(d, func(kind Kind, d *storage.Decoder) Object {
+			if kind >= kinds || ks.types[kind] == nil {
 				d.Malformed("a value of an unknown type")
 			}
-			return decode(d)
+			t := ks.types[kind]
+			object := t.Decode(d)
+			timed = timed || t.Alarm != nil && t.Alarm(object) != 0
+			return object
 		})
+		if timed {
+			for key, entry := range db.table.All {
+				db.Schedule(key, entry)
+			}
+		}
 	}
 }

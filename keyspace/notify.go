@@ -28,7 +28,7 @@ func (db *DB) publish(prefix string, subject, message []byte) {
 	channel := strconv.AppendInt(append(ks.scratch[:0], prefix...), int64(db.index), 10)
 	channel = append(append(channel, "__:"...), subject...)
 	both := append(channel, message...) //nolint:gocritic // one buffer for both keeps the arguments off the heap
-	ks.publish(both[:len(channel)], both[len(channel):])
+	ks.observer.Publish(both[:len(channel)], both[len(channel):])
 	if cap(both) <= MaxPacked {
 		ks.scratch = both
 	}

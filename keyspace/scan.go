@@ -10,56 +10,95 @@ import (
 	"example.org/broker/internal/glob"
 )
 
-func keys(c *Call) error {
-	start, count := c.Reply.Mark(), 0
-	for key, entry := range c.DB.table.All {
-		if glob.Match(c.Args[1], key) && !c.DB.overdue(entry) {
-			c.Reply.Bulk(key)
-			count++
-		}
-	}
-	c.Reply.EndArray(start, count)
-	return nil
+// Scan is the arguments of SCAN, or those of its relatives after the key.
+type Scan struct {
+	Cursor   uint64
+	Count    int
+	NoValues bool
+	pattern  []byte
+	typeName []byte
 }
 
-func scan(c *Call) error {
-	cursor, err := strconv.ParseUint(string(bytes.TrimLeft(c.Args[1], " +")), 10, 64)
+// ParseCursor starts a Scan. Redis checks the cursor before the key, and the options after it.
+func ParseCursor(arg []byte) (Scan, error) {
+	cursor, err := strconv.ParseUint(string(bytes.TrimLeft(arg, " +")), 10, 64)
 	if err != nil {
-		return command.Error("ERR invalid cursor")
+		return Scan{}, command.Error("ERR invalid cursor")
 	}
-	count, pattern, kind := int64(10), []byte("*"), []byte(nil)
-	for options := c.Args[2:]; len(options) > 0; options = options[2:] {
+	return Scan{Cursor: cursor, Count: 10}, nil
+}
+
+// ParseOptions reads the options that the named command takes, such as "HSCAN".
+func (s *Scan) ParseOptions(name string, options [][]byte) error {
+	for len(options) > 0 {
+		used := 2
 		switch {
+		case command.Is(options[0], "NOVALUES"):
+			if s.NoValues, used = true, 1; name != "HSCAN" {
+				return command.Error("ERR NOVALUES option can only be used in HSCAN")
+			}
 		case len(options) < 2:
 			return command.ErrSyntax
 		case command.Is(options[0], "MATCH"):
-			pattern = options[1]
-		case command.Is(options[0], "TYPE"):
-			kind = options[1]
+			s.pattern = options[1]
+		case command.Is(options[0], "TYPE") && name == "SCAN":
+			s.typeName = options[1]
 		case command.Is(options[0], "COUNT"):
-			if count, err = command.Int(options[1]); err != nil {
+			count, err := command.Int(options[1])
+			if err != nil {
 				return err
 			}
-			if count < 1 {
+			if s.Count = int(min(count, math.MaxInt32)); count < 1 {
 				return command.ErrSyntax
 			}
 		default:
 			return command.ErrSyntax
 		}
+		options = options[used:]
 	}
+	return nil
+}
 
+// Matches applies the MATCH option.
+func (s *Scan) Matches(name []byte) bool { return s.pattern == nil || glob.Match(s.pattern, name) }
+
+// Reply answers with the next cursor and what was found.
+func (s *Scan) Reply(c *Call, next uint64, found [][]byte) {
+	c.Reply.Array(2)
+	c.Reply.String(strconv.FormatUint(next, 10))
+	c.Reply.Array(len(found))
+	for _, word := range found {
+		c.Reply.Bulk(word)
+	}
+}
+
+func scan(c *Call) error {
+	s, err := ParseCursor(c.Args[1])
+	if err == nil {
+		err = s.ParseOptions("SCAN", c.Args[2:])
+	}
+	if err != nil {
+		return err
+	}
 	var found [][]byte
-	cursor = c.DB.table.Scan(cursor, int(min(count, math.MaxInt32)), func(key []byte, entry Entry) {
-		wanted := kind == nil || strings.EqualFold(string(kind), kindNames[entry.Kind])
-		if wanted && glob.Match(pattern, key) && !c.DB.overdue(entry) {
+	next := c.DB.table.Scan(s.Cursor, s.Count, func(key []byte, entry Entry) {
+		wanted := s.typeName == nil || strings.EqualFold(string(s.typeName), c.TypeOf(entry.Kind).Name)
+		if wanted && s.Matches(key) && !c.DB.Passed(entry.Deadline) {
 			found = append(found, key)
 		}
 	})
-	c.Reply.Array(2)
-	c.Reply.String(strconv.FormatUint(cursor, 10))
-	c.Reply.Array(len(found))
-	for _, key := range found {
-		c.Reply.Bulk(key)
+	s.Reply(c, next, found)
+	return nil
+}
+
+func keys(c *Call) error {
+	start, count := c.Reply.Mark(), 0
+	for key, entry := range c.DB.table.All {
+		if glob.Match(c.Args[1], key) && !c.DB.Passed(entry.Deadline) {
+			c.Reply.Bulk(key)
+			count++
+		}
 	}
+	c.Reply.EndArray(start, count)
 	return nil
 }

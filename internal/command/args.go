@@ -1,10 +1,7 @@
 package command
 
 import (
-	"errors"
 	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"example.org/broker/internal/resp"
@@ -81,12 +78,8 @@ func Seconds(arg []byte, now int64) (time.Duration, error) {
 	if n, ok := resp.ParseInt(arg); ok && n >= 0 && n < math.MaxInt32 {
 		return time.Duration(n) * time.Second, nil
 	}
-	text := string(arg)
-	if lower := strings.ToLower(text); strings.Contains(lower, "0x") && !strings.Contains(lower, "p") {
-		text += "p0" // Go insists on the exponent of a hexadecimal number, and C does not
-	}
-	seconds, err := strconv.ParseFloat(text, 64)
-	if err != nil && !errors.Is(err, strconv.ErrRange) || math.IsNaN(seconds) || strings.Contains(text, "_") {
+	seconds, ok := resp.ParseFloat(arg)
+	if !ok {
 		return 0, Error("ERR timeout is not a float or out of range")
 	}
 	ms := math.Ceil(seconds * 1000)

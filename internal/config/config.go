@@ -40,6 +40,29 @@ type Config struct {
 	StreamNodeMaxBytes   int64
 	StreamIDMPDuration   int64
 	StreamIDMPMaxSize    int64
+
+	MaxMemory                int64
+	MaxMemoryPolicy          string
+	MaxMemorySamples         int64
+	LFULogFactor             int64
+	LFUDecayTime             int64
+	Timeout                  int64
+	MaxBulk                  int64
+	SlowlogThreshold         int64
+	SlowlogMaxLen            int64
+	LatencyThreshold         int64
+	LatencyTracking          bool
+	TrackingMaxKeys          int64
+	DebugCommand             string
+	HLLSparseMaxBytes        int64
+	ListListpackSize         int64
+	HashListpackEntries      int64
+	HashListpackValue        int64
+	SetIntsetEntries         int64
+	SetListpackEntries       int64
+	SetListpackValue         int64
+	SortedSetListpackEntries int64
+	SortedSetListpackValue   int64
 }
 
 // Value is a setting's field in one Config, as text.
@@ -151,17 +174,125 @@ var Settings = []Setting{
 		Help: "The `number` of idempotent IDs that a new stream remembers for each producer.",
 		In:   func(c *Config) Value { return &number{&c.StreamIDMPMaxSize, 1, 10000} },
 	},
+	{
+		Name: "maxmemory", Default: "0",
+		Help: "The `size` that keys and their values may take in memory. Lists and streams count only with what must stay there. 0 is no limit.",
+		In:   func(c *Config) Value { return &size{&c.MaxMemory, 0, math.MaxInt64} },
+	},
+	{
+		Name: "maxmemory-policy", Default: "noeviction",
+		Help: "The `policy` at maxmemory: which keys to evict, as in Redis, or noeviction to refuse writes.",
+		In: func(c *Config) Value {
+			return &choice{&c.MaxMemoryPolicy, []string{"volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl", "volatile-lrm", "allkeys-lru", "allkeys-lfu", "allkeys-random", "allkeys-lrm", "noeviction"}}
+		},
+	},
+	{
+		Name: "maxmemory-samples", Default: "5",
+		Help: "The `number` of keys among which eviction chooses each one.",
+		In:   func(c *Config) Value { return &number{&c.MaxMemorySamples, 1, 64} },
+	},
+	{
+		Name: "lfu-log-factor", Default: "10",
+		Help: "The `factor` by which the LFU counter grows more slowly as it rises.",
+		In:   func(c *Config) Value { return &number{&c.LFULogFactor, 0, math.MaxInt32} },
+	},
+	{
+		Name: "lfu-decay-time", Default: "1",
+		Help: "The `minutes` in which an unused key loses one from its LFU counter.",
+		In:   func(c *Config) Value { return &number{&c.LFUDecayTime, 0, math.MaxInt32} },
+	},
+	{
+		Name: "timeout", Default: "0",
+		Help: "The `seconds` after which an idle client is disconnected, unless it is blocked or subscribed. 0 is never.",
+		In:   func(c *Config) Value { return &number{&c.Timeout, 0, math.MaxInt32} },
+	},
+	{
+		Name: "proto-max-bulk-len", Default: "512mb",
+		Help: "The `size` of the largest argument or string.",
+		In:   func(c *Config) Value { return &size{&c.MaxBulk, 1 << 20, 512 << 20} },
+	},
+	{
+		Name: "slowlog-log-slower-than", Default: "10000",
+		Help: "The `microseconds` from which a command enters the slow log. -1 is never.",
+		In:   func(c *Config) Value { return &number{&c.SlowlogThreshold, -1, math.MaxInt64} },
+	},
+	{
+		Name: "slowlog-max-len", Default: "128",
+		Help: "The `number` of commands that the slow log keeps.",
+		In:   func(c *Config) Value { return &number{&c.SlowlogMaxLen, 0, math.MaxInt64} },
+	},
+	{
+		Name: "latency-monitor-threshold", Default: "0",
+		Help: "The `milliseconds` from which LATENCY records an event. 0 is never.",
+		In:   func(c *Config) Value { return &number{&c.LatencyThreshold, 0, math.MaxInt64} },
+	},
+	{
+		Name: "latency-tracking", Default: "yes",
+		Help: "Whether to keep a latency histogram for each command: `yes` or no.",
+		In:   func(c *Config) Value { return &boolean{&c.LatencyTracking} },
+	},
+	{
+		Name: "tracking-table-max-keys", Default: "1000000",
+		Help: "The `number` of keys that CLIENT TRACKING remembers. Beyond it some are invalidated. 0 is no limit.",
+		In:   func(c *Config) Value { return &number{&c.TrackingMaxKeys, 0, math.MaxInt64} },
+	},
+	{
+		Name: "enable-debug-command", Default: "no", Fixed: true,
+		Help: "`Who` may use DEBUG: no (nobody), yes or local.",
+		In:   func(c *Config) Value { return &choice{&c.DebugCommand, []string{"no", "yes", "local"}} },
+	},
+	{
+		Name: "hll-sparse-max-bytes", Default: "3000",
+		Help: "The `size` up to which a HyperLogLog keeps its sparse form.",
+		In:   func(c *Config) Value { return &size{&c.HLLSparseMaxBytes, 0, math.MaxInt64} },
+	},
+	{
+		Name: "list-max-listpack-size", Default: "-2",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.ListListpackSize, math.MinInt32, math.MaxInt64} },
+	},
+	{
+		Name: "hash-max-listpack-entries", Default: "512",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.HashListpackEntries, 0, math.MaxInt64} },
+	},
+	{
+		Name: "hash-max-listpack-value", Default: "64",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.HashListpackValue, 0, math.MaxInt64} },
+	},
+	{
+		Name: "set-max-intset-entries", Default: "512",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.SetIntsetEntries, 0, math.MaxInt64} },
+	},
+	{
+		Name: "set-max-listpack-entries", Default: "128",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.SetListpackEntries, 0, math.MaxInt64} },
+	},
+	{
+		Name: "set-max-listpack-value", Default: "64",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.SetListpackValue, 0, math.MaxInt64} },
+	},
+	{
+		Name: "zset-max-listpack-entries", Default: "128",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.SortedSetListpackEntries, 0, math.MaxInt64} },
+	},
+	{
+		Name: "zset-max-listpack-value", Default: "64",
+		Help: "A `limit` of Redis that here only decides what OBJECT ENCODING answers.",
+		In:   func(c *Config) Value { return &number{&c.SortedSetListpackValue, 0, math.MaxInt64} },
+	},
 }
 
 // Facts are settings of Redis that clients ask about, and that have only one value here.
 var Facts = map[string]string{
-	"appendonly":         "yes",
-	"databases":          "16",
-	"maxmemory":          "0",
-	"maxmemory-policy":   "noeviction",
-	"proto-max-bulk-len": "536870912",
-	"save":               "",
-	"timeout":            "0",
+	"appendonly": "yes",
+	"databases":  "16",
+	"save":       "",
 }
 
 // Default returns a Config with every setting at its default.

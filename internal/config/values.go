@@ -40,6 +40,18 @@ func (v *choice) Set(s string) error {
 	return nil
 }
 
+type boolean struct{ field *bool }
+
+func (v *boolean) String() string { return map[bool]string{true: "yes", false: "no"}[*v.field] }
+
+func (v *boolean) Set(s string) error {
+	if s = strings.ToLower(s); s != "yes" && s != "no" {
+		return invalid("argument must be 'yes' or 'no'")
+	}
+	*v.field = s == "yes"
+	return nil
+}
+
 type number struct {
 	field       *int64
 	least, most int64

@@ -18,13 +18,13 @@ type Engine struct {
 	commands *command.Table[*keyspace.Call]
 }
 
-// Open recovers the data in a directory. Keyspace notifications go to publish.
-func Open(options storage.Options, cfg *config.Config, publish func(channel, message []byte)) (*Engine, error) {
+// Open recovers the data in a directory.
+func Open(options storage.Options, cfg *config.Config, observer keyspace.Observer) (*Engine, error) {
 	store, err := storage.Open(options, storeSettings(cfg))
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, publish), config: cfg, commands: command.NewTable(Families...)}
+	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), config: cfg, commands: command.NewTable(Families...)}
 	if err := store.Recover(state{e}); err != nil {
 		_ = store.Close() // it only repeats the error
 		return nil, err
@@ -50,6 +50,6 @@ type state struct{ *Engine }
 
 func (s state) Encode(e *storage.Encoder) { s.Keyspace.Encode(e) }
 
-func (s state) Decode(d *storage.Decoder) { s.Keyspace.Decode(d, decoders) }
+func (s state) Decode(d *storage.Decoder) { s.Keyspace.Decode(d) }
 
 func (s state) Replay(d *storage.Decoder) error { return s.Keyspace.Replay(d, s.commands) }

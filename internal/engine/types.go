@@ -2,8 +2,18 @@ package engine
 
 import (
 	"example.org/broker/consumergroups"
+	"example.org/broker/internal/rdb"
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/bitmaps"
+	"example.org/broker/keyspace/bloom"
+	"example.org/broker/keyspace/geo"
+	"example.org/broker/keyspace/hashes"
+	"example.org/broker/keyspace/hyperloglog"
+	"example.org/broker/keyspace/sets"
+	"example.org/broker/keyspace/sortedsets"
+	"example.org/broker/keyspace/sorting"
 	"example.org/broker/keyspace/strings"
+	"example.org/broker/keyspace/throttle"
 	"example.org/broker/queue"
 	"example.org/broker/streams"
 )
@@ -14,11 +24,19 @@ var Families = []keyspace.Family{
 	streams.Commands,
 	consumergroups.Commands,
 	keyspace.Commands,
+	sorting.Commands,
+	rdb.Commands,
 	strings.Commands,
+	bitmaps.Commands,
+	hashes.Commands,
+	sets.Commands,
+	sortedsets.Commands,
+	geo.Commands,
+	hyperloglog.Commands,
+	bloom.Commands,
+	throttle.Commands,
 }
 
-var decoders = keyspace.Decoders{
-	keyspace.String: strings.Decode,
-	keyspace.List:   queue.Decode,
-	keyspace.Stream: consumergroups.DecodeStream,
+var types = []*keyspace.Type{
+	strings.Type, queue.Type, sets.Type, sortedsets.Type, hashes.Type, consumergroups.Type, bloom.Type,
 }

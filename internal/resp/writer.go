@@ -45,6 +45,29 @@ func (w *Writer) Flag(set bool) {
 	}
 }
 
+// Bool writes true or false: 1 or 0 in RESP2.
+func (w *Writer) Bool(set bool) {
+	switch {
+	case !w.RESP3:
+		w.Flag(set)
+	case set:
+		w.literal("#t\r\n")
+	default:
+		w.literal("#f\r\n")
+	}
+}
+
+// Double writes a floating-point number: a string in RESP2.
+func (w *Writer) Double(f float64) {
+	var scratch [32]byte
+	text := AppendFloat(scratch[:0], f)
+	if w.RESP3 {
+		w.tail = append(append(append(w.room(len(text)+3), ','), text...), '\r', '\n')
+	} else {
+		w.Bulk(text)
+	}
+}
+
 // Bulk writes a binary-safe string.
 func (w *Writer) Bulk(b []byte) { w.tail = redcon.AppendBulk(w.room(len(b)+headerRoom), b) }
 

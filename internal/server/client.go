@@ -16,6 +16,7 @@ type client struct {
 	lists  uint8 // the bits of the clientLists that it is in
 	output
 	input
+	access
 	conn transport.Conn
 
 	closing bool // executes nothing more, and is closed once its output is sent
@@ -86,6 +87,9 @@ func (c *client) reconsider() {
 	}
 	c.conn.Watch(watch)
 }
+
+// resetModes turns off what CLIENT and MONITOR turned on.
+func (c *client) resetModes() { c.replies = replyOn }
 
 // finish has the connection closed after the output that it has been given so far.
 func (c *client) finish() {

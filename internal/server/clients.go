@@ -135,7 +135,7 @@ func (c *client) describe() string {
 		"qbuf=%d multi-mem=%d omem=%d tot-mem=%d cmd=%s user=%s resp=%d lib-name=%s lib-ver=%s tot-cmds=%d\n",
 		c.id, c.addr, c.localAddr, c.name, c.age(), (c.server.now-c.activeAt)/time.Second, flags, c.call.DB.Index(),
 		channels, patterns, shardChannels, queued, c.transaction.watcher.Len(), len(c.pending()), c.transaction.size,
-		c.out.Len(), c.memory(), last, defaultUser, c.protocol(), c.libName, c.libVersion, c.commandCount)
+		c.out.Len(), c.memory(), last, c.userName(), c.protocol(), c.libName, c.libVersion, c.commandCount)
 }
 
 func (c *client) age() int64 { return int64((c.server.now - c.connectedAt) / time.Second) }

@@ -21,7 +21,8 @@ func newCommandTable() *command.Table[*client] {
 		families = append(families, command.Adapt(f, runOnKeys))
 	}
 	families = append(families, command.Adapt(pubsub.Commands, runOnChannels),
-		transactionCommands, connectionCommands, clientCommands, adminCommands, configCommands, introspectionCommands)
+		transactionCommands, connectionCommands, clientCommands, adminCommands, configCommands, introspectionCommands,
+		accessCommands, memoryCommands, debugCommands)
 
 	table := command.NewTable(families...)
 	for _, container := range slices.Clone(table.All) {

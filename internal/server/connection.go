@@ -154,7 +154,8 @@ func (c *client) reset() error {
 	c.transaction.reset()
 	c.server.hub.Leave(&c.subscriber)
 	c.call.DB = c.server.Keyspace.DB(0)
-	c.name, c.out.RESP3, c.replies = "", false, replyOn
+	c.name, c.out.RESP3 = "", false
+	c.resetModes()
 	c.out.Status("RESET")
 	return nil
 }

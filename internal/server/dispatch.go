@@ -28,7 +28,7 @@ const (
 func (c *client) dispatch(args [][]byte) bool {
 	s := c.server
 	cmd, err := s.commands.Resolve(args)
-	if err == nil {
+	if err = c.checkAccess(cmd, args, err); err == nil {
 		err = c.mayRun(cmd)
 	}
 	if err == nil && c.wouldWrite(cmd) && s.Store.Congested() {
@@ -64,7 +64,7 @@ func (c *client) mayRun(cmd *entry) error {
 	case c.inSubscriberMode() && !cmd.Flags.Has(command.Subscribed):
 		return command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", cmd.Name)
 	}
-	return nil
+	return c.checkMemory(cmd)
 }
 
 // inSubscriberMode reports whether the client cannot tell replies from messages.

@@ -100,18 +100,6 @@ func (s *Server) infoClients(r *report) {
 	r.add("total_blocking_keys", s.Keyspace.WaitedKeys())
 }
 
-func (s *Server) infoMemory(r *report) {
-	heap := host.HeapInUse()
-	s.stats.peakHeap = max(s.stats.peakHeap, heap)
-	r.addSize("used_memory", heap)
-	r.addSize("used_memory_peak", s.stats.peakHeap)
-	r.addSize("total_system_memory", s.memory)
-	r.addSize("maxmemory", 0)
-	r.add("maxmemory_policy", config.Facts["maxmemory-policy"])
-	r.add("mem_clients_normal", s.stats.clientMemory)
-	r.add("mem_segment_cache", s.Store.Stats().CacheBytes)
-}
-
 func (s *Server) infoPersistence(r *report) {
 	stats := s.Store.Stats()
 	r.add("loading", false)
@@ -142,6 +130,8 @@ func (s *Server) infoStats(r *report) {
 	r.add("pubsub_channels", channels)
 	r.add("pubsub_patterns", patterns)
 	r.add("pubsubshard_channels", shardChannels)
+	s.infoEviction(r)
+	s.infoAccess(r)
 	r.add("total_error_replies", s.stats.errorReplies)
 	r.add("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
 	r.add("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)

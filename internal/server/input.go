@@ -118,7 +118,7 @@ func (c *client) endTurn() {
 	if c.incomplete {
 		size += max(len(c.pending()), c.parser.Footprint())
 	}
-	if int64(size) > c.server.config.QueryBufferLimit && !c.closing {
+	if int64(size) > c.requestLimit() && !c.closing {
 		c.server.stats.inputLimitDisconnections++
 		c.refuse(resp.ProtocolError("request exceeds client-query-buffer-limit"))
 	}

@@ -29,6 +29,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	}
 	s.fireTimers()
 	s.expireKeys()
+	evicting := s.evictSome()
 	s.runnable.drain((*client).takeTurn)
 	busy := s.now - began
 
@@ -44,7 +45,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		s.nextSweep = s.now + sweepInterval
 		s.sweepClients()
 	}
-	if working || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
+	if working || evicting || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
 		return 0, nil
 	}
 	return s.timeToNextDeadline(), nil

@@ -47,6 +47,7 @@ type Server struct {
 	runID    string
 	memory   int64 // of the machine
 	stats    stats
+	guard
 
 	listeners []net.Listener
 	poller    *transport.Poller[*client]
@@ -95,15 +96,19 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 	if s.poller, err = transport.NewPoller[*client](); err != nil {
 		return nil, err
 	}
-	if err = s.listen(); err == nil {
+	if err = s.openGuard(); err == nil {
+		err = s.listen()
+	}
+	if err == nil {
 		store := storage.Options{Dir: filepath.Join(s.config.Dir, dataSubdirectory), Log: s.log, Wake: s.poller.Wake, FS: options.FS}
-		s.Engine, err = engine.Open(store, &s.config, func(channel, message []byte) { s.hub.Publish(channel, message) })
+		s.Engine, err = engine.Open(store, &s.config, observer{s})
 	}
 	if err != nil {
 		s.closeListeners()
 		s.poller.Close()
 		return nil, err
 	}
+	s.applyMemorySettings()
 	return s, nil
 }
 
@@ -136,11 +141,3 @@ func (s *Server) Run() (err error) {
 
 // Stop makes Run finish. Any goroutine may call it.
 func (s *Server) Stop() { s.poller.Post(func() { s.stopping = true }) }
-
-func (s *Server) applyLogLevel() {
-	levels := map[string]zerolog.Level{
-		"debug": zerolog.TraceLevel, "verbose": zerolog.DebugLevel, "notice": zerolog.InfoLevel,
-		"warning": zerolog.WarnLevel, "nothing": zerolog.Disabled,
-	}
-	zerolog.SetGlobalLevel(levels[s.config.LogLevel])
-}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rs/zerolog"
+
 	cmd "example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/glob"
@@ -76,6 +78,7 @@ func (c *client) configSet() error {
 	s.config = changed
 	s.Reconfigure()
 	s.applyLogLevel()
+	s.applyMemorySettings()
 	c.out.OK()
 	return nil
 }
@@ -85,4 +88,12 @@ func (c *client) configResetStat() error {
 	c.server.Keyspace.ResetStats()
 	c.out.OK()
 	return nil
+}
+
+func (s *Server) applyLogLevel() {
+	levels := map[string]zerolog.Level{
+		"debug": zerolog.TraceLevel, "verbose": zerolog.DebugLevel, "notice": zerolog.InfoLevel,
+		"warning": zerolog.WarnLevel, "nothing": zerolog.Disabled,
+	}
+	zerolog.SetGlobalLevel(levels[s.config.LogLevel])
 }

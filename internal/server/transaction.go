@@ -96,7 +96,12 @@ func (c *client) exec() error {
 	c.out.Array(len(t.queued))
 	c.call.CanBlock = false
 	for _, queued := range t.queued {
-		c.run(queued.command, queued.args)
+		// The user's rights may have changed since the command was queued.
+		if err := c.checkAccess(queued.command, queued.args, nil); err != nil {
+			c.replyError(err)
+		} else {
+			c.run(queued.command, queued.args)
+		}
 	}
 	c.call.CanBlock = true
 	return nil

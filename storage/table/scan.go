@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -19,6 +20,21 @@ func (t *Table) All(yield func([]byte, Entry) bool) {
 		for key, entry := range t.page(number).all {
 			if !yield(key, entry) {
 				return
+			}
+		}
+	}
+}
+
+// Random returns one of the entries of a table that is not empty, each about equally likely.
+func (t *Table) Random() ([]byte, Entry) {
+	// Pages differ in size, so a page is chosen only as often as it has an entry at a random rank.
+	for ranks := min(t.count, 2*splitAbove); ; {
+		p := t.page(rand.IntN(t.pages))
+		if rand.IntN(ranks) < p.count {
+			for {
+				if slot := rand.IntN(len(p.slots)); p.slots[slot] != 0 {
+					return p.key(p.record(slot)), p.entry(p.record(slot))
+				}
 			}
 		}
 	}

@@ -1,0 +1,3 @@
+package server
+
+var debugCommands = family{Group: "server"}
