@@ -22,14 +22,21 @@ type workload interface {
 	verify(*brokertest.Conn) error
 }
 
+// workloadMakers has the workloads by name. Each further type adds its own in an init function.
+var workloadMakers = map[string]func() workload{
+	"queue with waiters":   func() workload { return &queueWorkload{key: "hot", backlog: 0} },
+	"queue with a backlog": func() workload { return &queueWorkload{key: "deep", backlog: 10_000} },
+	"strings":              func() workload { return &stringWorkload{} },
+	"transactions":         func() workload { return &transactionWorkload{} },
+	"stream and group":     func() workload { return &streamWorkload{} },
+}
+
 func newWorkloads() map[string]workload {
-	return map[string]workload{
-		"queue with waiters":   &queueWorkload{key: "hot", backlog: 0},
-		"queue with a backlog": &queueWorkload{key: "deep", backlog: 10_000},
-		"strings":              &stringWorkload{},
-		"transactions":         &transactionWorkload{},
-		"stream and group":     &streamWorkload{},
+	workloads := map[string]workload{}
+	for name, newWorkload := range workloadMakers {
+		workloads[name] = newWorkload()
 	}
+	return workloads
 }
 
 func TestCrash(t *testing.T) {

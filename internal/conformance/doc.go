@@ -4,7 +4,7 @@
 //
 // TestDifferential sends the same random commands to the broker and to Redis 8.8, and compares every reply and
 // keyspace event. Now and then it checkpoints, kills or stops the broker, and compares all that the two hold.
-// A new type plugs in as a diff_*_test.go file that declares a family, and a line in the list of families.
+// A new type plugs in as a diff_*_test.go file that declares a family and adds it in an init function.
 //
 //	DIFF_SEEDS     a seed or a range of them, as in 7 or 1-100 (default 1-6); odd seeds speak RESP3
 //	DIFF_STEPS     steps for each seed (default 2500)
