@@ -20,10 +20,10 @@ const (
 )
 
 // Commands are the pub/sub commands.
-var Commands = cmd.Family[*Call]{Group: "pubsub", Category: "pubsub", Commands: []cmd.Def[*Call]{
+var Commands = cmd.Family[*Call]{Group: "pubsub", Commands: []cmd.Def[*Call]{
 	{
 		Name: "publish", Syntax: "channel message", Summary: "Sends a message to a channel's subscribers, and counts them.",
-		Arity: 3, Flags: always | cmd.Fast, Run: publish,
+		Arity: 3, Flags: always | cmd.Fast | cmd.Pausable, Run: publish,
 	},
 	{
 		Name: "subscribe", Syntax: "channel [channel ...]", Summary: "Receives the messages of channels.",
@@ -43,7 +43,7 @@ var Commands = cmd.Family[*Call]{Group: "pubsub", Category: "pubsub", Commands: 
 	},
 	{
 		Name: "spublish", Syntax: "shardchannel message", Summary: "PUBLISH to a shard channel, which patterns do not match.",
-		Arity: 3, Flags: always | cmd.Fast, Keys: cmd.Key(cmd.NotKey), Run: publishToShard,
+		Arity: 3, Flags: always | cmd.Fast | cmd.Pausable, Keys: cmd.Key(cmd.NotKey), Run: publishToShard,
 	},
 	{
 		Name: "ssubscribe", Syntax: "shardchannel [shardchannel ...]", Summary: "Receives the messages of shard channels.",

@@ -2,7 +2,10 @@
 // command reference need. It also has the argument parsers and errors that all commands share.
 package command
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Def declares a command whose handler receives a C.
 type Def[C any] struct {
@@ -16,6 +19,8 @@ type Def[C any] struct {
 	Arity int
 	Flags Flags
 	Keys  []KeySpec
+	// Category, if set, replaces the family's. It may name several, separated by spaces.
+	Category string
 
 	// Run checks the arguments, then changes the data, then replies. If it returns an error, that is
 	// the reply, and it must have written and changed nothing.
@@ -35,7 +40,7 @@ type Family[C any] struct {
 func Adapt[Outer, Inner any](family Family[Inner], call func(Outer, func(Inner) error) error) Family[Outer] {
 	adapted := Family[Outer]{Group: family.Group, Category: family.Category}
 	for _, d := range family.Commands {
-		def := Def[Outer]{Name: d.Name, Syntax: d.Syntax, Summary: d.Summary, Arity: d.Arity, Flags: d.Flags, Keys: d.Keys}
+		def := Def[Outer]{Name: d.Name, Syntax: d.Syntax, Summary: d.Summary, Arity: d.Arity, Flags: d.Flags, Keys: d.Keys, Category: d.Category}
 		if run := d.Run; run != nil {
 			def.Run = func(outer Outer) error { return call(outer, run) }
 		}
@@ -81,6 +86,8 @@ const (
 	Immediate
 	// Subscribed commands are allowed on a RESP2 connection that has subscriptions.
 	Subscribed
+	// Pausable commands wait during CLIENT PAUSE WRITE although they are no writes, like PUBLISH.
+	Pausable
 )
 
 var flagNames = []string{
@@ -94,29 +101,24 @@ func (f Flags) Has(flags Flags) bool { return f&flags != 0 }
 // Names lists the flags as COMMAND shows them.
 func (f Flags) Names() []string { return bitNames(uint32(f), flagNames) }
 
-// Categories lists the ACL categories of a command with these flags in a family's category.
-func (f Flags) Categories(family string) []string {
-	var names []string
-	add := func(applies bool, name string) {
-		if applies {
+// Categories lists the ACL categories of a command that has these flags and declares these categories,
+// in Redis's order.
+func (f Flags) Categories(declared string) []string {
+	names := strings.Fields(declared)
+	for name, implied := range map[string]bool{
+		"read": f.Has(ReadOnly), "write": f.Has(Write), "pubsub": f.Has(PubSub), "admin": f.Has(Admin), "fast": f.Has(Fast),
+		"slow": !f.Has(Fast), "blocking": f.Has(Blocking), "dangerous": f.Has(Admin | Dangerous),
+	} {
+		if implied {
 			names = append(names, name)
 		}
 	}
-	// Redis lists these families before the implied categories, or after them, and the rest between.
-	first := family == "keyspace"
-	last := family == "connection" || family == "transaction" || family == "scripting"
-	add(first, family)
-	add(f.Has(ReadOnly), "read")
-	add(f.Has(Write), "write")
-	add(family != "" && !first && !last, family)
-	add(f.Has(Admin), "admin")
-	add(f.Has(Fast), "fast")
-	add(!f.Has(Fast), "slow")
-	add(f.Has(Blocking), "blocking")
-	add(f.Has(Admin|Dangerous), "dangerous")
-	add(last, family)
-	return names
+	slices.SortFunc(names, func(a, b string) int { return slices.Index(categoryOrder, a) - slices.Index(categoryOrder, b) })
+	return slices.Compact(names)
 }
+
+var categoryOrder = strings.Fields("keyspace read write set sortedset list hash string bitmap hyperloglog geo stream " +
+	"pubsub admin fast slow blocking dangerous connection transaction scripting")
 
 func bitNames(bits uint32, all []string) []string {
 	var names []string

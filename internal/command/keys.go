@@ -16,11 +16,14 @@ const (
 	Insert
 	Delete
 	NotKey
+	// Incomplete warns clients that the specification may miss keys.
+	Incomplete
+	variableFlags
 )
 
 // Names lists the flags as COMMAND shows them.
 func (f KeyFlags) Names() []string {
-	return bitNames(uint32(f), []string{"RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "not_key"})
+	return bitNames(uint32(f), []string{"RO", "RW", "OW", "RM", "access", "update", "insert", "delete", "not_key", "incomplete", "variable_flags"})
 }
 
 // KeySpec locates some of a command's keys among its words.
@@ -39,6 +42,28 @@ type KeySpec struct {
 	Step int
 	// Half means that the keys are only the first half of the remaining words.
 	Half bool
+
+	// Search, if set, finds keys that only the command's own grammar can tell, such as SORT's
+	// destination. The fields above are then just for COMMAND, which shows "unknown" if First is 0.
+	Search func(words [][]byte) [][]byte
+	// Narrow, if set, says which Flags hold for these words: SET only reads its key when given GET.
+	Narrow func(words [][]byte) KeyFlags
+}
+
+// FlagsFor says what a command with these words does with the keys.
+func (k KeySpec) FlagsFor(words [][]byte) KeyFlags {
+	if k.Narrow != nil {
+		return k.Narrow(words)
+	}
+	return k.Flags
+}
+
+// FlagNames lists the flags as COMMAND INFO shows them.
+func (k KeySpec) FlagNames() []string {
+	if k.Narrow != nil {
+		k.Flags |= variableFlags
+	}
+	return k.Flags.Names()
 }
 
 // Key declares that the first argument is the only key.
@@ -53,10 +78,17 @@ func KeyPair(first, second KeyFlags) []KeySpec {
 }
 
 // Movable reports whether the keys' places depend on the words themselves.
-func (k KeySpec) Movable() bool { return k.Counted || k.Keyword != "" }
+func (k KeySpec) Movable() bool { return k.Counted || k.Keyword != "" || k.First == 0 }
 
-// Find returns the keys among a command's words, or false if the words are malformed.
+// Find returns the keys among a command's words, or false if the words are malformed. The result may
+// be a part of words.
 func (k KeySpec) Find(words [][]byte) ([][]byte, bool) {
+	switch {
+	case k.Search != nil:
+		return k.Search(words), true
+	case k.First <= 0:
+		return nil, true
+	}
 	first := k.First
 	if k.Keyword != "" {
 		for first < len(words) && !Is(words[first], k.Keyword) {
@@ -75,7 +107,7 @@ func (k KeySpec) Find(words [][]byte) ([][]byte, bool) {
 		if !ok || n < 0 || n > int64(len(words)) {
 			return nil, false
 		}
-		first, last = first+1, first+int(n)*max(k.Step, 1)
+		first, last = first+1, first+1+(int(n)-1)*max(k.Step, 1)
 	case k.Half:
 		last = first + (len(words)-first)/2 - 1
 	case k.Last < 0:
@@ -84,8 +116,11 @@ func (k KeySpec) Find(words [][]byte) ([][]byte, bool) {
 	if last >= len(words) {
 		return nil, false
 	}
+	if k.Step <= 1 && first <= last {
+		return words[first : last+1 : last+1], true
+	}
 	var keys [][]byte
-	for i := first; i <= last; i += max(k.Step, 1) {
+	for i := first; i <= last; i += k.Step {
 		keys = append(keys, words[i])
 	}
 	return keys, true

@@ -8,8 +8,8 @@ import (
 // Entry is a command in a Table.
 type Entry[C any] struct {
 	Def[C]
-	Group, Category string
-	Subcommands     []*Entry[C]
+	Group       string
+	Subcommands []*Entry[C]
 	// Index is the entry's place in Table.All.
 	Index int
 
@@ -40,7 +40,10 @@ func (t *Table[C]) Add(def Def[C], group, category string) {
 	if t.Named(def.Name) != nil {
 		panic("command: " + def.Name + " is declared twice")
 	}
-	e := &Entry[C]{Def: def, Group: group, Category: category, Index: len(t.All), word: strings.ToUpper(def.Name)}
+	if def.Category == "" && def.Run != nil {
+		def.Category = category
+	}
+	e := &Entry[C]{Def: def, Group: group, Index: len(t.All), word: strings.ToUpper(def.Name)}
 	t.All = append(t.All, e)
 	if container, word, ok := strings.Cut(e.word, "|"); ok {
 		e.word = word

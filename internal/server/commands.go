@@ -27,7 +27,7 @@ func newCommandTable() *command.Table[*client] {
 	table := command.NewTable(families...)
 	for _, container := range slices.Clone(table.All) {
 		if container.Subcommands != nil {
-			table.Add(helpFor(container), container.Group, container.Category)
+			table.Add(helpFor(container), container.Group, container.Subcommands[0].Category)
 		}
 	}
 	return table
