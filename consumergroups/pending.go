@@ -55,12 +55,14 @@ func (d *delivery) pack(dst []byte) []byte {
 func unpack(packed []byte) delivery {
 	return delivery{
 		id:    streams.KeyID(packed),
-		owner: seat(binary.BigEndian.Uint32(packed[16:])),
+		owner: ownerOf(packed),
 		time:  int64(binary.BigEndian.Uint64(packed[20:])),
 		turn:  binary.BigEndian.Uint64(packed[28:]),
 		count: int64(binary.BigEndian.Uint64(packed[36:])),
 	}
 }
+
+func ownerOf(packed []byte) seat { return seat(binary.BigEndian.Uint32(packed[16:])) }
 
 func (d *delivery) ownerKey(dst []byte) []byte {
 	return d.id.AppendKey(binary.BigEndian.AppendUint32(dst, uint32(d.owner)))
@@ -123,36 +125,38 @@ func (p *pendingList) endsBefore(id streams.ID) bool {
 
 // put adds a delivery, in place of any with its ID.
 func (p *pendingList) put(d delivery) {
-	if position, found := p.search(d.id); found {
-		p.replace(position, d)
+	p.admit(&d)
+	position, found := p.search(d.id)
+	indexed := position < p.indexed()
+	if found {
+		packed := p.byID.Edit(position)
+		old := unpack(packed)
+		d.pack(packed[:0])
+		if p.tally(old.owner, -1); indexed {
+			p.unindex(old)
+		}
 	} else {
-		p.insert(position, d)
+		var packed [deliverySize]byte
+		p.byID.Insert(position, d.pack(packed[:0]))
+	}
+	if indexed {
+		p.index(d)
+	} else if !found {
+		p.addRecent()
 	}
 }
 
-// insert adds a delivery at the position that its ID has.
-func (p *pendingList) insert(position int, d delivery) {
-	p.admit(&d)
-	if position < p.indexed() {
-		p.index(d)
-	} else {
-		p.recent++
-	}
+// append is put for a delivery that follows all others.
+func (p *pendingList) append(d *delivery) {
+	p.admit(d)
 	var packed [deliverySize]byte
-	p.byID.Insert(position, d.pack(packed[:0]))
-	p.indexAllBut(maxRecent)
+	p.byID.Append(d.pack(packed[:0]))
+	p.addRecent()
 }
 
-// replace changes the delivery at a position to another with the same ID.
-func (p *pendingList) replace(position int, d delivery) {
-	packed := p.byID.Edit(position)
-	old := unpack(packed)
-	p.tally(old.owner, -1)
-	p.admit(&d)
-	d.pack(packed[:0])
-	if position < p.indexed() {
-		p.unindex(old)
-		p.index(d)
+func (p *pendingList) addRecent() {
+	if p.recent++; p.recent > maxRecent {
+		p.indexAllBut(maxRecent)
 	}
 }
 
@@ -160,9 +164,9 @@ func (p *pendingList) replace(position int, d delivery) {
 func (p *pendingList) remove(position, count int) {
 	indexed := p.indexed()
 	for at := p.byID.Seek(position); at.Position() < position+count; at.Next() {
-		d := unpack(at.Element())
-		if p.tally(d.owner, -1); at.Position() < indexed {
-			p.unindex(d)
+		packed := at.Element()
+		if p.tally(ownerOf(packed), -1); at.Position() < indexed {
+			p.unindex(unpack(packed))
 		} else {
 			p.recent--
 		}
@@ -250,7 +254,7 @@ func (p *pendingList) ownedBy(co *consumer, first streams.ID) iter.Seq[delivery]
 		}
 		position, _ := p.search(first)
 		for at := p.byID.Seek(max(position, p.indexed())); at.Valid(); at.Next() {
-			if d := unpack(at.Element()); d.owner == co.seat && !yield(d) {
+			if packed := at.Element(); ownerOf(packed) == co.seat && !yield(unpack(packed)) {
 				return
 			}
 		}

@@ -50,10 +50,10 @@ func (m *pendingModel) step(t *testing.T) {
 	case 0, 1:
 		for range m.IntN(40) {
 			m.last++
-			m.put(m.last)
+			m.put(m.last, func(d delivery) { m.list.append(&d) })
 		}
 	case 2:
-		m.put(ms)
+		m.put(ms, m.list.put)
 	case 3:
 		var ids []streams.ID
 		before := len(m.want)
@@ -74,12 +74,12 @@ func (m *pendingModel) step(t *testing.T) {
 	}
 }
 
-func (m *pendingModel) put(ms uint64) {
+func (m *pendingModel) put(ms uint64, put func(delivery)) {
 	d := delivery{id: streams.ID{Ms: ms}, owner: seat(m.IntN(len(m.consumers) + 1)), count: m.Int64()}
 	if d.owner != nobody {
 		d.time = m.Int64N(50)
 	}
-	m.list.put(d)
+	put(d)
 	d.turn = m.list.turns
 	m.want[d.id] = d
 }

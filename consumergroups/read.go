@@ -145,7 +145,7 @@ func (r *reading) deliver(c *keyspace.Call, src *source) {
 		switch {
 		case r.NoAck:
 		case unseen:
-			g.pending.insert(g.pending.len(), d)
+			g.pending.append(&d)
 		default:
 			g.pending.put(d)
 		}

@@ -82,7 +82,7 @@ func (a *addition) apply(c *keyspace.Call, key []byte, s *Stream, id ID) {
 	if a.producer != nil {
 		s.idempotence.remember(s.chunks, receipt{a.producer, a.iid, id}, c.Now())
 		if stepwise {
-			c.Record([]byte("XIDMPRECORD"), key, a.producer, a.iid, id.appendText(nil))
+			c.Record([]byte("XIDMPRECORD"), key, a.producer, a.iid, id.text())
 		}
 	}
 	if a.trim.wanted() {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"example.org/broker/internal/command"
-	"example.org/broker/internal/resp"
 	"example.org/broker/storage"
 )
 
@@ -19,9 +18,6 @@ var MaxID = ID{math.MaxUint64, math.MaxUint64}
 
 // KeySize is the size of an ID's binary form, which sorts as IDs do.
 const KeySize = 16
-
-// maxIDText is the length of MaxID as text.
-const maxIDText = 41
 
 // ErrInvalidID says that an argument is not an ID.
 const ErrInvalidID command.Error = "ERR Invalid stream ID specified as stream command argument"
@@ -71,16 +67,6 @@ func (id ID) Encode(e *storage.Encoder) {
 
 // DecodeID reads what ID.Encode wrote.
 func DecodeID(d *storage.Decoder) ID { return ID{d.Uint(), d.Uint()} }
-
-func (id ID) appendText(dst []byte) []byte {
-	return strconv.AppendUint(append(strconv.AppendUint(dst, id.Ms, 10), '-'), id.Seq, 10)
-}
-
-// Reply writes the ID as a string.
-func (id ID) Reply(w *resp.Writer) {
-	var text [maxIDText]byte
-	w.Bulk(id.appendText(text[:0]))
-}
 
 // ParseID parses "ms-seq", or "ms" for "ms-0".
 func ParseID(arg []byte) (ID, error) { return parseID(arg, 0) }

@@ -129,8 +129,7 @@ func (t *trim) apply(c *keyspace.Call, key []byte, s *Stream) int {
 		c.Changed(key, config.EventStream, "xtrim")
 	}
 	if removed > 0 || forgot || s.blocks.len() < blocksBefore {
-		var text [maxIDText]byte
-		strategy, threshold := "MINID", through.Next().appendText(text[:0])
+		strategy, threshold := "MINID", through.Next().text()
 		if through == MaxID {
 			strategy, threshold = "MAXLEN", []byte("0")
 		}

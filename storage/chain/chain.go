@@ -78,7 +78,22 @@ func (c *Chain) Insert(i int, element []byte) {
 }
 
 // Append puts a copy of element at the end.
-func (c *Chain) Append(element []byte) { c.Insert(c.Len(), element) }
+func (c *Chain) Append(element []byte) {
+	last := c.root
+	for !last.Stored() && last.height > 0 {
+		last = last.children[len(last.children)-1]
+	}
+	if last.Stored() || last.count == 0 || !last.fits(element) {
+		c.Insert(c.Len(), element)
+		return
+	}
+	// The usual case: the whole path is open, and no node is split.
+	for n := c.root; n != last; n = n.children[len(n.children)-1] {
+		n.count++
+		n.bytes += len(element)
+	}
+	last.put(last.count, element)
+}
 
 // Delete removes count elements from position i on. Segments that go whole are not loaded.
 func (c *Chain) Delete(i, count int) {

@@ -52,7 +52,11 @@ func (c *Chain) splitSegment(n *node, i int, element []byte, atEnd bool) []*node
 		own := &node{resident: true}
 		if atEnd && len(element) <= segmentBytes/2 {
 			// It is likely to fill as its neighbour did.
-			own.segment = segment{make([]byte, 0, min(cap(n.slab), segmentBytes)), make([]uint32, 0, n.count)}
+			size := min(cap(n.slab), segmentBytes)
+			if n.count == segmentElements {
+				size = min(size, n.packedSize()*9/8)
+			}
+			own.segment = segment{make([]byte, 0, size), make([]uint32, 0, n.count)}
 		}
 		own.put(0, element)
 		switch i {

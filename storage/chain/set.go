@@ -1,6 +1,10 @@
 package chain
 
-import "example.org/broker/storage"
+import (
+	"bytes"
+
+	"example.org/broker/storage"
+)
 
 // Set is a chain of distinct elements in ascending order, such as the keys of an index.
 type Set struct{ Chain }
@@ -18,7 +22,13 @@ func (s *Set) Rank(element []byte) int {
 }
 
 // Add puts in a copy of an element that the set does not have.
-func (s *Set) Add(element []byte) { s.Insert(s.Rank(element), element) }
+func (s *Set) Add(element []byte) {
+	if s.Len() == 0 || bytes.Compare(s.At(s.Len()-1), element) < 0 {
+		s.Append(element)
+	} else {
+		s.Insert(s.Rank(element), element)
+	}
+}
 
 // Remove takes out an element that the set has.
 func (s *Set) Remove(element []byte) {
