@@ -32,8 +32,8 @@ func openDirect(tb testing.TB) *direct {
 }
 
 func (d *direct) open(now int64) {
-	var err error
-	if d.Engine, err = engine.Open(storage.Options{Dir: d.dir}, &d.config, nil); err != nil {
+	e, err := engine.Open(storage.Options{Dir: d.dir}, &d.config, nil)
+	if d.Engine = e; err != nil {
 		d.Fatal(err)
 	}
 	d.Keyspace.Now = now
@@ -41,6 +41,9 @@ func (d *direct) open(now int64) {
 }
 
 func (d *direct) close() {
+	if d.Engine == nil {
+		return
+	}
 	if err := d.Store.Close(); err != nil {
 		d.Error(err)
 	}

@@ -76,7 +76,10 @@ func (s *Stream) Find(id ID) Entry {
 
 // After returns the position of the first entry whose ID is greater than id, or Len.
 func (s *Stream) After(id ID) int {
-	if !id.Less(s.last) {
+	switch {
+	case id.Less(s.first):
+		return 0
+	case !id.Less(s.last):
 		return s.Len()
 	}
 	position, _ := s.search(id.Next())

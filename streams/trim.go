@@ -149,13 +149,13 @@ func defaultLimit(cfg *config.Config) int64 {
 // reach returns the ID up to which all entries go, which is zero if none does. Under DELREF so does
 // what is pending for entries that went earlier, which Redis overlooks.
 func (t *trim) reach(s *Stream) ID {
+	if t.satisfied(s, s.first) && t.policy != DelRef {
+		return ID{}
+	}
 	through := t.minID.prev()
 	if t.byLength {
 		excess := max(int64(s.Len())-t.maxLen, 0)
-		switch {
-		case excess == 0 && t.policy != DelRef:
-			return ID{}
-		case t.limit > 0 && excess > t.limit:
+		if t.limit > 0 && excess > t.limit {
 			return t.withinLimit(s)
 		}
 		through = s.justBefore(excess)
