@@ -1,0 +1,13 @@
+package chain
+
+// Clone returns a chain with the same elements, which shares nothing with this one.
+func (c *Chain) Clone() Chain {
+	clone := New(c.chunks, c.keySize)
+	for at := c.Seek(0); at.Valid(); at.Next() {
+		clone.Append(at.Element())
+	}
+	return clone
+}
+
+// Clone returns a set with the same elements, which shares nothing with this one.
+func (s *Set) Clone() Set { return Set{s.Chain.Clone()} }
