@@ -30,24 +30,25 @@ type supply struct {
 	mu                                sync.Mutex
 	grew                              sync.Cond
 	oldest, keepFrom, current, newest uint64
+	released                          bool
 	err                               error
 }
 
-// newSupply takes over the files from oldest to last, where a reader stopped, and the one after.
-func newSupply(dir Dir, oldest, last uint64) (*supply, error) {
+// newSupply takes over the files from oldest on, up to the first gap, and removes any others.
+func newSupply(dir Dir, oldest, current uint64) (*supply, error) {
 	names, err := dir.FS.List(dir.Path)
 	if err != nil {
 		return nil, err
 	}
 	s := &supply{
 		dir: dir, poke: make(chan struct{}, 1), quit: make(chan struct{}), stopped: make(chan struct{}),
-		oldest: oldest, keepFrom: oldest, current: last, newest: oldest - 1,
+		oldest: oldest, keepFrom: oldest, current: current, newest: oldest - 1,
 	}
 	s.grew.L = &s.mu
 	slices.Sort(names)
 	for _, name := range names {
-		// Read has vouched for the size of these. Any others are made again.
-		if number, err := strconv.ParseUint(name, 10, 64); err == nil && number == s.newest+1 && number <= last+1 {
+		// A reader has been through the files up to the current one.
+		if number, _ := strconv.ParseUint(name, 10, 64); number == s.newest+1 && (number <= current || dir.hasFullSize(number)) {
 			s.newest++
 		} else if err := dir.FS.Remove(filepath.Join(dir.Path, name)); err != nil {
 			return nil, err
@@ -55,6 +56,16 @@ func newSupply(dir Dir, oldest, last uint64) (*supply, error) {
 	}
 	go s.run()
 	return s, nil
+}
+
+func (d Dir) hasFullSize(number uint64) bool {
+	f, err := d.FS.Open(d.file(number), disk.Buffered)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	n, _ := f.ReadAt(make([]byte, 1), d.FileSize-1)
+	return n == 1
 }
 
 // Clear removes every file of a journal that is not open.
@@ -84,7 +95,7 @@ func (s *supply) use(number uint64) error {
 func (s *supply) release(before uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.keepFrom = before
+	s.keepFrom, s.released = before, true
 	s.wake()
 }
 
@@ -171,10 +182,14 @@ func (s *supply) fillWithZeros(f disk.File) error {
 
 var zeros [1 << 20]byte
 
+// trim removes spare files. It waits for a release: until then a reader may follow a batch that the last
+// run left torn into any of them.
 func (s *supply) trim() error {
 	s.mu.Lock()
 	surplus := s.newest
-	s.newest = min(s.newest, s.current+minAhead)
+	if s.released {
+		s.newest = min(s.newest, s.current+minAhead)
+	}
 	kept := s.newest
 	s.mu.Unlock()
 	for ; surplus > kept; surplus-- {
