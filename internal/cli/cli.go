@@ -2,16 +2,15 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
-	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"example.org/broker/internal/bench"
@@ -21,66 +20,51 @@ import (
 	"example.org/broker/internal/version"
 )
 
-const usage = `broker is a durable message broker that speaks the Redis protocol.
-
-Usage:
-  broker [flags]         serve
-  broker bench [...]     measure any server that speaks the protocol (see broker bench --help)
-
-Flags:
-`
-
-// Main runs the command line and returns the exit code: 1 for a failure, 2 for bad arguments.
+// Main runs the command line and returns the exit code: 1 for a failure, 2 for bad arguments or settings.
 func Main(args []string) int {
 	if len(args) > 0 && args[0] == "bench" {
 		return bench.Main(args[1:], os.Stdout, os.Stderr)
 	}
-	cfg, done, err := parseFlags(args, os.Stdout)
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "broker: %v (see broker --help)\n", err)
-		return 2
-	}
-	if done {
+	line, err := parseCommandLine(args)
+	switch {
+	case err != nil:
+		return badUsage(err)
+	case line.help:
+		printHelp(os.Stdout)
+		return 0
+	case line.version:
+		fmt.Printf("broker %s, compatible with Redis %s\n", version.Broker, version.Redis)
 		return 0
 	}
-	log := newLogger(os.Stderr)
-	if err := serve(cfg, log); err != nil {
+	line.Environment = os.Environ()
+	cfg, notes, err := config.Load(line.Sources)
+	if err != nil {
+		return badUsage(err)
+	}
+
+	out := os.Stderr
+	if cfg.LogFile != "" {
+		if out, err = os.OpenFile(cfg.Path(cfg.LogFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640); err != nil {
+			return badUsage(fmt.Errorf("logfile: %w", err))
+		}
+		defer out.Close()
+	}
+	log := newLogger(out)
+	if err := serve(cfg, notes, log); err != nil {
 		zerolog.SetGlobalLevel(zerolog.ErrorLevel) // whatever loglevel says
 		log.Error().Msg(err.Error())
+		if out != os.Stderr {
+			fmt.Fprintln(os.Stderr, "broker:", err)
+		}
 		return 1
 	}
 	return 0
 }
 
-// parseFlags returns the settings, or done if the flags only asked for a text.
-func parseFlags(args []string, stdout io.Writer) (cfg config.Config, done bool, err error) {
-	cfg = config.Default()
-	flags := pflag.NewFlagSet("broker", pflag.ContinueOnError)
-	flags.SortFlags = false
-	flags.SetOutput(io.Discard)
-	for _, setting := range config.Settings {
-		flags.Var(flagValue{setting.In(&cfg)}, setting.Name, setting.Help)
-		flags.Lookup(setting.Name).DefValue = setting.Default
-	}
-	showVersion := flags.BoolP("version", "v", false, "Print the version.")
-
-	switch err = flags.Parse(args); {
-	case errors.Is(err, pflag.ErrHelp):
-		fmt.Fprint(stdout, usage, flags.FlagUsagesWrapped(110))
-		return cfg, true, nil
-	case err != nil:
-		return cfg, false, err
-	case flags.NArg() > 0:
-		return cfg, false, fmt.Errorf("unexpected argument %q; quote a value that has several words", flags.Arg(0))
-	case *showVersion:
-		fmt.Fprintf(stdout, "broker %s, compatible with Redis %s\n", version.Broker, version.Redis)
-	}
-	return cfg, *showVersion, nil
+func badUsage(err error) int {
+	fmt.Fprintf(os.Stderr, "broker: %v (see broker --help)\n", err)
+	return 2
 }
-
-type flagValue struct{ config.Value }
-
-func (flagValue) Type() string { return "value" }
 
 // newLogger writes for people on a terminal, and JSON anywhere else.
 func newLogger(out *os.File) zerolog.Logger {
@@ -91,7 +75,7 @@ func newLogger(out *os.File) zerolog.Logger {
 	return zerolog.New(w).With().Timestamp().Logger()
 }
 
-func serve(cfg config.Config, log zerolog.Logger) error {
+func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
 	// From before recovery on, so that an early signal also gives a clean stop.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
@@ -102,6 +86,16 @@ func serve(cfg config.Config, log zerolog.Logger) error {
 	if err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}
+	logNotes(log, notes)
+	if cfg.PidFile != "" {
+		// As in Redis a failure is not fatal: its stock file names a place that only root can write to.
+		path := cfg.Path(cfg.PidFile)
+		if err := os.WriteFile(path, []byte(strconv.Itoa(os.Getpid())+"\n"), 0o644); err != nil {
+			log.Warn().Err(err).Msg("cannot write pidfile")
+		} else {
+			defer os.Remove(path)
+		}
+	}
 	go func() {
 		log.Info().Stringer("signal", <-signals).Msg("stopping")
 		s.Stop()
@@ -110,4 +104,16 @@ func serve(cfg config.Config, log zerolog.Logger) error {
 		return fmt.Errorf("stopped by a failure: %w", err)
 	}
 	return nil
+}
+
+func logNotes(log zerolog.Logger, notes config.Notes) {
+	if len(notes.NoEffect) > 0 {
+		log.Info().Strs("settings", notes.NoEffect).Msg("these settings of Redis have no effect here; every write is stored regardless")
+	}
+	if len(notes.OldNames) > 0 {
+		log.Info().Strs("settings", notes.OldNames).Msg("these settings have newer names")
+	}
+	if len(notes.UnknownVariables) > 0 {
+		log.Warn().Strs("variables", notes.UnknownVariables).Msg("these environment variables name no setting")
+	}
 }

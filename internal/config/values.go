@@ -25,6 +25,16 @@ func (v *text) Set(s string) error {
 	return nil
 }
 
+// optional is text that may be empty.
+type optional text
+
+func (v *optional) String() string { return *v.field }
+
+func (v *optional) Set(s string) error {
+	*v.field = s
+	return nil
+}
+
 type choice struct {
 	field   *string
 	options []string
@@ -33,10 +43,11 @@ type choice struct {
 func (v *choice) String() string { return *v.field }
 
 func (v *choice) Set(s string) error {
-	if s = strings.ToLower(s); !slices.Contains(v.options, s) {
+	i := slices.IndexFunc(v.options, func(option string) bool { return strings.EqualFold(option, s) })
+	if i < 0 {
 		return invalid("argument(s) must be one of the following: " + strings.Join(v.options, ", "))
 	}
-	*v.field = s
+	*v.field = v.options[i]
 	return nil
 }
 
@@ -72,6 +83,44 @@ func (v *number) store(n int64) error {
 		return invalid(fmt.Sprintf("argument must be between %d and %d inclusive", v.least, v.most))
 	}
 	*v.field = n
+	return nil
+}
+
+// permissions are a file's, in octal.
+type permissions struct{ field *int64 }
+
+func (v *permissions) String() string { return strconv.FormatInt(*v.field, 8) }
+
+func (v *permissions) Set(s string) error {
+	mode, err := strconv.ParseUint(s, 8, 9)
+	if err != nil {
+		return invalid("argument must be an octal number between 0 and 777")
+	}
+	*v.field = int64(mode)
+	return nil
+}
+
+// TLSVersions says which versions of TLS were asked for. None stands for all.
+type TLSVersions struct{ V12, V13 bool }
+
+func (v *TLSVersions) String() string {
+	return strings.TrimSpace(map[bool]string{true: "TLSv1.2"}[v.V12] + map[bool]string{true: " TLSv1.3"}[v.V13])
+}
+
+// Set reads names such as TLSv1.3.
+func (v *TLSVersions) Set(s string) error {
+	var versions TLSVersions
+	for name := range strings.FieldsSeq(strings.ToLower(s)) {
+		switch name {
+		case "tlsv1.2":
+			versions.V12 = true
+		case "tlsv1.3":
+			versions.V13 = true
+		default:
+			return invalid("only TLSv1.2 and TLSv1.3 are supported")
+		}
+	}
+	*v = versions
 	return nil
 }
 

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,16 +29,14 @@ var configCommands = family{Group: "server", Commands: []def{
 }}
 
 func (c *client) configGet() error {
-	values := maps.Clone(config.Facts)
-	for _, setting := range config.Settings {
-		values[setting.Name] = setting.In(&c.server.config).String()
-	}
 	start, count := c.out.Mark(), 0
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		matches := func(pattern []byte) bool { return glob.Match(bytes.ToLower(pattern), name) }
+	for name, setting := range config.Names() {
+		matches := func(pattern []byte) bool {
+			return bytes.EqualFold(pattern, []byte(name)) || !setting.Hidden && glob.Match(bytes.ToLower(pattern), name)
+		}
 		if slices.ContainsFunc(c.call.Args[2:], matches) {
 			c.out.String(name)
-			c.out.String(values[name])
+			c.out.String(setting.In(&c.server.config).String())
 			count++
 		}
 	}
@@ -47,32 +44,32 @@ func (c *client) configGet() error {
 	return nil
 }
 
+func errConfigSet(name, reason string) error {
+	return cmd.Errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, reason)
+}
+
 func (c *client) configSet() error {
 	s, args := c.server, c.call.Args[2:]
 	if len(args)%2 != 0 {
 		return cmd.ErrSyntax
 	}
-	failed := func(name []byte, reason string) error {
-		return cmd.Errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, reason)
-	}
 	var settings []*config.Setting
 	for pair := range slices.Chunk(args, 2) {
-		setting := config.Find(string(pair[0]))
-		_, isFact := config.Facts[strings.ToLower(string(pair[0]))]
-		switch {
-		case setting == nil && !isFact:
+		switch setting := config.Find(string(pair[0])); {
+		case setting == nil:
 			return cmd.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", cmd.Excerpt(pair[0], 128))
-		case setting == nil || setting.Fixed:
-			return failed(pair[0], "can't set immutable config")
+		case setting.Fixed && string(pair[1]) != setting.In(&s.config).String():
+			return errConfigSet(string(pair[0]), "can't set immutable config")
 		case slices.Contains(settings, setting):
-			return failed(pair[0], "duplicate parameter")
+			return errConfigSet(string(pair[0]), "duplicate parameter")
+		default:
+			settings = append(settings, setting)
 		}
-		settings = append(settings, setting)
 	}
-	changed := s.config
+	changed := s.config.Clone()
 	for i, setting := range settings {
 		if err := setting.In(&changed).Set(string(args[2*i+1])); err != nil {
-			return failed([]byte(setting.Name), err.Error())
+			return errConfigSet(strings.ToLower(string(args[2*i])), err.Error())
 		}
 	}
 	s.config = changed
