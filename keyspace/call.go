@@ -27,6 +27,8 @@ type Call struct {
 	CanBlock bool
 	// Retried is true when the command has blocked before, and now runs again.
 	Retried bool
+	// NoTouch keeps the command from counting as a use of its keys, as after CLIENT NO-TOUCH.
+	NoTouch bool
 	// Wait is what the command waits for, after it returned ErrBlocked.
 	Wait Wait
 
@@ -35,8 +37,12 @@ type Call struct {
 
 // Run executes a handler and records what it changed.
 func (c *Call) Run(handler func(*Call) error) error {
-	c.changed, c.recorded = false, false
+	ks := c.DB.keyspace
+	c.changed, c.recorded, ks.noTouch = false, false, c.NoTouch
 	err := handler(c)
+	if len(ks.unweighed) > maxUnweighed {
+		ks.weigh()
+	}
 	if c.changed && !c.recorded {
 		c.Record(c.Args...)
 	}
@@ -63,9 +69,14 @@ func (c *Call) Changed(key []byte, class config.Events, event string) {
 
 func (c *Call) changedIn(db *DB, key []byte, class config.Events, event string) {
 	c.changed = true
+	db.noteChange(key)
 	db.touch(key)
 	db.Notify(key, class, event)
 }
+
+// Overwritten publishes the events of a command that deleted a key's value, of kind old, to put another
+// in its place. DB.Overwrite does so by itself.
+func (c *Call) Overwritten(key []byte, old, now Kind) { c.DB.notifyOverwritten(key, old, now) }
 
 // ChangedQuietly is for a change that must be recorded, but that Redis does not count as a change to
 // the key, such as a delivery to a consumer.

@@ -18,7 +18,7 @@ type DB struct {
 type contents struct{ table, alarms *table.Table }
 
 func (ks *Keyspace) emptyContents() contents {
-	return contents{table.New(ks.chunks), table.New(ks.chunks)}
+	return contents{table.NewStamped(ks.chunks), table.New(ks.chunks)}
 }
 
 // Index is the number by which SELECT chooses the database.
@@ -30,59 +30,83 @@ func (db *DB) Len() int { return db.table.Len() }
 // Expiring is the number of keys that have a deadline.
 func (db *DB) Expiring() int { return db.table.WithDeadline() }
 
-// Peek looks a key up without counting a hit or a miss. The entry must not be changed.
+// AverageTTL is the mean time in milliseconds that the keys with a deadline have left.
+func (db *DB) AverageTTL() int64 { return max(db.table.MeanDeadline()-db.keyspace.Now, 0) }
+
+// Peek looks a key up without counting a hit, a miss or a use. The entry must not be changed.
 func (db *DB) Peek(key []byte) (Entry, bool) {
-	entry, found := db.table.Get(key)
-	if db.Passed(entry.Deadline) {
-		db.expire(key)
-		return Entry{}, false
-	}
-	return entry, found
+	return db.unlessOverdue(key, db.table.Find(key)).Entry()
 }
 
 // Read is Peek on behalf of a client that wants to read the value.
 func (db *DB) Read(key []byte) (Entry, bool) {
-	entry, found := db.Peek(key)
-	if found {
+	ref := db.inspect(key)
+	db.keyspace.noteUse(ref)
+	return ref.Entry()
+}
+
+// Inspect is Read for a command that only asks about a key, as TYPE does, and so leaves it idle.
+func (db *DB) Inspect(key []byte) (Entry, bool) { return db.inspect(key).Entry() }
+
+func (db *DB) inspect(key []byte) table.Ref {
+	ref := db.unlessOverdue(key, db.table.Find(key))
+	if ref.Found() {
 		db.keyspace.Stats.Hits++
 	} else {
 		db.keyspace.Stats.Misses++
 		db.Notify(key, config.EventMiss, "keymiss")
 	}
-	return entry, found
+	return ref
 }
 
 // Edit looks a key up for a command that may go on to change its object, or its packed value in place.
 func (db *DB) Edit(key []byte) (Entry, bool) {
-	entry, found := db.table.Edit(key)
-	if db.Passed(entry.Deadline) {
-		db.expire(key)
-		return Entry{}, false
+	ref := db.unlessOverdue(key, db.table.Open(key))
+	db.keyspace.noteUse(ref)
+	entry, found := ref.Entry()
+	if entry.Object != nil {
+		db.willChange(ref)
 	}
 	return entry, found
 }
 
+func (db *DB) unlessOverdue(key []byte, ref table.Ref) table.Ref {
+	if db.Passed(ref.Deadline()) {
+		db.expire(key)
+		return table.Ref{}
+	}
+	return ref
+}
+
 // Put adds or updates a key that the command has looked up. An object that it displaces is dropped.
-func (db *DB) Put(key []byte, entry Entry) {
-	old, replaced := db.table.Put(key, entry)
-	switch {
-	case !replaced:
+func (db *DB) Put(key []byte, entry Entry) { db.put(key, entry) }
+
+func (db *DB) put(key []byte, entry Entry) (was Kind, replaced bool) {
+	ref, old, replaced := db.table.Place(key, entry)
+	if replaced {
+		db.keyspace.noteUse(ref)
+	} else {
+		db.keyspace.noteCreation(ref)
 		db.Notify(key, config.EventNew, "new")
-	case old.Object != entry.Object:
-		db.drop(old)
+	}
+	if entry.Object != nil {
+		db.weighLater(ref)
 	}
 	if entry.Object != old.Object {
+		db.drop(old)
 		db.Schedule(key, entry)
 	}
+	return old.Kind, replaced
 }
 
 // Overwrite is Put for a value that has nothing to do with the previous one, as in SET. The key need
 // not have been looked up.
 func (db *DB) Overwrite(key []byte, entry Entry) {
-	old, replaced := db.Peek(key)
-	db.Put(key, entry)
-	if replaced {
-		db.notifyOverwritten(key, old.Kind, entry.Kind)
+	if db.Passed(db.table.NextDeadline()) {
+		db.Peek(key)
+	}
+	if was, replaced := db.put(key, entry); replaced {
+		db.notifyOverwritten(key, was, entry.Kind)
 	}
 }
 
@@ -115,6 +139,7 @@ func (db *DB) touch(key []byte) {
 
 // replace gives the database other keys all at once.
 func (db *DB) replace(next contents) {
+	db.keyspace.weigh()
 	for key := range db.watched {
 		_, before := db.table.Get([]byte(key))
 		_, after := next.table.Get([]byte(key))

@@ -10,13 +10,19 @@ func (db *DB) Passed(deadline int64) bool {
 	return deadline != 0 && deadline < db.keyspace.Now && !db.keyspace.journal.replaying
 }
 
-// expire deletes an overdue key. That is recorded at once, ahead of the command that came upon it.
+// expire deletes an overdue key.
 func (db *DB) expire(key []byte) {
+	db.keyspace.Stats.Expired++
+	db.remove(key, config.EventExpired, "expired")
+}
+
+// remove deletes a key that no command asked to. That is recorded at once, ahead of the command that
+// came upon it.
+func (db *DB) remove(key []byte, class config.Events, event string) {
 	db.Delete(key)
 	db.Record(wordDel, key)
-	db.keyspace.Stats.Expired++
 	db.touch(key)
-	db.Notify(key, config.EventExpired, "expired")
+	db.Notify(key, class, event)
 }
 
 // NextExpiry returns the Unix time in milliseconds at which ExpireSome has work, or 0 for never.
@@ -50,6 +56,7 @@ func (ks *Keyspace) ExpireSome() {
 			for _, key := range db.alarms.Overdue(ks.Now) {
 				db.ring(key)
 			}
+			ks.weigh()
 		}
 	}
 }

@@ -22,7 +22,7 @@ func del(c *Call) error {
 func exists(c *Call) error {
 	count := 0
 	for _, key := range c.Args[1:] {
-		if _, found := c.DB.Read(key); found {
+		if _, found := c.DB.Inspect(key); found {
 			count++
 		}
 	}
@@ -31,7 +31,7 @@ func exists(c *Call) error {
 }
 
 func typeOf(c *Call) error {
-	if entry, found := c.DB.Read(c.Args[1]); found {
+	if entry, found := c.DB.Inspect(c.Args[1]); found {
 		c.Reply.Status(c.TypeOf(entry.Kind).Name)
 	} else {
 		c.Reply.Status("none")
@@ -71,7 +71,7 @@ func renameKey(c *Call, replace bool) (bool, error) {
 	c.Changed(from, config.EventGeneric, "rename_from")
 	c.Changed(to, config.EventGeneric, "rename_to")
 	if taken {
-		c.DB.notifyOverwritten(to, old.Kind, entry.Kind)
+		c.Overwritten(to, old.Kind, entry.Kind)
 	}
 	return true, nil
 }

@@ -6,6 +6,8 @@
 package keyspace
 
 import (
+	"time"
+
 	"example.org/broker/internal/config"
 	"example.org/broker/storage"
 	"example.org/broker/storage/table"
@@ -31,7 +33,7 @@ type Observer interface {
 }
 
 // Stats are counters for INFO.
-type Stats struct{ Hits, Misses, Expired int64 }
+type Stats struct{ Hits, Misses, Expired, Evicted int64 }
 
 // Keyspace is all the databases.
 type Keyspace struct {
@@ -45,6 +47,8 @@ type Keyspace struct {
 	chunks  *storage.Chunks
 	journal journal
 	ready   []*waitedKey
+	usage
+	accounts
 
 	types    [kinds]*Type
 	observer Observer
@@ -55,9 +59,11 @@ type Keyspace struct {
 // New returns an empty keyspace for values of the given types, which is kept in the store.
 func New(store *storage.Store, cfg *config.Config, types []*Type, observer Observer) *Keyspace {
 	ks := &Keyspace{config: cfg, chunks: store.Chunks(), journal: journal{store: store}, observer: observer}
+	ks.Now = time.Now().UnixMilli()
 	for _, t := range types {
 		ks.types[t.Kind] = t
 	}
+	ks.Reconfigure()
 	for i := range ks.dbs {
 		ks.dbs[i] = DB{
 			keyspace: ks,
@@ -69,6 +75,9 @@ func New(store *storage.Store, cfg *config.Config, types []*Type, observer Obser
 	}
 	return ks
 }
+
+// Reconfigure must follow a change to the settings.
+func (ks *Keyspace) Reconfigure() { ks.policy = policies[ks.config.MaxMemoryPolicy] }
 
 // ResetStats sets the counters to zero.
 func (ks *Keyspace) ResetStats() { ks.Stats = Stats{} }
@@ -84,27 +93,29 @@ func (ks *Keyspace) Encode(e *storage.Encoder) {
 	}
 }
 
-// Decode loads what Encode wrote into an empty keyspace.
+// Decode replaces all keys with what Encode wrote. Each then counts as just created.
 func (ks *Keyspace) Decode(d *storage.Decoder) {
 	count := d.Count()
 	if count > len(ks.dbs) {
 		d.Malformed("too many databases")
 	}
+	ks.weigh()
 	for i := range count {
-		db, timed := &ks.dbs[i], false
-		db.table = table.Decode(d, func(kind Kind, d *storage.Decoder) Object {
-			if kind >= kinds || ks.types[kind] == nil {
-				d.Malformed("a value of an unknown type")
-			}
-			t := ks.types[kind]
-			object := t.Decode(d)
-			timed = timed || t.Alarm != nil && t.Alarm(object) != 0
-			return object
-		})
-		if timed {
-			for key, entry := range db.table.All {
-				db.Schedule(key, entry)
+		db := &ks.dbs[i]
+		db.contents = contents{table.DecodeStamped(d, ks.decodeObject), table.New(ks.chunks)}
+		for ref := range db.table.Refs {
+			ks.noteCreation(ref)
+			if entry, _ := ref.Entry(); entry.Object != nil {
+				ks.weighEntry(db.table, ref)
+				db.Schedule(ref.Key(), entry)
 			}
 		}
 	}
+}
+
+func (ks *Keyspace) decodeObject(kind Kind, d *storage.Decoder) Object {
+	if kind >= kinds || ks.types[kind] == nil {
+		d.Malformed("a value of an unknown type")
+	}
+	return ks.types[kind].Decode(d)
 }

@@ -91,7 +91,7 @@ func (f TimeForm) expire(c *Call) error {
 
 // show is TTL and its siblings.
 func (f TimeForm) show(c *Call) error {
-	entry, found := c.DB.Read(c.Args[1])
+	entry, found := c.DB.Inspect(c.Args[1])
 	switch {
 	case !found:
 		c.Reply.Int(-2)

@@ -33,6 +33,8 @@ type Type struct {
 	Encoding func(Entry, *config.Config) string
 	// Memory estimates the bytes that an object takes, in constant time.
 	Memory func(Object) int
+	// Cold, if set, is the part of Memory that can stay on disk, and so does not count against maxmemory.
+	Cold func(Object) int
 
 	// Items yields a value's contents in their natural order, each valid until the next: a string as one
 	// item. Build makes a value of at least one item; it reports false if a member is repeated where

@@ -4,7 +4,7 @@ import "example.org/broker/internal/host"
 
 var memoryCommands = family{Group: "server"}
 
-func (s *Server) applyMemorySettings() {}
+func (s *Server) applyMemorySettings() { s.Keyspace.Reconfigure() }
 
 // checkMemory makes room for a command, and refuses one that needs memory when there is none.
 func (c *client) checkMemory(*entry) error { return nil }

@@ -1,6 +1,9 @@
 package table
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+)
 
 // Deadlines cost no memory beyond their own eight bytes: only pages are ordered, by a lower bound of
 // their earliest deadline, and a page is searched when that time comes.
@@ -19,26 +22,75 @@ func (t *Table) Overdue(now int64) (keys [][]byte) {
 		return nil
 	}
 	var next int64
-	for key, entry := range p.all {
-		switch {
-		case entry.Deadline == 0:
-		case entry.Deadline < now:
-			keys = append(keys, bytes.Clone(key))
-		case next == 0 || entry.Deadline < next:
-			next = entry.Deadline
+	for r := range p.records {
+		switch deadline := r.deadline(); {
+		case deadline == 0:
+		case deadline < now:
+			keys = append(keys, bytes.Clone(p.key(r)))
+		case next == 0 || deadline < next:
+			next = deadline
 		}
 	}
 	t.setDue(p, next)
 	return keys
 }
 
+// Soonest returns the entry with the earliest deadline, if any has one.
+func (t *Table) Soonest() Ref {
+	for t.withDeadline > 0 {
+		p, due := t.byDeadline.Next()
+		ref, deadline := p.soonest()
+		if deadline == due {
+			return ref
+		}
+		t.setDue(p, deadline)
+	}
+	return Ref{}
+}
+
+func (p *page) soonest() (ref Ref, earliest int64) {
+	for slot, used := range p.slots {
+		if used == 0 {
+			continue
+		}
+		if deadline := p.record(slot).deadline(); deadline != 0 && (earliest == 0 || deadline < earliest) {
+			ref, earliest = p.refAt(slot), deadline
+		}
+	}
+	return ref, earliest
+}
+
+// MeanDeadline is the average of the entries' deadlines, or 0 if none has one.
+func (t *Table) MeanDeadline() int64 {
+	if t.withDeadline == 0 {
+		return 0
+	}
+	mean, _ := bits.Div64(t.deadlineSum.high, t.deadlineSum.low, uint64(t.withDeadline))
+	return int64(mean)
+}
+
+// sum is a 128-bit number.
+type sum struct{ high, low uint64 }
+
+func (s *sum) add(n int64) {
+	low, carry := bits.Add64(s.low, uint64(n), 0)
+	s.high, s.low = s.high+carry, low
+}
+
+func (s *sum) subtract(n int64) {
+	low, borrow := bits.Sub64(s.low, uint64(n), 0)
+	s.high, s.low = s.high-borrow, low
+}
+
 // track accounts for an entry of p whose deadline went from old to now.
 func (t *Table) track(p *page, old, now int64) {
 	if old != 0 {
 		t.withDeadline--
+		t.deadlineSum.subtract(old)
 	}
 	if now != 0 {
 		t.withDeadline++
+		t.deadlineSum.add(now)
 		t.noteDeadline(p, now)
 	}
 }

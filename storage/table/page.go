@@ -8,7 +8,7 @@ import (
 
 // contents holds a page's entries: a slab of records, and an open-addressed index into it.
 //
-//	record: kind<<3|flags (1) · key size (1) · value size (2) · [deadline (8)] · key · value
+//	record: kind<<4|flags (1) · key size (1) · value size (2) · [stamp (4)] · [deadline (8)] · key · value
 //	slot:   top 10 bits of the hash · offset of the record + 1 (22 bits); 0 if free
 //
 // An object, or a key of more than maxPackedKey bytes, is kept in outside. The record then has its
@@ -19,18 +19,21 @@ type contents struct {
 	count   int
 	live    int // bytes of the slab that are still in use
 	outside []outsider
+	weight  int // of all that is outside
 }
 
 type outsider struct {
 	key    []byte
 	object Object
+	weight int
 }
 
 const (
 	hasDeadline = 1 << iota
 	hasObject
+	hasStamp // equals the size of a stamp
 	hasLongKey
-	kindShift = 3
+	kindShift = 4
 
 	headerSize   = 4
 	indexSize    = 2
@@ -64,12 +67,40 @@ type record []byte
 
 func (c *contents) record(slot int) record { return c.slab[c.slots[slot]&offsetMask-1:] }
 
-func (r record) keyStart() int   { return headerSize + int(r[0]&hasDeadline)*8 }
+// keyStart is where the key begins in a record with the given flags.
+func keyStart(flags byte) int { return headerSize + int(flags&hasStamp) + int(flags&hasDeadline)*8 }
+
+func (r record) keyStart() int   { return keyStart(r[0]) }
 func (r record) valueStart() int { return r.keyStart() + int(r[1]) }
 func (r record) size() int       { return r.valueStart() + int(binary.LittleEndian.Uint16(r[2:])) }
 func (r record) index(at int) int {
 	return int(binary.LittleEndian.Uint16(r[at:]))
 }
+
+func (r record) stamp() uint32 {
+	if r[0]&hasStamp == 0 {
+		return 0
+	}
+	return binary.LittleEndian.Uint32(r[headerSize:])
+}
+
+func (r record) setStamp(stamp uint32) { binary.LittleEndian.PutUint32(r[headerSize:], stamp) }
+
+func (r record) deadline() int64 {
+	if r[0]&hasDeadline == 0 {
+		return 0
+	}
+	return int64(binary.LittleEndian.Uint64(r[r.keyStart()-8:]))
+}
+
+func (r record) setDeadline(deadline int64) {
+	if deadline != 0 {
+		binary.LittleEndian.PutUint64(r[r.keyStart()-8:], uint64(deadline))
+	}
+}
+
+// holder returns where the object of a record is kept.
+func (c *contents) holder(r record) *outsider { return &c.outside[r.index(r.valueStart())] }
 
 func (c *contents) key(r record) []byte {
 	if r[0]&hasLongKey != 0 {
@@ -79,22 +110,28 @@ func (c *contents) key(r record) []byte {
 }
 
 func (c *contents) entry(r record) Entry {
-	entry := Entry{Kind: r[0] >> kindShift}
-	if r[0]&hasDeadline != 0 {
-		entry.Deadline = int64(binary.LittleEndian.Uint64(r[headerSize:]))
-	}
+	entry := Entry{Kind: r[0] >> kindShift, Deadline: r.deadline()}
 	if r[0]&hasObject != 0 {
-		entry.Object = c.outside[r.index(r.valueStart())].object
+		entry.Object = c.holder(r).object
 	} else {
 		entry.Value = r[r.valueStart():r.size():r.size()]
 	}
 	return entry
 }
 
+// records yields every record.
+func (c *contents) records(yield func(record) bool) {
+	for slot, used := range c.slots {
+		if used != 0 && !yield(c.record(slot)) {
+			return
+		}
+	}
+}
+
 // all yields every key with its entry.
 func (c *contents) all(yield func([]byte, Entry) bool) {
-	for slot, used := range c.slots {
-		if used != 0 && !yield(c.key(c.record(slot)), c.entry(c.record(slot))) {
+	for r := range c.records {
+		if !yield(c.key(r), c.entry(r)) {
 			return
 		}
 	}
@@ -114,49 +151,44 @@ func (c *contents) find(hash uint64, key []byte) (slot int, found bool) {
 	return slot, false
 }
 
-func (c *contents) get(hash uint64, key []byte) (Entry, bool) {
-	slot, found := c.find(hash, key)
-	if !found {
-		return Entry{}, false
-	}
-	return c.entry(c.record(slot)), true
-}
-
-// put may be given a key or a Value that lies in the slab.
-func (c *contents) put(hash uint64, key []byte, entry Entry) (old Entry, replaced bool) {
-	slot, replaced := c.find(hash, key)
+// put sets a key's entry, and keeps the stamp of one that it replaces. stamped is hasStamp or 0. The key
+// or the Value may lie in the slab.
+func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot int, old Entry, replaced bool) {
+	var stamp uint32
+	slot, replaced = c.find(hash, key)
 	if replaced {
 		r := c.record(slot)
 		old = c.entry(r)
-		fits := old.Object == nil && entry.Object == nil && len(old.Value) == len(entry.Value)
-		if fits && old.Kind == entry.Kind && (old.Deadline == 0) == (entry.Deadline == 0) {
-			copy(old.Value, entry.Value)
-			if entry.Deadline != 0 {
-				binary.LittleEndian.PutUint64(r[headerSize:], uint64(entry.Deadline))
-			}
-			old.Value = nil
-			return old, true
-		}
+		place := old.Value
 		old.Value = nil
-		c.release(r)
-	} else {
-		if c.count++; c.count*8 > len(c.slots)*7 {
-			c.reindex()
-			slot, _ = c.find(hash, key)
+		fits := old.Object == entry.Object && (old.Object != nil || len(place) == len(entry.Value))
+		if fits && old.Kind == entry.Kind && (old.Deadline == 0) == (entry.Deadline == 0) {
+			copy(place, entry.Value)
+			r.setDeadline(entry.Deadline)
+			return slot, old, true
 		}
+		stamp = r.stamp()
+		c.release(r)
+		c.slots[slot] = 0 // so that repacking leaves the old record behind
+	} else if c.count++; c.crowded() {
+		c.reindex()
+		slot = c.freeSlot(tagOf(hash))
 	}
-	c.slots[slot] = 0 // so that repacking leaves the old record behind
-	c.slots[slot] = tagOf(hash)<<offsetBits | (c.write(key, entry) + 1)
-	return old, replaced
+	offset := c.write(key, entry, stamped)
+	c.slots[slot] = tagOf(hash)<<offsetBits | (offset + 1)
+	if stamp != 0 {
+		c.record(slot).setStamp(stamp)
+	}
+	return slot, old, replaced
 }
 
 // write adds a record to the slab and returns its offset.
-func (c *contents) write(key []byte, entry Entry) uint32 {
+func (c *contents) write(key []byte, entry Entry, flags byte) uint32 {
 	var keyIndex, objectIndex [indexSize]byte
-	flags, value := entry.Kind<<kindShift, entry.Value
+	flags, value := flags|entry.Kind<<kindShift, entry.Value
 	if len(key) > maxPackedKey {
 		flags |= hasLongKey
-		key = c.keepOutside(outsider{key: bytes.Clone(key)}, keyIndex[:])
+		key = c.keepOutside(outsider{key: bytes.Clone(key), weight: len(key)}, keyIndex[:])
 	}
 	if entry.Object != nil {
 		flags |= hasObject
@@ -165,21 +197,46 @@ func (c *contents) write(key []byte, entry Entry) uint32 {
 	if entry.Deadline != 0 {
 		flags |= hasDeadline
 	}
-	size := headerSize + int(flags&hasDeadline)*8 + len(key) + len(value)
+	if len(value) > MaxValue {
+		panic("table: a value is too large to be packed")
+	}
+	offset, r := c.reserve(keyStart(flags) + len(key) + len(value))
+	r[0], r[1] = flags, byte(len(key))
+	binary.LittleEndian.PutUint16(r[2:], uint16(len(value)))
+	r.setDeadline(entry.Deadline)
+	copy(r[r.keyStart():], key)
+	copy(r[r.valueStart():], value)
+	return offset
+}
+
+// adopt adds another page's record, whose key is not here yet.
+func (c *contents) adopt(hash uint64, from *contents, original record) {
+	if c.count++; c.crowded() {
+		c.reindex()
+	}
+	offset, r := c.reserve(original.size())
+	copy(r, original)
+	if r[0]&hasLongKey != 0 {
+		c.keepOutside(from.outside[r.index(r.keyStart())], r[r.keyStart():])
+	}
+	if r[0]&hasObject != 0 {
+		c.keepOutside(*from.holder(r), r[r.valueStart():])
+	}
+	c.slots[c.freeSlot(tagOf(hash))] = tagOf(hash)<<offsetBits | (offset + 1)
+}
+
+// reserve adds room for a record to the slab. It is all zeros, since no byte of a slab is used twice.
+func (c *contents) reserve(size int) (offset uint32, r record) {
 	if cap(c.slab)-len(c.slab) < size {
 		c.repack(size)
 	}
-	offset := len(c.slab)
-	if len(value) > MaxValue || offset >= offsetMask {
-		panic("table: a value or a page is too large")
+	start := len(c.slab)
+	if start >= offsetMask {
+		panic("table: a page is too large")
 	}
-	slab := binary.LittleEndian.AppendUint16(append(c.slab, flags, byte(len(key))), uint16(len(value)))
-	if entry.Deadline != 0 {
-		slab = binary.LittleEndian.AppendUint64(slab, uint64(entry.Deadline))
-	}
-	c.slab = append(append(slab, key...), value...)
+	c.slab = c.slab[:start+size]
 	c.live += size
-	return uint32(offset)
+	return uint32(start), c.slab[start:]
 }
 
 // keepOutside stores o and writes where into index.
@@ -189,17 +246,23 @@ func (c *contents) keepOutside(o outsider, index []byte) []byte {
 		i, c.outside = len(c.outside), append(c.outside, o)
 	}
 	c.outside[i] = o
+	c.weight += o.weight
 	binary.LittleEndian.PutUint16(index, uint16(i))
 	return index
+}
+
+func (c *contents) letGo(index int) {
+	c.weight -= c.outside[index].weight
+	c.outside[index] = outsider{}
 }
 
 // release frees what a record holds, but leaves its bytes as they are.
 func (c *contents) release(r record) {
 	if r[0]&hasLongKey != 0 {
-		c.outside[r.index(r.keyStart())] = outsider{}
+		c.letGo(r.index(r.keyStart()))
 	}
 	if r[0]&hasObject != 0 {
-		c.outside[r.index(r.valueStart())] = outsider{}
+		c.letGo(r.index(r.valueStart()))
 	}
 	c.live -= r.size()
 }
@@ -218,10 +281,21 @@ func (c *contents) remove(slot int) Entry {
 		}
 	}
 	c.slots[slot] = 0
-	if cap(c.slab) > 3*c.live+1024 {
+	if cap(c.slab) > 2*c.live+1024 {
 		c.repack(0)
 	}
 	return entry
+}
+
+func (c *contents) crowded() bool { return c.count*8 > len(c.slots)*7 }
+
+// freeSlot returns where a key that is not here would go.
+func (c *contents) freeSlot(tag uint32) int {
+	slot := c.home(tag)
+	for c.slots[slot] != 0 {
+		slot = c.after(slot)
+	}
+	return slot
 }
 
 // reindex sizes the slots for the count.
@@ -230,11 +304,7 @@ func (c *contents) reindex() {
 	c.slots = make([]uint32, slotsFor(c.count))
 	for _, used := range old {
 		if used != 0 {
-			slot := c.home(used >> offsetBits)
-			for c.slots[slot] != 0 {
-				slot = c.after(slot)
-			}
-			c.slots[slot] = used
+			c.slots[c.freeSlot(used>>offsetBits)] = used
 		}
 	}
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
 )
 
@@ -25,21 +24,6 @@ func (t *Table) All(yield func([]byte, Entry) bool) {
 	}
 }
 
-// Random returns one of the entries of a table that is not empty, each about equally likely.
-func (t *Table) Random() ([]byte, Entry) {
-	// Pages differ in size, so a page is chosen only as often as it has an entry at a random rank.
-	for ranks := min(t.count, 2*splitAbove); ; {
-		p := t.page(rand.IntN(t.pages))
-		if rand.IntN(ranks) < p.count {
-			for {
-				if slot := rand.IntN(len(p.slots)); p.slots[slot] != 0 {
-					return p.key(p.record(slot)), p.entry(p.record(slot))
-				}
-			}
-		}
-	}
-}
-
 // Scan visits count keys from the cursor on, or all that are left, and returns the cursor for the next
 // call, or 0 at the end. A scan starts at 0. visit must not change the table.
 func (t *Table) Scan(cursor uint64, count int, visit func(key []byte, entry Entry)) uint64 {
@@ -52,12 +36,9 @@ func (t *Table) Scan(cursor uint64, count int, visit func(key []byte, entry Entr
 		number := t.pageOf(bits.Reverse64(cursor << (64 - cursorBits)))
 		p := t.page(number)
 		candidates = candidates[:0]
-		for slot, used := range p.slots {
-			if used == 0 {
-				continue
-			}
-			if place := placeOf(t.hash(p.key(p.record(slot)))); place >= cursor {
-				candidates = append(candidates, candidate{place, p.record(slot)})
+		for r := range p.records {
+			if place := placeOf(t.hash(p.key(r))); place >= cursor {
+				candidates = append(candidates, candidate{place, r})
 			}
 		}
 		endsHere := len(candidates) > count

@@ -60,7 +60,16 @@ func (p *page) Encode(e *storage.Encoder) {
 
 // Decode loads the whole table that Encode wrote.
 func Decode(d *storage.Decoder, decodeObject ObjectDecoder) *Table {
-	t := &Table{chunks: d.Chunks(), seed: d.Uint(), pages: d.Count()}
+	return decode(d, decodeObject, 0)
+}
+
+// DecodeStamped is Decode for a table whose entries have stamps, which all start at 0.
+func DecodeStamped(d *storage.Decoder, decodeObject ObjectDecoder) *Table {
+	return decode(d, decodeObject, hasStamp)
+}
+
+func decode(d *storage.Decoder, decodeObject ObjectDecoder, stamped byte) *Table {
+	t := &Table{chunks: d.Chunks(), seed: d.Uint(), pages: d.Count(), stamped: stamped}
 	for left := t.pages; left > 0; left -= groupPages {
 		g := &group{pages: make([]*page, min(left, groupPages))}
 		listing := d.LoadChild(g)
@@ -75,7 +84,7 @@ func Decode(d *storage.Decoder, decodeObject ObjectDecoder) *Table {
 
 func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecoder) {
 	count := d.Count()
-	p.contents = newContents(count, len(d.Rest())*4/5)
+	p.contents = newContents(count, (len(d.Rest())+count*int(t.stamped))*4/5)
 	for range count {
 		entry := Entry{Kind: uint8(d.Count()), Deadline: d.Int()}
 		key := d.Bytes()
@@ -84,13 +93,14 @@ func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecod
 		} else {
 			entry.Value = d.Bytes()
 		}
-		p.put(t.hash(key), key, entry)
+		p.put(t.hash(key), key, entry, t.stamped)
 		t.track(p, 0, entry.Deadline)
 	}
 	if cap(p.slab) > 2*p.live {
 		p.repack(0)
 	}
 	t.count += count
+	t.add(p)
 }
 
 // Drop gives up the chunks of the table and of its objects. The table must not be used again.

@@ -33,7 +33,7 @@ type Object interface {
 
 // Entry is what the table holds for a key.
 type Entry struct {
-	// Kind is the caller's to define, below 32.
+	// Kind is the caller's to define, below 16.
 	Kind uint8
 	// Deadline is positive, or 0 for none. The table only keeps track of it: see Overdue.
 	Deadline int64
@@ -50,8 +50,12 @@ type Table struct {
 	groups []*group
 	pages  int
 
+	stamped byte // hasStamp or 0
+
 	count        int
+	live, weight int // the sums of the pages'
 	withDeadline int
+	deadlineSum  sum
 	byDeadline   alarm.Queue[*page]
 }
 
@@ -62,6 +66,13 @@ func New(chunks *storage.Chunks) *Table {
 	return t
 }
 
+// NewStamped is New for a table whose entries have stamps. See Ref.
+func NewStamped(chunks *storage.Chunks) *Table {
+	t := New(chunks)
+	t.stamped = hasStamp
+	return t
+}
+
 // Len is the number of entries.
 func (t *Table) Len() int { return t.count }
 
@@ -69,35 +80,50 @@ func (t *Table) Len() int { return t.count }
 func (t *Table) WithDeadline() int { return t.withDeadline }
 
 // Get looks a key up.
-func (t *Table) Get(key []byte) (Entry, bool) {
-	hash := t.hash(key)
-	return t.page(t.pageOf(hash)).get(hash, key)
-}
+func (t *Table) Get(key []byte) (Entry, bool) { return t.Find(key).Entry() }
 
 // Edit is Get for a caller that may go on to change the entry's Object, or its Value in place.
-func (t *Table) Edit(key []byte) (Entry, bool) {
-	hash := t.hash(key)
-	number := t.pageOf(hash)
-	entry, found := t.page(number).get(hash, key)
-	if found {
-		t.open(number)
-	}
-	return entry, found
-}
+func (t *Table) Edit(key []byte) (Entry, bool) { return t.Open(key).Entry() }
 
 // Put sets a key's entry, and returns the one that it replaces, without its Value. Dropping a replaced
 // Object is up to the caller.
 func (t *Table) Put(key []byte, entry Entry) (old Entry, replaced bool) {
+	_, old, replaced = t.Place(key, entry)
+	return old, replaced
+}
+
+// Find is Get that returns a Ref.
+func (t *Table) Find(key []byte) Ref {
+	hash := t.hash(key)
+	return t.page(t.pageOf(hash)).ref(hash, key)
+}
+
+// Open is Edit that returns a Ref.
+func (t *Table) Open(key []byte) Ref {
+	hash := t.hash(key)
+	number := t.pageOf(hash)
+	ref := t.page(number).ref(hash, key)
+	if ref.Found() {
+		t.open(number)
+	}
+	return ref
+}
+
+// Place is Put that returns a Ref too. A replaced entry passes its stamp on, and a new one's is 0.
+func (t *Table) Place(key []byte, entry Entry) (ref Ref, old Entry, replaced bool) {
 	hash := t.hash(key)
 	p := t.open(t.pageOf(hash))
-	old, replaced = p.put(hash, key, entry)
+	t.subtract(p)
+	slot, old, replaced := p.put(hash, key, entry, t.stamped)
+	t.add(p)
 	t.track(p, old.Deadline, entry.Deadline)
 	if !replaced {
 		if t.count++; t.count > t.pages*splitAbove {
 			t.split()
+			return t.Find(key), old, false
 		}
 	}
-	return old, replaced
+	return p.refAt(slot), old, replaced
 }
 
 // Delete removes a key and returns its entry. Dropping its Object is up to the caller.
@@ -109,7 +135,9 @@ func (t *Table) Delete(key []byte) (old Entry, found bool) {
 		return old, false
 	}
 	p := t.open(number)
+	t.subtract(p)
 	old = p.remove(slot)
+	t.add(p)
 	t.track(p, old.Deadline, 0)
 	if t.count--; t.pages > 1 && t.count < t.pages*mergeBelow {
 		t.merge()
@@ -160,7 +188,7 @@ func (t *Table) split() {
 	old := p.contents
 	p.contents = newContents(old.count/2, old.live/2)
 	t.addPage().contents = newContents(old.count/2, old.live/2)
-	t.place(&old)
+	t.distribute(&old)
 }
 
 func (t *Table) merge() {
@@ -173,15 +201,15 @@ func (t *Table) merge() {
 	if len(g.pages) == 0 {
 		t.groups = t.groups[:len(t.groups)-1]
 	}
-	t.place(&last.contents)
+	t.distribute(&last.contents)
 }
 
-// place puts entries into their pages, which are open.
-func (t *Table) place(entries *contents) {
-	for key, entry := range entries.all {
-		hash := t.hash(key)
+// distribute puts entries into their pages, which are open.
+func (t *Table) distribute(entries *contents) {
+	for r := range entries.records {
+		hash := t.hash(entries.key(r))
 		p := t.page(t.pageOf(hash))
-		p.put(hash, key, entry)
-		t.noteDeadline(p, entry.Deadline)
+		p.adopt(hash, entries, r)
+		t.noteDeadline(p, r.deadline())
 	}
 }

@@ -1,0 +1,73 @@
+package keyspace
+
+import "example.org/broker/storage/table"
+
+// A database's table adds up the memory of its keys, and of each object as it was last weighed. A
+// command that may change an object takes its weight back and lists the key. The list is worked off
+// before anybody sees the sum, so a busy key is weighed once for many commands.
+
+// maxUnweighed is the length from which the list is worked off after a command.
+const maxUnweighed = 32
+
+type accounts struct{ unweighed []unweighedKey }
+
+type unweighedKey struct {
+	table *table.Table
+	key   []byte
+}
+
+// willChange must precede a change to the object of an entry.
+func (db *DB) willChange(ref table.Ref) {
+	if db.table.Unweigh(ref) {
+		db.weighLater(ref)
+	}
+}
+
+func (db *DB) weighLater(ref table.Ref) {
+	db.keyspace.unweighed = append(db.keyspace.unweighed, unweighedKey{db.table, ref.Key()})
+}
+
+// weigh must not be called while a command is changing objects.
+func (ks *Keyspace) weigh() {
+	for _, u := range ks.unweighed {
+		ks.weighEntry(u.table, u.table.Find(u.key))
+	}
+	clear(ks.unweighed)
+	if ks.unweighed = ks.unweighed[:0]; cap(ks.unweighed) > 32*maxUnweighed {
+		ks.unweighed = nil
+	}
+}
+
+func (ks *Keyspace) weighEntry(in *table.Table, ref table.Ref) {
+	entry, _ := ref.Entry()
+	if entry.Object == nil {
+		return
+	}
+	t := ks.types[entry.Kind]
+	bytes := t.memory(entry.Object)
+	if t.Cold != nil {
+		bytes -= t.Cold(entry.Object)
+	}
+	in.SetWeight(ref, bytes)
+}
+
+func (t *Type) memory(object Object) int {
+	if object == nil || t.Memory == nil {
+		return 0
+	}
+	return t.Memory(object)
+}
+
+// Memory is the bytes that all keys and their values need, which is what maxmemory limits.
+func (ks *Keyspace) Memory() (bytes int64) {
+	ks.weigh()
+	for i := range ks.dbs {
+		bytes += int64(ks.dbs[i].table.Memory() + ks.dbs[i].alarms.Memory())
+	}
+	return bytes
+}
+
+// Overhead is the database's part of Memory that goes to finding keys, and to finding their timed work.
+func (db *DB) Overhead() (keys, alarms int64) {
+	return int64(db.table.Overhead()), int64(db.alarms.Memory())
+}

@@ -1,0 +1,61 @@
+package table
+
+// Ref points at an entry until the table changes. The zero value is that of a missing key.
+//
+// It also reaches what the table keeps for its owner in memory only, and what may therefore be set
+// without WillChange: the stamp of an entry, and the weight of an object.
+type Ref struct {
+	page   *page
+	offset uint32
+}
+
+func (p *page) refAt(slot int) Ref { return Ref{p, p.slots[slot]&offsetMask - 1} }
+
+func (p *page) ref(hash uint64, key []byte) Ref {
+	if slot, found := p.find(hash, key); found {
+		return p.refAt(slot)
+	}
+	return Ref{}
+}
+
+// Refs yields a Ref for every entry. The table must not change meanwhile.
+func (t *Table) Refs(yield func(Ref) bool) {
+	for number := range t.pages {
+		p := t.page(number)
+		for slot, used := range p.slots {
+			if used != 0 && !yield(p.refAt(slot)) {
+				return
+			}
+		}
+	}
+}
+
+func (ref Ref) record() record { return ref.page.slab[ref.offset:] }
+
+// Found reports whether there is an entry. If not, only Entry and Deadline may be called.
+func (ref Ref) Found() bool { return ref.page != nil }
+
+// Entry returns the entry, if there is one.
+func (ref Ref) Entry() (Entry, bool) {
+	if !ref.Found() {
+		return Entry{}, false
+	}
+	return ref.page.entry(ref.record()), true
+}
+
+// Deadline is that of Entry.
+func (ref Ref) Deadline() int64 {
+	if !ref.Found() {
+		return 0
+	}
+	return ref.record().deadline()
+}
+
+// Key returns the entry's key, which keeps its contents even after the table has changed.
+func (ref Ref) Key() []byte { return ref.page.key(ref.record()) }
+
+// Stamp is what SetStamp set.
+func (ref Ref) Stamp() uint32 { return ref.record().stamp() }
+
+// SetStamp notes a number on an entry of a table that has stamps.
+func (ref Ref) SetStamp(stamp uint32) { ref.record().setStamp(stamp) }

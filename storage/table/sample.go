@@ -1,0 +1,62 @@
+package table
+
+import "math/rand/v2"
+
+// fullestPage is more entries than a page has in practice. One that is next to be split averages twice
+// splitAbove.
+const fullestPage = 3 * splitAbove
+
+// Random returns one of the entries of a table that is not empty, each about equally likely.
+func (t *Table) Random() ([]byte, Entry) {
+	for p := t.randomPage(); ; {
+		if slot := rand.IntN(len(p.slots)); p.slots[slot] != 0 {
+			return p.key(p.record(slot)), p.entry(p.record(slot))
+		}
+	}
+}
+
+// randomPage chooses a page as often as it has an entry at a random rank.
+func (t *Table) randomPage() *page {
+	for ranks := min(t.count, fullestPage); ; {
+		if p := t.page(rand.IntN(t.pages)); rand.IntN(ranks) < p.count {
+			return p
+		}
+	}
+}
+
+// Sample visits count entries at random, or as many as there are. They are mostly neighbours in a page,
+// which is cheap and says nothing about them, and one may come twice. visit must not change the table.
+func (t *Table) Sample(count int, visit func(Ref)) {
+	for count = min(count, t.count); count > 0; {
+		count -= t.randomPage().sample(count, 0, visit)
+	}
+}
+
+// SampleWithDeadline is Sample among the entries that have a deadline, however rare they are.
+func (t *Table) SampleWithDeadline(count int, visit func(Ref)) {
+	for count = min(count, t.withDeadline); count > 0; {
+		p := t.byDeadline.Owner(rand.IntN(t.byDeadline.Len()))
+		if p.count > 0 && rand.IntN(min(t.count, fullestPage)) >= p.count {
+			continue
+		}
+		visited := p.sample(count, hasDeadline, visit)
+		if count -= visited; visited == 0 {
+			t.setDue(p, 0)
+		}
+	}
+}
+
+// sample visits up to count of the records that have the given flags, and returns how many.
+func (p *page) sample(count int, flags byte, visit func(Ref)) (visited int) {
+	if p.count == 0 {
+		return 0
+	}
+	slot := rand.IntN(len(p.slots))
+	for left := len(p.slots); left > 0 && visited < count; left, slot = left-1, p.after(slot) {
+		if p.slots[slot] != 0 && p.record(slot)[0]&flags == flags {
+			visit(p.refAt(slot))
+			visited++
+		}
+	}
+	return visited
+}
