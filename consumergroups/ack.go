@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.org/broker/internal/command"
+	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
 	"example.org/broker/streams"
 )
@@ -113,9 +114,9 @@ func parseRelease(args [][]byte) (r release, err error) {
 				return r, command.Error("ERR Invalid RETRYCOUNT value, must be >= 0")
 			}
 		case len(args) > 1 && command.Is(args[0], "IDS"):
-			count, err := command.IntAtLeast(args[1], 1, command.Error("ERR numids must be a positive integer"))
-			if err != nil {
-				return r, err
+			count, _ := resp.ParseInt(args[1])
+			if count < 1 || count > math.MaxInt32 {
+				return r, command.Error("ERR numids must be a positive integer")
 			}
 			if args = args[2:]; count > int64(len(args)) {
 				return r, command.Error("ERR number of IDs doesn't match numids")
