@@ -23,6 +23,12 @@ type direct struct {
 	call     keyspace.Call
 }
 
+type unobserved struct{}
+
+func (unobserved) Publish(_, _ []byte) {}
+func (unobserved) Touched([]byte)      {}
+func (unobserved) Flushed()            {}
+
 func openDirect(tb testing.TB) *direct {
 	d := &direct{TB: tb, dir: tb.TempDir(), config: config.Default(), commands: command.NewTable(engine.Families...)}
 	d.config.AppendFsync = config.FsyncNever
@@ -32,7 +38,7 @@ func openDirect(tb testing.TB) *direct {
 }
 
 func (d *direct) open(now int64) {
-	e, err := engine.Open(storage.Options{Dir: d.dir}, &d.config, nil)
+	e, err := engine.Open(storage.Options{Dir: d.dir}, &d.config, unobserved{})
 	if d.Engine = e; err != nil {
 		d.Fatal(err)
 	}
