@@ -1,0 +1,104 @@
+package dictionary
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/keyspace"
+)
+
+// maxRepeats is the most items that one command may draw with repetition. Nothing else bounds the time
+// that it takes, or its reply.
+const maxRepeats = 1 << 24
+
+// ErrDrawRange refuses a Draw that is too large.
+const ErrDrawRange command.Error = "ERR value is out of range"
+
+// Draw is a number of random items: distinct ones if it is positive, and independent ones if negative.
+type Draw int64
+
+// ParseDraw reads the count of HRANDFIELD or SRANDMEMBER.
+func ParseDraw(arg []byte) (Draw, error) {
+	n, err := command.IntBetween(arg, -math.MaxInt64, math.MaxInt64)
+	return Draw(n), err
+}
+
+// Size returns the number of items that the draw takes from a dictionary.
+func (n Draw) Size(d *Dict) (int, error) {
+	switch {
+	case n >= 0 || d.Len() == 0:
+		return int(min(max(n, 0), Draw(d.Len()))), nil
+	case -n > maxRepeats:
+		return 0, ErrDrawRange
+	}
+	return int(-n), nil
+}
+
+// Draw yields as many items as the draw's Size.
+func (d *Dict) Draw(n Draw, yield func(keyspace.Item) bool) {
+	switch size, _ := n.Size(d); {
+	case n < 0 || size == 1:
+		d.drawRepeating(size, yield)
+	case size*8 < d.Len() && d.Len() > MaxOrdered:
+		d.drawFew(size, yield)
+	default:
+		d.drawMany(size, yield)
+	}
+}
+
+// Random returns any item of a dictionary that is not empty.
+func (d *Dict) Random() (item keyspace.Item) {
+	switch form := d.entry.Object.(type) {
+	case *hashed:
+		return itemOf(form.table.Random())
+	case *listed:
+		return form.item(rand.IntN(len(form.slots)))
+	}
+	p, at := packed(d.entry.Value), headerSize
+	for range 1 + rand.IntN(p.len()) {
+		item.Member, item.Value, at = p.record(at)
+	}
+	return item
+}
+
+func (d *Dict) drawRepeating(count int, yield func(keyspace.Item) bool) {
+	// A packed value has to be walked for each item, which pays only for a few.
+	if d.entry.Object == nil && count > 16 {
+		items := slices.Collect(packed(d.entry.Value).all)
+		for ; count > 0 && yield(items[rand.IntN(len(items))]); count-- {
+		}
+		return
+	}
+	for ; count > 0 && yield(d.Random()); count-- {
+	}
+}
+
+// drawFew draws again whenever it meets an item twice.
+func (d *Dict) drawFew(count int, yield func(keyspace.Item) bool) {
+	for seen := make(map[string]struct{}, count); len(seen) < count; {
+		item := d.Random()
+		if _, again := seen[string(item.Member)]; again {
+			continue
+		}
+		if seen[string(item.Member)] = (struct{}{}); !yield(item) {
+			return
+		}
+	}
+}
+
+// drawMany walks the items, and takes each with the chance that leaves every subset equally likely.
+func (d *Dict) drawMany(count int, yield func(keyspace.Item) bool) {
+	left := d.Len()
+	for item := range d.All {
+		if rand.IntN(left) < count {
+			if count--; !yield(item) {
+				return
+			}
+		}
+		if left--; count == 0 {
+			return
+		}
+	}
+}
