@@ -33,7 +33,7 @@ type Observer interface {
 }
 
 // Stats are counters for INFO.
-type Stats struct{ Hits, Misses, Expired, Evicted int64 }
+type Stats struct{ Hits, Misses, Expired, ExpiredSubkeys, Evicted int64 }
 
 // Keyspace is all the databases.
 type Keyspace struct {

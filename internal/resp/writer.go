@@ -129,6 +129,9 @@ func (w *Writer) EndArray(start Mark, n int) { w.insertHeader(start, '*', '*', n
 // EndMap is EndArray for n pairs.
 func (w *Writer) EndMap(start Mark, n int) { w.insertHeader(start, '*', '%', w.mapLen(n)) }
 
+// EndSet is EndArray for replies in no particular order.
+func (w *Writer) EndSet(start Mark, n int) { w.insertHeader(start, '*', '~', n) }
+
 func (w *Writer) mapLen(pairs int) int {
 	if w.RESP3 {
 		return pairs
