@@ -1,5 +1,5 @@
 // Package chain is a sequence of byte strings, packed into segments that can leave memory. Lists,
-// stream logs and pending lists are chains.
+// stream logs, pending lists and sorted sets are chains.
 //
 // The segments are the leaves of a B+tree whose nodes count their elements, so reaching any position
 // takes O(log n). Each node is a storage chunk and is loaded when first needed: opening a chain reads
@@ -39,6 +39,14 @@ func New(chunks *storage.Chunks, keySize int) Chain {
 	return Chain{chunks: chunks, root: &node{resident: true}, keySize: keySize}
 }
 
+// NewResident is New for a chain that is read and changed all over. It never leaves memory, does not
+// count towards the cache's budget, and has smaller segments.
+func NewResident(chunks *storage.Chunks, keySize int) Chain {
+	c := New(chunks, keySize)
+	c.root.pinned = true
+	return c
+}
+
 // Len is the number of elements.
 func (c *Chain) Len() int { return c.root.count }
 
@@ -54,19 +62,19 @@ func (c *Chain) At(i int) []byte {
 // Search returns the position of the first element that is not less than key, or Len. If that
 // element's key is exactly key, it returns the element too.
 func (c *Chain) Search(key []byte) (position int, found []byte) {
-	c.chunks.MakeRoom()
-	n := c.load(c.root)
-	for n.height > 0 {
-		children := n.children
-		k := sort.Search(len(children)-1, func(k int) bool { return bytes.Compare(children[k+1].low, key) > 0 })
-		position += n.countBefore(k)
-		n = c.load(children[k])
-	}
+	n, start := c.leafBefore(func(low []byte) bool { return bytes.Compare(low, key) > 0 })
 	i := sort.Search(n.count, func(i int) bool { return bytes.Compare(c.key(n.element(i)), key) >= 0 })
 	if i < n.count && bytes.Equal(c.key(n.element(i)), key) {
 		found = n.element(i)
 	}
-	return position + i, found
+	return start + i, found
+}
+
+// SearchFunc returns the first position whose key has reached some point in the order, or Len. reached
+// may also be asked about keys that the chain once had.
+func (c *Chain) SearchFunc(reached func(key []byte) bool) int {
+	n, start := c.leafBefore(reached)
+	return start + sort.Search(n.count, func(i int) bool { return reached(c.key(n.element(i))) })
 }
 
 // Insert puts a copy of element before position i.
@@ -102,13 +110,13 @@ func (c *Chain) Delete(i, count int) {
 	}
 	if count == c.Len() && (c.root.height > 0 || c.root.Stored()) {
 		c.Drop(c.chunks)
-		c.root = &node{resident: true}
+		c.root = c.root.newSegment()
 		return
 	}
 	c.chunks.MakeRoom()
 	c.delete(c.root, i, count)
 	for len(c.root.children) == 1 {
-		c.chunks.Forget(c.root, 0)
+		c.chunks.Forget(c.root.handle(), 0)
 		c.root = c.root.children[0]
 	}
 }
@@ -143,7 +151,7 @@ func (c *Chain) Encode(e *storage.Encoder) {
 	if inline {
 		root.Encode(e)
 	} else {
-		e.Child(root)
+		e.Child(root.handle())
 	}
 }
 
@@ -157,6 +165,20 @@ func Decode(d *storage.Decoder, keySize int) Chain {
 		d.Child(root)
 	}
 	return Chain{chunks: d.Chunks(), root: root, keySize: keySize}
+}
+
+// DecodeResident is Decode for a chain from NewResident. It loads all of it.
+func DecodeResident(d *storage.Decoder, keySize int) Chain {
+	c := Decode(d, keySize)
+	c.pin(c.root)
+	return c
+}
+
+func (c *Chain) pin(n *node) {
+	n.pinned = true
+	for _, child := range c.load(n).children {
+		c.pin(child)
+	}
 }
 
 // Drop gives up the chain's chunks. The chain must not be used again.
@@ -176,12 +198,25 @@ func (c *Chain) leafAt(i int) (*node, int) {
 	return n, i
 }
 
+// leafBefore returns the last segment whose lower bound has not reached some point, or else the first
+// segment, and the position at which it starts.
+func (c *Chain) leafBefore(reached func(low []byte) bool) (n *node, start int) {
+	c.chunks.MakeRoom()
+	for n = c.load(c.root); n.height > 0; {
+		children := n.children
+		k := sort.Search(len(children)-1, func(k int) bool { return reached(children[k+1].low) })
+		start += n.countBefore(k)
+		n = c.load(children[k])
+	}
+	return n, start
+}
+
 // load makes a node ready to be read.
 func (c *Chain) load(n *node) *node {
 	if n.resident {
 		n.Use()
 	} else {
-		n.decode(c.chunks.Load(n))
+		n.decode(c.chunks.Load(n.handle()))
 	}
 	return n
 }
@@ -189,7 +224,7 @@ func (c *Chain) load(n *node) *node {
 // open makes a node, whose parent is open, ready to be changed.
 func (c *Chain) open(n *node) *node {
 	if n.Stored() {
-		c.chunks.WillChange(c.load(n))
+		c.chunks.WillChange(c.load(n).handle())
 	}
 	return n
 }

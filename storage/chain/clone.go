@@ -2,7 +2,7 @@ package chain
 
 // Clone returns a chain with the same elements, which shares nothing with this one.
 func (c *Chain) Clone() Chain {
-	clone := New(c.chunks, c.keySize)
+	clone := Chain{chunks: c.chunks, root: c.root.newSegment(), keySize: c.keySize}
 	for at := c.Seek(0); at.Valid(); at.Next() {
 		clone.Append(at.Element())
 	}

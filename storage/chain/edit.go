@@ -48,11 +48,11 @@ func (c *Chain) insert(n *node, i int, element []byte, atEnd bool) []*node {
 // at an end leaves full segments behind; elsewhere the halves both get room.
 func (c *Chain) splitSegment(n *node, i int, element []byte, atEnd bool) []*node {
 	var parts []*node
-	if atEnd || n.count == 1 || len(element) > segmentBytes/2 {
-		own := &node{resident: true}
-		if atEnd && len(element) <= segmentBytes/2 {
+	if atEnd || n.count == 1 || len(element) > n.maxBytes()/2 {
+		own := n.newSegment()
+		if atEnd && len(element) <= n.maxBytes()/2 {
 			// It is likely to fill as its neighbour did.
-			size := min(cap(n.slab), segmentBytes)
+			size := min(cap(n.slab), n.maxBytes())
 			if n.count == segmentElements {
 				size = min(size, n.packedSize()*9/8)
 			}
@@ -84,7 +84,7 @@ func (c *Chain) splitSegment(n *node, i int, element []byte, atEnd bool) []*node
 
 // cut moves a segment's elements from position i on to a new segment.
 func (n *node) cut(i int) *node {
-	right := &node{resident: true}
+	right := n.newSegment()
 	right.absorb(n, i)
 	n.remove(i, n.count-i)
 	n.repack(0)
@@ -127,7 +127,7 @@ func (c *Chain) mergeSmall(n *node, k int) {
 	}
 	left, right := n.children[k-1], n.children[k]
 	if left.height == 0 {
-		if left.count+right.count > segmentElements/2 || left.packedSize()+right.packedSize() > segmentBytes/2 {
+		if left.count+right.count > segmentElements/2 || left.packedSize()+right.packedSize() > n.maxBytes()/2 {
 			return
 		}
 		c.open(left).absorb(c.open(right), 0)

@@ -18,19 +18,24 @@ type node struct {
 	low          []byte // at most the first key below, and greater than every key before
 	height       uint8
 
+	pinned   bool // part of a resident chain
 	resident bool
 	children []*node
 	segment
 }
 
 func newBranch(children []*node) *node {
-	n := &node{height: children[0].height + 1, resident: true, children: children, low: bytes.Clone(children[0].low)}
+	first := children[0]
+	n := &node{height: first.height + 1, pinned: first.pinned, resident: true, children: children, low: bytes.Clone(first.low)}
 	for _, child := range children {
 		n.count += child.count
 		n.bytes += child.bytes
 	}
 	return n
 }
+
+// newSegment returns an empty segment for the same chain.
+func (n *node) newSegment() *node { return &node{pinned: n.pinned, resident: true} }
 
 // childAt returns the child that holds position i, and the position within it. It counts from the
 // nearer end, so the ends of a queue are found at once.
@@ -72,7 +77,7 @@ func (n *node) Encode(e *storage.Encoder) {
 	}
 	e.Count(len(n.children))
 	for _, child := range n.children {
-		e.Child(child)
+		e.Child(child.handle())
 		e.Count(child.count)
 		e.Count(child.bytes)
 		e.Bytes(child.low)
@@ -94,8 +99,19 @@ func (n *node) decode(d *storage.Decoder) {
 	n.resident = true
 }
 
+// evictable is a node that the cache may take out of memory.
+type evictable struct{ *node }
+
+// handle returns the node as storage must see it.
+func (n *node) handle() storage.Node {
+	if n.pinned {
+		return n
+	}
+	return evictable{n}
+}
+
 // Evict implements storage.Evictable. A branch leaves memory only after its children.
-func (n *node) Evict() bool {
+func (n evictable) Evict() bool {
 	if slices.ContainsFunc(n.children, func(child *node) bool { return child.resident }) {
 		return false
 	}
@@ -111,16 +127,16 @@ func (n *node) discard(chunks *storage.Chunks) {
 		chunks.Discard(n)
 		return
 	}
-	chunks.Forget(n, n.bytes)
+	chunks.Forget(n.handle(), n.bytes)
 	n.unload()
 }
 
 // Drop implements storage.Droppable for a branch.
 func (n *node) Drop(chunks *storage.Chunks) {
 	if !n.resident {
-		n.decode(chunks.Load(n))
+		n.decode(chunks.Load(n.handle()))
 	}
-	chunks.Forget(n, 0)
+	chunks.Forget(n.handle(), 0)
 	for _, child := range n.children {
 		child.discard(chunks)
 	}

@@ -12,6 +12,10 @@ const (
 	segmentBytes    = 32 << 10
 	segmentElements = 512
 
+	// pinnedBytes replaces segmentBytes in a resident chain, where scattered changes would otherwise
+	// have each checkpoint write everything.
+	pinnedBytes = 4 << 10
+
 	maxPrefix = 5 // bytes that an element's length can take
 )
 
@@ -50,6 +54,13 @@ func decodeSegment(d *storage.Decoder, count int) segment {
 	return s
 }
 
+func (n *node) maxBytes() int {
+	if n.pinned {
+		return pinnedBytes
+	}
+	return segmentBytes
+}
+
 // packedSize is about what a segment's elements take in a fresh slab.
 func (n *node) packedSize() int { return n.bytes + n.count + n.bytes/0x80 }
 
@@ -60,16 +71,20 @@ func (n *node) fits(element []byte) bool {
 	if n.count == 0 {
 		return true
 	}
-	if n.count >= segmentElements || n.packedSize()+need > segmentBytes {
+	if n.count >= segmentElements || n.packedSize()+need > n.maxBytes() {
 		return false
 	}
-	return len(n.slab)+need <= segmentBytes || n.packedSize()+need <= segmentBytes*7/8
+	return len(n.slab)+need <= n.maxBytes() || n.packedSize()+need <= n.maxBytes()*7/8
 }
 
 // put inserts an element into a segment, whether it fits or not.
 func (n *node) put(i int, element []byte) {
 	if need := len(element) + maxPrefix; cap(n.slab)-len(n.slab) < need {
-		n.repack(max(need, min(n.packedSize()*2+need, segmentBytes-n.packedSize())))
+		room := n.packedSize() * 2
+		if n.pinned {
+			room = n.packedSize() / 4 // every segment has this slack, not just those at the ends
+		}
+		n.repack(max(need, min(room+need, n.maxBytes()-n.packedSize())))
 	}
 	n.offsets = append(n.offsets, 0)
 	copy(n.offsets[i+1:], n.offsets[i:])
@@ -90,7 +105,7 @@ func (n *node) remove(i, count int) {
 		n.offsets = slices.Delete(n.offsets, i, i+count)
 	}
 	// A segment in the middle of a chain may never be added to again, and must not stay mostly dead.
-	if i > 0 && i < n.count && len(n.slab) > 4*n.packedSize()+1024 || len(n.slab) > 2*segmentBytes {
+	if i > 0 && i < n.count && len(n.slab) > 4*n.packedSize()+1024 || len(n.slab) > 2*n.maxBytes() {
 		n.repack(0)
 	}
 }
