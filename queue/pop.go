@@ -56,11 +56,11 @@ func (at end) blockingPop(c *keyspace.Call) error {
 }
 
 func lmpop(c *keyspace.Call) error {
-	request, err := parseMultiPop(c.Args[1:])
+	request, err := command.ParseMultiPop(c.Args[1:], parseEnd)
 	if err != nil {
 		return err
 	}
-	popped, err := request.try(c)
+	popped, err := tryMultiPop(c, request)
 	if err == nil && !popped {
 		c.Reply.NullArray()
 	}
@@ -68,7 +68,7 @@ func lmpop(c *keyspace.Call) error {
 }
 
 func blmpop(c *keyspace.Call) error {
-	request, err := parseMultiPop(c.Args[2:])
+	request, err := command.ParseMultiPop(c.Args[2:], parseEnd)
 	if err != nil {
 		return err
 	}
@@ -76,50 +76,20 @@ func blmpop(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	if popped, err := request.try(c); popped || err != nil {
+	if popped, err := tryMultiPop(c, request); popped || err != nil {
 		return err
 	}
-	return waitForList(c, request.keys, timeout)
+	return waitForList(c, request.Keys, timeout)
 }
 
-// multiPop is the arguments "numkeys key [key ...] <LEFT | RIGHT> [COUNT count]".
-type multiPop struct {
-	keys  [][]byte
-	at    end
-	count int64
-}
-
-func parseMultiPop(args [][]byte) (m multiPop, err error) {
-	keys, err := command.IntAtLeast(args[0], 1, command.Error("ERR numkeys should be greater than 0"))
-	if err != nil {
-		return m, err
-	}
-	if keys > int64(len(args)-2) {
-		return m, command.ErrSyntax
-	}
-	m.keys, args = args[1:1+keys], args[1+keys:]
-	if m.at, err = parseEnd(args[0]); err != nil {
-		return m, err
-	}
-	m.count, args = 1, args[1:]
-	if len(args) >= 2 && command.Is(args[0], "COUNT") {
-		m.count, err = command.IntAtLeast(args[1], 1, command.Error("ERR count should be greater than 0"))
-		args = args[2:]
-	}
-	if err == nil && len(args) > 0 {
-		err = command.ErrSyntax
-	}
-	return m, err
-}
-
-func (m multiPop) try(c *keyspace.Call) (popped bool, err error) {
-	key, l, err := firstList(c, m.keys)
+func tryMultiPop(c *keyspace.Call, m command.MultiPop[end]) (popped bool, err error) {
+	key, l, err := firstList(c, m.Keys)
 	if l == nil {
 		return false, err
 	}
 	c.Reply.Array(2)
 	c.Reply.Bulk(key)
-	m.at.popMany(c, key, l, m.count)
+	m.End.popMany(c, key, l, m.Count)
 	return true, nil
 }
 

@@ -50,6 +50,46 @@ func IntBetween(arg []byte, least, most int64) (int64, error) {
 	return n, err
 }
 
+// Float parses a floating-point number.
+func Float(arg []byte) (float64, error) {
+	f, ok := resp.ParseFloat(arg)
+	if !ok {
+		return 0, Error("ERR value is not a valid float")
+	}
+	return f, nil
+}
+
+// MultiPop is the arguments of LMPOP and ZMPOP: "numkeys key [key ...] end [COUNT count]".
+type MultiPop[End any] struct {
+	Keys  [][]byte
+	End   End
+	Count int64
+}
+
+// ParseMultiPop reads a MultiPop from at least one argument.
+func ParseMultiPop[End any](args [][]byte, parseEnd func([]byte) (End, error)) (m MultiPop[End], err error) {
+	keys, err := IntAtLeast(args[0], 1, Error("ERR numkeys should be greater than 0"))
+	if err != nil {
+		return m, err
+	}
+	if keys > int64(len(args)-2) {
+		return m, ErrSyntax
+	}
+	m.Keys, args = args[1:1+keys], args[1+keys:]
+	if m.End, err = parseEnd(args[0]); err != nil {
+		return m, err
+	}
+	m.Count, args = 1, args[1:]
+	if len(args) >= 2 && Is(args[0], "COUNT") {
+		m.Count, err = IntAtLeast(args[1], 1, Error("ERR count should be greater than 0"))
+		args = args[2:]
+	}
+	if err == nil && len(args) > 0 {
+		err = ErrSyntax
+	}
+	return m, err
+}
+
 // Range resolves an inclusive range of positions, where negative ones count from the end, in a
 // sequence of the given length. It returns the first position and how many there are.
 func Range(start, stop int64, length int) (first, count int) {
