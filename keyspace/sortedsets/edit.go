@@ -1,0 +1,127 @@
+package sortedsets
+
+import (
+	"slices"
+
+	"example.org/broker/internal/config"
+	"example.org/broker/keyspace"
+	"example.org/broker/storage"
+)
+
+// editor changes a set, and turns it from packed into a tree when it has to.
+type editor struct {
+	Set
+	chunks *storage.Chunks
+	// old is what the key held.
+	old keyspace.Entry
+}
+
+// edit returns an editor for the set at a key. A packed set is copied to the call's scratch space.
+func edit(c *keyspace.Call, key []byte) (editor, error) {
+	entry, found := c.DB.Edit(key)
+	set, err := checked(entry, found)
+	set.packed = append(c.Scratch(), set.packed...)
+	return editor{set, c.Chunks(), entry}, err
+}
+
+// save must follow a change. It reports the event, and deletes the key if the set is empty.
+func (ed *editor) save(c *keyspace.Call, key []byte, event string) {
+	empty := ed.empty()
+	if _, inPlace := ed.old.Object.(*tree); !inPlace && !empty {
+		entry := ed.entry()
+		entry.Deadline = ed.old.Deadline
+		c.DB.Put(key, entry)
+	}
+	c.Changed(key, config.EventSortedSet, event)
+	if empty {
+		c.Remove(key)
+	}
+}
+
+func (ed *editor) empty() bool { return len(ed.packed) == 0 && (ed.tree == nil || ed.tree.Len() == 0) }
+
+func (ed *editor) entry() keyspace.Entry {
+	if ed.tree != nil {
+		return keyspace.Entry{Kind: keyspace.SortedSet, Object: ed.tree}
+	}
+	return keyspace.Entry{Kind: keyspace.SortedSet, Value: ed.packed}
+}
+
+// storable turns -0 into 0. The two are one place in the order, so they must be one key in a tree.
+func storable(score float64) float64 {
+	if score == 0 {
+		return 0
+	}
+	return score
+}
+
+// insert adds a member that the set does not have.
+func (ed *editor) insert(e Element) {
+	e.Score = storable(e.Score)
+	if ed.tree == nil {
+		var fits bool
+		if ed.packed, fits = ed.packed.insert(e); fits {
+			return
+		}
+		ed.unpack()
+	}
+	ed.tree.insertAt(ed.tree.rank(e), e)
+}
+
+func (ed *editor) unpack() {
+	t := newTree(ed.chunks)
+	for e := range ed.Ascending(ed.all()) {
+		t.insertAt(t.Len(), e)
+	}
+	ed.Set = Set{tree: t}
+}
+
+// rescore gives a member another score.
+func (ed *editor) rescore(old Element, score float64) {
+	if ed.tree != nil {
+		ed.tree.rescore(old, storable(score))
+		return
+	}
+	ed.remove(old.Member)
+	ed.insert(Element{old.Member, score})
+}
+
+// remove deletes a member, and reports whether it was there.
+func (ed *editor) remove(member []byte) (found bool) {
+	if ed.tree != nil {
+		return ed.tree.remove(member)
+	}
+	ed.packed, found = ed.packed.remove(member)
+	return found
+}
+
+func (ed *editor) removeSpan(span Span) {
+	if ed.tree != nil {
+		ed.tree.removeSpan(span)
+	} else {
+		ed.packed = ed.packed.removeSpan(span)
+	}
+}
+
+// Store sorts elements with distinct members, makes them the value of a key whatever it held, and
+// answers with their number. If there are none, it deletes the key.
+func Store(c *keyspace.Call, key []byte, elements []Element, event string) {
+	c.Reply.Int(len(elements))
+	if len(elements) == 0 {
+		if _, found := c.DB.Peek(key); found {
+			c.Remove(key)
+		}
+		return
+	}
+	slices.SortFunc(elements, compare)
+	ed := editor{Set: Set{packed: c.Scratch()}, chunks: c.Chunks()}
+	for _, e := range elements {
+		if ed.tree == nil {
+			ed.insert(e)
+		} else {
+			ed.tree.insertAt(ed.tree.Len(), Element{e.Member, storable(e.Score)})
+		}
+	}
+	c.DB.Overwrite(key, ed.entry())
+	c.Changed(key, config.EventSortedSet, event)
+}
