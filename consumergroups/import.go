@@ -1,0 +1,117 @@
+package consumergroups
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"example.org/broker/storage"
+	"example.org/broker/streams"
+)
+
+// unassigned owns an imported delivery until its consumer is known.
+const unassigned seat = math.MaxUint32
+
+// Builder puts together groups that were exported, by Redis or by us. Each one comes as its name, its
+// pending entries, and then who owns which of them. It checks whatever a group relies on.
+type Builder struct {
+	groups     groups
+	group      *group
+	owner      seat
+	unassigned int
+}
+
+// NewBuilder starts with no groups.
+func NewBuilder(chunks *storage.Chunks) *Builder { return &Builder{groups: groups{chunks: chunks}} }
+
+// AddGroup starts the next group.
+func (b *Builder) AddGroup(name []byte, progress streams.Progress) error {
+	if progress.Read < streams.Unknown {
+		return errors.New("a consumer group has read a negative number of entries")
+	}
+	b.group = newGroup(b.groups.chunks, name, progress)
+	b.groups.byName = append(b.groups.byName, b.group)
+	return nil
+}
+
+// AddDelivery appends a pending entry to the group.
+func (b *Builder) AddDelivery(from Delivery) error {
+	p := &b.group.pending
+	switch {
+	case !p.endsBefore(from.ID):
+		return errors.New("pending entries are out of order")
+	case from.Time < 0 || from.Count < 0:
+		return errors.New("a pending entry has a negative time or count")
+	}
+	p.turns++
+	d := delivery{id: from.ID, owner: unassigned, time: from.Time, count: from.Count, turn: p.turns}
+	var packed [deliverySize]byte
+	p.byID.Append(d.pack(packed[:0]))
+	b.unassigned++
+	return nil
+}
+
+// AddConsumer adds a consumer to the group. Its Pending is ignored: see Assign.
+func (b *Builder) AddConsumer(from Consumer) error {
+	name := []byte(from.Name)
+	switch {
+	case b.group.consumers.find(name) != nil:
+		return errors.New("a consumer group repeats a consumer")
+	case from.Seen < 0 || from.Active < never:
+		return errors.New("a consumer has a negative time")
+	}
+	co := b.group.consumers.add(name, from.Seen)
+	co.active, b.owner = from.Active, co.seat
+	return nil
+}
+
+// Assign gives a pending entry to the consumer that was added last.
+func (b *Builder) Assign(id streams.ID) error { return b.assign(id, b.owner) }
+
+// Release leaves a pending entry to nobody, as XNACK does.
+func (b *Builder) Release(id streams.ID) error { return b.assign(id, nobody) }
+
+func (b *Builder) assign(id streams.ID, owner seat) error {
+	p := &b.group.pending
+	position, found := p.search(id)
+	if !found {
+		return errors.New("a consumer group lacks an entry that is said to be pending")
+	}
+	packed := p.byID.Edit(position)
+	d := unpack(packed)
+	if d.owner != unassigned {
+		return errors.New("a pending entry has two owners")
+	}
+	if d.owner = owner; owner == nobody {
+		d.time = 0
+		p.admit(&d)
+	} else {
+		p.tally(owner, 1) // it keeps its turn: entries of the same millisecond are claimed in order of ID
+	}
+	d.pack(packed[:0])
+	p.index(d)
+	b.unassigned--
+	return nil
+}
+
+// Finish gives the groups to a stream that has none.
+func (b *Builder) Finish(s *streams.Stream) error {
+	all := b.groups.byName
+	slices.SortFunc(all, func(a, b *group) int { return strings.Compare(a.name, b.name) })
+	switch {
+	case b.unassigned > 0:
+		return errors.New("a pending entry has no consumer")
+	case len(slices.CompactFunc(all, func(a, b *group) bool { return a.name == b.name })) < len(all):
+		return errors.New("a stream repeats a consumer group")
+	case len(all) > 0:
+		s.Groups = &b.groups
+	}
+	return nil
+}
+
+func newGroup(chunks *storage.Chunks, name []byte, progress streams.Progress) *group {
+	g := &group{name: string(name), progress: progress, consumers: roster{chunks: chunks}}
+	g.pending = newPendingList(chunks, &g.consumers)
+	return g
+}

@@ -1,0 +1,125 @@
+package rdb
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// LZF data is a series of runs:
+//
+//	000lllll bytes...           l + 1 bytes as they are
+//	lllddddd dddddddd           l + 2 bytes, repeated from d + 1 bytes back; l is 1 to 6
+//	111ddddd llllllll dddddddd  l + 9 bytes, likewise
+const (
+	maxLiteral  = 1 << 5
+	maxDistance = 1 << 13
+	maxMatch    = math.MaxUint8 + 9
+)
+
+// nextRun decodes the start of LZF data. The distance of a literal run is 0. If the run is cut short,
+// its length is 0.
+func nextRun(data []byte) (length, distance int, rest []byte) {
+	first := int(data[0])
+	switch length = first >> 5; {
+	case length == 0 && len(data) > first+1:
+		return first + 1, 0, data[first+2:]
+	case 0 < length && length < 7 && len(data) > 1:
+		return length + 2, first&0x1F<<8 + int(data[1]) + 1, data[2:]
+	case length == 7 && len(data) > 2:
+		return int(data[1]) + 9, first&0x1F<<8 + int(data[2]) + 1, data[3:]
+	}
+	return 0, 0, nil
+}
+
+// expandedSize returns the size of what LZF data stands for, or -1 if it is malformed.
+func expandedSize(data []byte) (size int) {
+	for len(data) > 0 {
+		length, distance, rest := nextRun(data)
+		if length == 0 || distance > size {
+			return -1
+		}
+		size, data = size+length, rest
+	}
+	return size
+}
+
+// appendExpanded appends what well-formed LZF data stands for.
+func appendExpanded(dst, data []byte) []byte {
+	for len(data) > 0 {
+		length, distance, rest := nextRun(data)
+		if distance == 0 {
+			dst = append(dst, data[1:1+length]...)
+		} else {
+			// A run may overlap what it produces, so it can take several copies.
+			for from, end := len(dst)-distance, len(dst)+length; len(dst) < end; {
+				dst = append(dst, dst[from:min(len(dst), from+end-len(dst))]...)
+			}
+		}
+		data = rest
+	}
+	return dst
+}
+
+// compressor produces LZF data.
+type compressor struct {
+	// seen says where four bytes with each hash last occurred. It counts on from one string to the next,
+	// so that it need not be cleared for each, and yet no string's form depends on those before it.
+	seen *[1 << hashBits]uint64
+	base uint64
+	data []byte
+}
+
+const hashBits = 12
+
+// compress returns LZF data that is valid until the next call, or nil if it would save next to nothing.
+func (c *compressor) compress(s []byte) []byte {
+	const shortest, leastSaving = 21, 4
+	if len(s) < shortest {
+		return nil
+	}
+	if c.seen == nil {
+		c.seen = new([1 << hashBits]uint64)
+	}
+	base := c.base + 1
+	c.base += uint64(len(s))
+
+	data, done := c.data[:0], 0
+	for i := 0; i+4 <= len(s); {
+		word := binary.LittleEndian.Uint32(s[i:])
+		slot := &c.seen[word*0x9E3779B1>>(32-hashBits)]
+		from := int(*slot - base)
+		*slot = base + uint64(i)
+		if from < 0 || i-from > maxDistance || binary.LittleEndian.Uint32(s[from:]) != word {
+			i += 1 + min((i-done)>>5, 32) // hurry through what does not compress
+			continue
+		}
+		length := 4
+		for length < maxMatch && i+length < len(s) && s[from+length] == s[i+length] {
+			length++
+		}
+		data = appendMatch(appendLiterals(data, s[done:i]), length, i-from)
+		i += length
+		done = i
+	}
+	if c.data = data; len(data)+(len(s)-done)/maxLiteral+1+leastSaving > done {
+		return nil
+	}
+	c.data = appendLiterals(data, s[done:])
+	return c.data
+}
+
+func appendLiterals(data, s []byte) []byte {
+	for len(s) > 0 {
+		length := min(len(s), maxLiteral)
+		data, s = append(append(data, byte(length-1)), s[:length]...), s[length:]
+	}
+	return data
+}
+
+func appendMatch(data []byte, length, distance int) []byte {
+	high, low := byte((distance-1)>>8), byte(distance-1)
+	if length < 9 {
+		return append(data, byte(length-2)<<5|high, low)
+	}
+	return append(data, 7<<5|high, byte(length-9), low)
+}

@@ -1,0 +1,103 @@
+package rdb
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc64"
+	"sync"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/resp"
+	"example.org/broker/keyspace"
+)
+
+// A payload is what DUMP returns and RESTORE takes. Its numbers are little-endian:
+//
+//	form (1), contents, version (2), checksum of all that or 0 (8)
+const (
+	checksumSize = 8
+	footerSize   = 2 + checksumSize
+)
+
+// maxPayload bounds what DUMP makes of a backlog, which can be far larger than memory.
+const maxPayload = 2 * resp.MaxBulk
+
+const (
+	errFooter command.Error = "ERR DUMP payload version or checksum are wrong"
+	errFormat command.Error = "ERR Bad data format"
+)
+
+var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
+
+// Checksum continues Redis's CRC-64, which begins with 0.
+func Checksum(sum uint64, b []byte) uint64 { return ^crc64.Update(^sum, jones, b) }
+
+// Seal appends the footer of a payload to its body.
+func Seal(body []byte) []byte {
+	body = binary.LittleEndian.AppendUint16(body, Version)
+	return binary.LittleEndian.AppendUint64(body, Checksum(0, body))
+}
+
+// Unseal checks a payload's footer and returns its body.
+func Unseal(payload []byte) ([]byte, error) {
+	if len(payload) < footerSize {
+		return nil, errFooter
+	}
+	body, summed := payload[:len(payload)-footerSize], payload[:len(payload)-checksumSize]
+	version, sum := binary.LittleEndian.Uint16(payload[len(body):]), binary.LittleEndian.Uint64(payload[len(summed):])
+	if version > Version || sum != 0 && sum != Checksum(0, summed) {
+		return nil, errFooter
+	}
+	return body, nil
+}
+
+// allowance is how many bytes a payload may expand to, by LZF and by the field names that a stream's
+// entries share. A small one can hold all that Redis packs into it on its defaults, and a large one
+// cannot take much more memory than its sender could have had for sending it plainly.
+func allowance(payload int) int64 { return min(1024*int64(payload), resp.MaxBulk+16*int64(payload)) }
+
+// decodeBody makes the value in a payload's body. The entry may refer to the body.
+func decodeBody(ks Keyspace, body []byte) (keyspace.Entry, error) {
+	source := bytes.NewBuffer(body)
+	d := NewDecoder(source, ks)
+	d.allowance = allowance(len(body))
+	entry, err := d.Value(Form(d.byte()))
+	if err == nil && source.Len() > 0 {
+		return keyspace.Entry{}, errors.New("the payload goes on after its value")
+	}
+	return entry, err
+}
+
+// dumper makes payloads, one at a time.
+type dumper struct {
+	encoder Encoder
+	body    []byte
+}
+
+var dumpers = sync.Pool{New: func() any { return new(dumper) }}
+
+// withPayload lends a value's payload to a function.
+func withPayload(ks Keyspace, entry keyspace.Entry, use func(payload []byte)) error {
+	const worthKeeping = 1 << 20
+	d := dumpers.Get().(*dumper)
+	d.body, d.encoder.keyspace, d.encoder.sink = d.body[:0], ks, d
+	d.encoder.Value(entry)
+	if err := d.encoder.Flush(); err != nil {
+		return command.Errorf("ERR %v", err)
+	}
+	d.body = Seal(d.body)
+	use(d.body)
+	if cap(d.body) <= worthKeeping {
+		dumpers.Put(d)
+	}
+	return nil
+}
+
+func (d *dumper) Write(b []byte) (int, error) {
+	if len(d.body)+len(b) > maxPayload {
+		return 0, errors.New("the value is too large to be serialized in one payload")
+	}
+	d.body = append(d.body, b...)
+	return len(b), nil
+}
