@@ -1,10 +1,14 @@
 package server
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strconv"
+	"strings"
 	"time"
 
 	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/version"
 )
 
 var adminCommands = family{Group: "server", Commands: []def{
@@ -17,16 +21,14 @@ var adminCommands = family{Group: "server", Commands: []def{
 		Arity: 1, Flags: cmd.Loading | cmd.Stale | cmd.Fast, Run: (*client).time,
 	},
 	{
-		Name: "save", Summary: "Writes a checkpoint while all clients wait. Durability never needs it.",
-		Arity: 1, Flags: cmd.Admin | cmd.NoScript | cmd.NoMulti, Run: (*client).save,
+		Name: "role", Summary: "Tells that the server is a master without replicas.",
+		Arity: 1, Flags: aboutSelf | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).role,
 	},
+	{Name: "module", Summary: "Shows Redis modules, which cannot be loaded here.", Arity: -2},
+	{Name: "module|list", Summary: "Lists no modules.", Arity: 2, Flags: cmd.Admin | cmd.NoScript, Run: (*client).moduleList},
 	{
-		Name: "bgsave", Syntax: "[SCHEDULE]", Summary: "Starts a checkpoint.",
-		Arity: -1, Flags: cmd.Admin | cmd.NoScript, Run: (*client).bgsave,
-	},
-	{
-		Name: "lastsave", Summary: "Tells the Unix time of the last checkpoint.",
-		Arity: 1, Flags: cmd.Loading | cmd.Stale | cmd.Fast | cmd.Dangerous, Run: (*client).lastSave,
+		Name: "lolwut", Syntax: "[VERSION version]", Summary: "Draws a picture, and tells the version.",
+		Arity: -1, Flags: cmd.ReadOnly | cmd.Fast, Run: (*client).lolwut,
 	},
 	{
 		Name: "shutdown", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server. No option makes it lose a write.",
@@ -40,25 +42,32 @@ func (c *client) time() error {
 	return nil
 }
 
-func (c *client) save() error {
-	if err := c.server.Store.Checkpoint(); err != nil {
-		return cmd.Error("ERR " + err.Error())
-	}
-	c.out.OK()
+func (c *client) role() error {
+	c.out.Array(3)
+	c.out.String("master")
+	c.out.Int(0)
+	c.out.Array(0)
 	return nil
 }
 
-func (c *client) bgsave() error {
-	if args := c.call.Args; len(args) > 2 || len(args) == 2 && !cmd.Is(args[1], "SCHEDULE") {
-		return cmd.ErrSyntax
-	}
-	c.server.Store.RequestCheckpoint()
-	c.out.Status("Background saving started")
+func (c *client) moduleList() error {
+	c.out.Array(0)
 	return nil
 }
 
-func (c *client) lastSave() error {
-	c.out.Int64(c.server.Store.Stats().LastCheckpoint.Unix())
+// lolwut draws queues with backlogs of random length.
+func (c *client) lolwut() error {
+	const queues, longest = 8, 20
+	if args := c.call.Args; len(args) >= 3 && cmd.Is(args[1], "VERSION") {
+		if _, err := cmd.Int(args[2]); err != nil {
+			return err
+		}
+	}
+	var picture []byte
+	for range queues {
+		picture = fmt.Appendf(picture, "o-> %*s -> o\n", 3*longest, strings.Repeat("[#]", rand.IntN(longest+1)))
+	}
+	c.out.Text(fmt.Sprintf("%s\nNothing lost. broker %s, following Redis ver. %s\n", picture, version.Broker, version.Redis))
 	return nil
 }
 

@@ -15,6 +15,10 @@ type wait struct {
 
 	deadline time.Duration // 0 for none
 	alarm    alarm.Alarm   // at the deadline, or at an earlier retry
+
+	// WAIT and WAITAOF wait for no key, and have their own answer to a time-out.
+	answer func()
+	batch  uint64 // that is to be synced
 }
 
 func (w *wait) active() bool { return w.command != nil }
@@ -55,22 +59,28 @@ func (c *client) startWaiting(cmd *entry) {
 	if timeout := c.call.Wait.Timeout; timeout > 0 {
 		w.deadline = s.now + timeout
 	}
-	s.blocked++
 	c.setAlarm()
 	if c.hungUp {
+		c.answerTimeout()
 		c.stopWaiting()
-		c.out.NullArray()
 		c.finish()
+	}
+}
+
+func (c *client) answerTimeout() {
+	if c.wait.answer != nil {
+		c.wait.answer()
+	} else {
+		c.out.NullArray()
 	}
 }
 
 func (c *client) stopWaiting() {
 	if w := &c.wait; w.active() {
 		w.waiter.Leave()
-		w.command = nil
+		w.command, w.answer = nil, nil
 		w.args.reset()
 		c.server.timers.Set(&w.alarm, c, 0)
-		c.server.blocked--
 	}
 }
 
@@ -107,17 +117,17 @@ func (c *client) retry() bool {
 // interrupt ends a wait with an error, or as a time-out if that is nil.
 func (c *client) interrupt(err error) {
 	s, cmd := c.server, c.wait.command
-	c.stopWaiting()
 	c.needs, _ = s.Store.OpenBatch()
 	c.beginReply()
 	start := c.out.Mark()
-	s.stats.commands[cmd.Index].calls++
+	c.countCall(&s.stats.commands[cmd.Index], 0)
 	if err == nil {
-		c.out.NullArray()
+		c.answerTimeout()
 	} else {
 		s.stats.commands[cmd.Index].failed++
 		c.replyError(err)
 	}
+	c.stopWaiting()
 	if c.replies != replyOn {
 		c.silence(cmd, start)
 	}
@@ -133,9 +143,13 @@ func (c *client) giveUp() {
 func (s *Server) fireTimers() {
 	now := int64(s.now)
 	for c, at := s.timers.Next(); at != 0 && at <= now; c, at = s.timers.Next() {
-		if c.wait.deadline != 0 && c.wait.deadline <= s.now {
+		switch {
+		case c.wait.deadline != 0 && c.wait.deadline <= s.now:
 			c.interrupt(nil)
-		} else {
+		case s.pause.active():
+			c.call.Wait.RetryAt = s.Keyspace.Now + sweepInterval.Milliseconds()
+			c.setAlarm()
+		default:
 			c.retry()
 			s.Keyspace.ServeWaiters()
 		}

@@ -28,6 +28,9 @@ type client struct {
 	transaction transaction
 	subscriber  pubsub.Subscriber
 	replies     replyMode
+	tracker     *tracker // nil unless tracking is on
+	monitoring  bool
+	noEvict     bool
 
 	id                    int64
 	addr, localAddr       string
@@ -36,12 +39,14 @@ type client struct {
 	connectedAt, activeAt time.Duration
 	lastCommand           *command.Entry[*client]
 	commandCount          int64
+	bytesIn, bytesOut     int64
+	overUnixSocket        bool
 }
 
 func newClient(s *Server, id int64, conn net.Conn) *client {
 	c := &client{
 		server: s, id: id, addr: conn.RemoteAddr().String(), localAddr: conn.LocalAddr().String(),
-		connectedAt: s.now, activeAt: s.now,
+		connectedAt: s.now, activeAt: s.now, overUnixSocket: conn.LocalAddr().Network() == "unix",
 	}
 	c.call = keyspace.Call{Reply: &c.out, DB: s.Keyspace.DB(0)}
 	c.subscriber.Inbox = c
@@ -89,7 +94,11 @@ func (c *client) reconsider() {
 }
 
 // resetModes turns off what CLIENT and MONITOR turned on.
-func (c *client) resetModes() { c.replies = replyOn }
+func (c *client) resetModes() {
+	c.replies, c.noEvict, c.call.NoTouch = replyOn, false, false
+	c.stopTracking()
+	c.stopMonitoring()
+}
 
 // finish has the connection closed after the output that it has been given so far.
 func (c *client) finish() {
@@ -110,49 +119,11 @@ func (c *client) close() {
 	}
 	c.closed, c.closing = true, true
 	c.stopWaiting()
+	c.resetModes()
 	c.transaction.reset()
 	c.server.hub.Leave(&c.subscriber)
 	c.conn.Close()
 	delete(c.server.clients, c.id)
 	c.out.Discard(c.out.Len())
 	c.output, c.input = output{}, input{}
-}
-
-// clientList is a queue of clients in which none appears twice.
-type clientList struct {
-	bit     uint8
-	clients []*client
-	first   int
-}
-
-func (l *clientList) len() int { return len(l.clients) - l.first }
-
-func (l *clientList) has(c *client) bool { return c.lists&l.bit != 0 }
-
-func (l *clientList) add(c *client) {
-	if !l.has(c) {
-		c.lists |= l.bit
-		l.clients = append(l.clients, c)
-	}
-}
-
-// visitFirst takes out the first client, and visits it unless it was closed meanwhile.
-func (l *clientList) visitFirst(visit func(*client)) {
-	c := l.clients[l.first]
-	l.clients[l.first] = nil
-	if l.first++; l.first > l.len() {
-		rest := copy(l.clients, l.clients[l.first:])
-		clear(l.clients[l.first:])
-		l.clients, l.first = l.clients[:rest], 0
-	}
-	if c.lists &^= l.bit; !c.closed {
-		visit(c)
-	}
-}
-
-// drain visits the clients that are in the list now. Those that are added meanwhile stay.
-func (l *clientList) drain(visit func(*client)) {
-	for range l.len() {
-		l.visitFirst(visit)
-	}
 }

@@ -22,11 +22,12 @@ func newCommandTable() *command.Table[*client] {
 	}
 	families = append(families, command.Adapt(pubsub.Commands, runOnChannels),
 		transactionCommands, connectionCommands, clientCommands, adminCommands, configCommands, introspectionCommands,
-		accessCommands, memoryCommands, debugCommands)
+		accessCommands, memoryCommands, debugCommands, cachingCommands, pauseCommands, monitorCommands, slowlogCommands,
+		latencyCommands, persistenceCommands, waitCommands, clusterCommands)
 
 	table := command.NewTable(families...)
 	for _, container := range slices.Clone(table.All) {
-		if container.Subcommands != nil {
+		if container.Subcommands != nil && table.Named(container.Name+"|help") == nil {
 			table.Add(helpFor(container), container.Group, container.Subcommands[0].Category)
 		}
 	}
@@ -53,9 +54,10 @@ func helpFor(container *entry) def {
 type Declaration struct{ Group, Usage, Summary string }
 
 // Declarations lists every command and subcommand that can be run, but for the HELP of containers.
+// CLUSTER stands for its subcommands, which all answer alike.
 func Declarations() (all []Declaration) {
 	for _, e := range newCommandTable().All {
-		if e.Run != nil && !strings.HasSuffix(e.Name, "|help") {
+		if e.Name == "cluster" || e.Run != nil && !strings.HasSuffix(e.Name, "|help") && !strings.HasPrefix(e.Name, "cluster|") {
 			all = append(all, Declaration{e.Group, e.Usage(), e.Summary})
 		}
 	}

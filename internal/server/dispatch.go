@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"strings"
+	"time"
 
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
@@ -31,7 +32,14 @@ func (c *client) dispatch(args [][]byte) bool {
 	if err = c.checkAccess(cmd, args, err); err == nil {
 		err = c.mayRun(cmd)
 	}
-	if err == nil && c.wouldWrite(cmd) && s.Store.Congested() {
+	switch {
+	case err != nil:
+	case !s.pause.active():
+		err = c.checkMemory(cmd)
+	case c.postpone(cmd):
+		return false
+	}
+	if err == nil && c.wouldRun(cmd, command.Write) && s.Store.Congested() {
 		s.paused.add(c)
 		return false
 	}
@@ -64,17 +72,18 @@ func (c *client) mayRun(cmd *entry) error {
 	case c.inSubscriberMode() && !cmd.Flags.Has(command.Subscribed):
 		return command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", cmd.Name)
 	}
-	return c.checkMemory(cmd)
+	return nil
 }
 
 // inSubscriberMode reports whether the client cannot tell replies from messages.
 func (c *client) inSubscriberMode() bool { return c.subscriber.Subscribed() && !c.out.RESP3 }
 
-func (c *client) wouldWrite(cmd *entry) bool {
+// wouldRun reports whether a request would run a command that has one of the flags, and not just queue it.
+func (c *client) wouldRun(cmd *entry, flags command.Flags) bool {
 	if c.transaction.open {
-		return c.transaction.writes && cmd.Name == "exec"
+		return c.transaction.flags.Has(flags) && cmd.Name == "exec"
 	}
-	return cmd.Flags.Has(command.Write)
+	return cmd.Flags.Has(flags)
 }
 
 // reject answers a request that cannot run at all, which also dooms an open transaction.
@@ -89,10 +98,14 @@ func (c *client) reject(cmd *entry, args [][]byte, err error) {
 		return
 	case cmd != nil && cmd.Name == "exec":
 		c.transaction.reset()
+		c.showMonitors(cmd, args)
 		err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
 	}
 	if cmd != nil {
 		s.stats.commands[cmd.Index].rejected++
+	}
+	if c.tracker != nil && !c.transaction.open {
+		c.tracker.opted = false
 	}
 	c.replyError(err)
 }
@@ -136,18 +149,30 @@ func (c *client) run(cmd *entry, args [][]byte) (blocked bool) {
 	c.call.Args = args
 	began, start := s.now, c.out.Mark()
 	err := cmd.Run(c)
-	if c.call.CanBlock { // time stands still inside a transaction
+	if c.call.CanBlock {
 		s.tick()
+	} else {
+		s.now = time.Since(s.started) // for keys, time stands still inside a transaction
+	}
+	if len(s.monitors) > 0 {
+		c.showMonitors(cmd, args)
+	}
+	if c.tracker != nil {
+		c.track(cmd, args)
 	}
 
-	stats := &s.stats.commands[cmd.Index]
-	stats.time += s.now - began
-	if errors.Is(err, keyspace.ErrBlocked) {
+	stats, took := &s.stats.commands[cmd.Index], s.now-began
+	stats.time += took
+	if err != nil && errors.Is(err, keyspace.ErrBlocked) {
 		return true
 	}
-	stats.calls++
-	s.stats.commandCount++
-	c.commandCount++
+	c.countCall(stats, took)
+	if uint64(took)/1000 >= uint64(s.config.SlowlogThreshold) { // -1 is the largest
+		c.logSlow(cmd, args, took)
+	}
+	if s.config.LatencyThreshold != 0 {
+		c.noteCommandLatency(cmd, took)
+	}
 	if err != nil {
 		stats.failed++
 		c.out.Rewind(start)
@@ -173,7 +198,7 @@ func (c *client) checkDamage(cmd *entry, err error) error {
 }
 
 func (c *client) replyError(err error) {
-	c.server.stats.errorReplies++
+	c.server.stats.countError(err)
 	c.out.Error(err)
 }
 
@@ -181,7 +206,11 @@ func (c *client) replyError(err error) {
 func runOnKeys(c *client, handler func(*keyspace.Call) error) (err error) {
 	defer storage.CatchDamage(&err)
 	c.seesData()
-	return c.call.Run(handler)
+	err = c.call.Run(handler)
+	if c.call.Wrote() {
+		c.server.savePoint.changes++
+	}
+	return err
 }
 
 // runOnChannels is how a client runs a handler of pub/sub.

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"math/bits"
 	"os"
 	"runtime"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/host"
 	"example.org/broker/internal/version"
-	"example.org/broker/storage"
 )
 
 // report is the text of INFO.
@@ -21,9 +21,13 @@ func (r *report) add(name string, value any) {
 	if set, ok := value.(bool); ok {
 		value = map[bool]int{true: 1}[set]
 	}
-	// A path could hold a line end.
-	fmt.Fprintf(r, "%s:%s\r\n", name, strings.NewReplacer("\r", " ", "\n", " ").Replace(fmt.Sprint(value)))
+	fmt.Fprintf(r, "%s:%s\r\n", name, oneLine.Replace(fmt.Sprint(value)))
 }
+
+// A path could hold a line end.
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+
+func (r *report) addFraction(name string, value float64) { r.add(name, fmt.Sprintf("%.2f", value)) }
 
 func (r *report) addSize(name string, bytes int64) {
 	r.add(name, bytes)
@@ -46,7 +50,10 @@ var infoSections = []struct {
 	{"Stats", true, (*Server).infoStats},
 	{"Replication", true, (*Server).infoReplication},
 	{"CPU", true, (*Server).infoCPU},
+	{"Modules", true, func(*Server, *report) {}},
 	{"Commandstats", false, (*Server).infoCommands},
+	{"Errorstats", true, (*Server).infoErrors},
+	{"Latencystats", false, (*Server).infoLatency},
 	{"Cluster", true, func(_ *Server, r *report) { r.add("cluster_enabled", false) }},
 	{"Keyspace", true, (*Server).infoKeyspace},
 }
@@ -75,54 +82,62 @@ func (s *Server) infoServer(r *report) {
 	r.add("broker_version", version.Broker)
 	r.add("redis_mode", "standalone")
 	r.add("os", runtime.GOOS+" "+runtime.GOARCH)
+	r.add("arch_bits", bits.UintSize)
 	r.add("go_version", runtime.Version())
 	r.add("process_id", os.Getpid())
 	r.add("run_id", s.runID)
 	r.add("tcp_port", s.config.Port)
 	r.add("server_time_usec", (s.epoch + s.now).Microseconds())
-	r.add("uptime_in_seconds", int64(s.now/time.Second))
+	r.add("uptime_in_seconds", seconds(s.now))
 	r.add("uptime_in_days", int64(s.now/(24*time.Hour)))
+	r.add("hz", int64(time.Second/sweepInterval))
+	r.add("configured_hz", int64(time.Second/sweepInterval))
+	executable, _ := os.Executable() // empty if unknown
+	r.add("executable", executable)
+	r.add("config_file", s.config.File)
+	r.add("io_threads_active", false)
 }
 
 func (s *Server) infoClients(r *report) {
-	var subscribers, watchers int
+	var blocked, withTimeout, subscribers, watchers, largestInput, largestOutput int
 	for _, c := range s.clients {
+		if c.isBlocked() {
+			blocked++
+		}
+		if c.wait.active() && c.wait.deadline != 0 {
+			withTimeout++
+		}
 		if c.subscriber.Subscribed() {
 			subscribers++
 		}
 		watchers += min(c.transaction.watcher.Len(), 1)
+		largestInput, largestOutput = max(largestInput, cap(c.buffer)), max(largestOutput, c.out.Len())
 	}
 	r.add("connected_clients", len(s.clients))
+	r.add("cluster_connections", 0)
 	r.add("maxclients", s.config.MaxClients)
-	r.add("blocked_clients", s.blocked)
+	r.add("client_recent_max_input_buffer", largestInput)
+	r.add("client_recent_max_output_buffer", largestOutput)
+	r.add("blocked_clients", blocked)
+	r.add("tracking_clients", len(s.tracking.clients))
 	r.add("pubsub_clients", subscribers)
 	r.add("watching_clients", watchers)
+	r.add("clients_in_timeout_table", withTimeout)
+	r.add("total_watched_keys", s.Keyspace.WatchedKeys())
 	r.add("total_blocking_keys", s.Keyspace.WaitedKeys())
-}
-
-func (s *Server) infoPersistence(r *report) {
-	stats := s.Store.Stats()
-	r.add("loading", false)
-	r.add("aof_enabled", true)
-	r.add("rdb_bgsave_in_progress", stats.Checkpointing)
-	r.add("rdb_last_save_time", stats.LastCheckpoint.Unix())
-	r.add("store_id", s.Store.ID())
-	r.add("store_format", storage.Format)
-	r.add("journal_bytes", stats.JournalBytes)
-	r.add("journal_batches", stats.Batches)
-	r.add("checkpoints", stats.Checkpoints)
-	r.add("checkpoint_bytes", stats.CheckpointBytes)
-	r.add("writers_waiting_for_checkpoint", s.paused.len())
 }
 
 func (s *Server) infoStats(r *report) {
 	channels, patterns, shardChannels := s.hub.Counts()
 	r.add("total_connections_received", s.stats.connections)
 	r.add("total_commands_processed", s.stats.commandCount)
-	r.add("instantaneous_ops_per_sec", s.stats.commandRate)
+	r.add("instantaneous_ops_per_sec", int64(s.stats.commandRate.perSecond))
 	r.add("total_net_input_bytes", s.stats.bytesIn)
 	r.add("total_net_output_bytes", s.stats.bytesOut)
+	r.addFraction("instantaneous_input_kbps", s.stats.inputRate.perSecond/1024)
+	r.addFraction("instantaneous_output_kbps", s.stats.outputRate.perSecond/1024)
 	r.add("rejected_connections", s.stats.rejectedConnections)
+	r.add("expired_subkeys", s.Keyspace.Stats.ExpiredSubkeys)
 	r.add("expired_keys", s.Keyspace.Stats.Expired)
 	r.add("evicted_clients", s.stats.evictedClients)
 	r.add("keyspace_hits", s.Keyspace.Stats.Hits)
@@ -132,7 +147,15 @@ func (s *Server) infoStats(r *report) {
 	r.add("pubsubshard_channels", shardChannels)
 	s.infoEviction(r)
 	s.infoAccess(r)
+	r.add("tracking_total_keys", len(s.tracking.readers))
+	r.add("tracking_total_items", s.tracking.reads)
+	r.add("tracking_total_prefixes", len(s.tracking.broadcasts))
 	r.add("total_error_replies", s.stats.errorReplies)
+	r.add("total_reads_processed", s.stats.reads)
+	r.add("total_writes_processed", s.stats.writes)
+	r.add("slowlog_commands_count", s.stats.slow.count)
+	r.addFraction("slowlog_commands_time_ms_max", s.stats.slow.longest.Seconds()*1e3)
+	r.addFraction("slowlog_commands_time_ms_sum", s.stats.slow.sum.Seconds()*1e3)
 	r.add("client_query_buffer_limit_disconnections", s.stats.inputLimitDisconnections)
 	r.add("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
 }
@@ -140,27 +163,23 @@ func (s *Server) infoStats(r *report) {
 func (s *Server) infoReplication(r *report) {
 	r.add("role", "master")
 	r.add("connected_slaves", 0)
+	r.add("master_failover_state", "no-failover")
+	r.add("master_repl_offset", 0)
+	r.add("repl_backlog_active", false)
 }
 
 func (s *Server) infoCPU(r *report) {
 	user, system := host.CPUTime()
 	r.add("used_cpu_sys", fmt.Sprintf("%.6f", system.Seconds()))
 	r.add("used_cpu_user", fmt.Sprintf("%.6f", user.Seconds()))
-}
-
-func (s *Server) infoCommands(r *report) {
-	for i, stats := range s.stats.commands {
-		if stats.calls+stats.rejected > 0 {
-			r.add("cmdstat_"+s.commands.All[i].Name, fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
-				stats.calls, stats.time.Microseconds(), stats.time.Seconds()*1e6/float64(max(stats.calls, 1)), stats.rejected, stats.failed))
-		}
-	}
+	r.add("used_cpu_sys_children", "0.000000") // it starts no processes
+	r.add("used_cpu_user_children", "0.000000")
 }
 
 func (s *Server) infoKeyspace(r *report) {
 	for i := range config.Databases {
 		if db := s.Keyspace.DB(i); db.Len() > 0 {
-			r.add(fmt.Sprint("db", i), fmt.Sprintf("keys=%d,expires=%d", db.Len(), db.Expiring()))
+			r.add(fmt.Sprint("db", i), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d", db.Len(), db.Expiring(), db.AverageTTL()))
 		}
 	}
 }

@@ -65,11 +65,14 @@ func (in *input) consume(n int) {
 func (c *client) canExecute() bool {
 	unread := c.out.Len()
 	backedUp := unread >= smallBacklog && (unread >= maxBacklog || len(c.pending()) < maxBacklog)
-	return !backedUp && !c.closing && !c.wait.active() && !c.server.paused.has(c) && !c.server.stopping
+	return !backedUp && !c.closing && !c.wait.active() && !c.heldBack() && !c.server.stopping
 }
 
+// heldBack reports whether the next request was turned away, to be given again later.
+func (c *client) heldBack() bool { return c.lists&(inPaused|inPostponed) != 0 }
+
 func (c *client) wantsInput() bool {
-	return !c.eof && !c.server.paused.has(c) && (c.closing || !c.hasRequests() || len(c.pending()) < maxBacklog)
+	return !c.eof && !c.heldBack() && (c.closing || !c.hasRequests() || len(c.pending()) < maxBacklog)
 }
 
 // hangUp notes that the client sends no more. What it has sent still runs and is answered, but none of
@@ -78,6 +81,8 @@ func (c *client) hangUp(broken bool) {
 	c.hungUp, c.broken = true, c.broken || broken
 	if c.wait.active() {
 		c.giveUp()
+	} else if c.server.postponed.has(c) {
+		c.finish()
 	}
 }
 
@@ -87,7 +92,9 @@ func (c *client) read() {
 		return // it has enough to do
 	}
 	n, err := c.conn.Read(s.readBuffer)
+	s.stats.reads++
 	s.stats.bytesIn += int64(n)
+	c.bytesIn += int64(n)
 	switch {
 	case errors.Is(err, io.EOF):
 		c.eof = true
@@ -154,6 +161,6 @@ func (c *client) execute(requests []byte) (used int) {
 func (c *client) refuse(err error) {
 	c.server.log.Debug().Int64("client", c.id).Str("addr", c.addr).Err(err).Msg("bad request")
 	c.beginReply()
-	c.out.Error(err)
+	c.replyError(err)
 	c.finish()
 }

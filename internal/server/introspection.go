@@ -10,26 +10,28 @@ import (
 	"example.org/broker/internal/resp"
 )
 
-const describes = cmd.Loading | cmd.Stale
-
 var introspectionCommands = family{Group: "server", Category: "connection", Commands: []def{
-	{Name: "command", Summary: "Describes every command.", Arity: -1, Flags: describes, Run: (*client).commandInfo},
-	{Name: "command|count", Summary: "Counts the commands.", Arity: 2, Flags: describes, Run: (*client).commandTotal},
+	{Name: "command", Summary: "Describes every command.", Arity: -1, Flags: anyTime, Run: (*client).commandInfo},
+	{Name: "command|count", Summary: "Counts the commands.", Arity: 2, Flags: anyTime, Run: (*client).commandTotal},
 	{
 		Name: "command|info", Syntax: "[name [name ...]]", Summary: "Tells the arity, flags and keys of commands.",
-		Arity: -2, Flags: describes, Run: (*client).commandInfo,
+		Arity: -2, Flags: anyTime, Run: (*client).commandInfo,
 	},
 	{
 		Name: "command|docs", Syntax: "[name [name ...]]", Summary: "Tells what commands do.",
-		Arity: -2, Flags: describes, Run: (*client).commandDocs,
+		Arity: -2, Flags: anyTime, Run: (*client).commandDocs,
 	},
 	{
 		Name: "command|list", Syntax: "[FILTERBY <MODULE name | ACLCAT category | PATTERN pattern>]", Summary: "Lists the names of commands.",
-		Arity: -2, Flags: describes, Run: (*client).commandList,
+		Arity: -2, Flags: anyTime, Run: (*client).commandList,
 	},
 	{
 		Name: "command|getkeys", Syntax: "command [arg [arg ...]]", Summary: "Picks the keys from a command's arguments.",
-		Arity: -3, Flags: describes, Run: (*client).commandGetKeys,
+		Arity: -3, Flags: anyTime, Run: func(c *client) error { return c.commandGetKeys(false) },
+	},
+	{
+		Name: "command|getkeysandflags", Syntax: "command [arg [arg ...]]", Summary: "Picks the keys from a command's arguments, and tells what it does with each.",
+		Arity: -3, Flags: anyTime, Run: func(c *client) error { return c.commandGetKeys(true) },
 	},
 }}
 
@@ -130,7 +132,12 @@ func writeKeySpec(w *resp.Writer, k cmd.KeySpec) {
 	}
 	w.Map(3)
 	w.String("flags")
-	writeNames(w, "", k.Flags.Names())
+	writeNames(w, "", k.FlagNames())
+	if k.First == 0 {
+		method("begin_search", "unknown")
+		method("find_keys", "unknown")
+		return
+	}
 	if k.Keyword == "" {
 		method("begin_search", "index", "index", k.First)
 	} else {
@@ -143,26 +150,6 @@ func writeKeySpec(w *resp.Writer, k cmd.KeySpec) {
 		method("find_keys", "range", "lastkey", -1, "keystep", step, "limit", 2)
 	default:
 		method("find_keys", "range", "lastkey", k.Last, "keystep", step, "limit", 0)
-	}
-}
-
-func (c *client) commandDocs() error {
-	writeDocs(&c.out, slices.DeleteFunc(c.namedCommands(), func(e *entry) bool { return e == nil }))
-	return nil
-}
-
-func writeDocs(w *resp.Writer, entries []*entry) {
-	w.Map(len(entries))
-	for _, e := range entries {
-		w.String(e.Name)
-		w.Map(2 + min(len(e.Subcommands), 1))
-		for _, text := range []string{"summary", e.Summary, "group", e.Group} {
-			w.String(text)
-		}
-		if e.Subcommands != nil {
-			w.String("subcommands")
-			writeDocs(w, e.Subcommands)
-		}
 	}
 }
 
@@ -194,7 +181,7 @@ func (c *client) commandList() error {
 	return nil
 }
 
-func (c *client) commandGetKeys() error {
+func (c *client) commandGetKeys(withFlags bool) error {
 	words := c.call.Args[2:]
 	e, err := c.server.commands.Resolve(words)
 	switch {
@@ -205,21 +192,28 @@ func (c *client) commandGetKeys() error {
 	case err != nil:
 		return cmd.Error("ERR Invalid number of arguments specified for command")
 	}
-	var keys [][]byte
+	start, count := c.out.Mark(), 0
 	for _, spec := range e.Keys {
-		found, ok := spec.Find(words)
+		keys, ok := spec.Find(words)
 		if !ok {
-			keys = nil
+			count = 0
 			break
 		}
-		keys = append(keys, found...)
+		flags := spec.FlagsFor(words) &^ cmd.Incomplete
+		for _, key := range keys {
+			if withFlags {
+				c.out.Array(2)
+				c.out.Bulk(key)
+				writeNames(&c.out, "", flags.Names())
+			} else {
+				c.out.Bulk(key)
+			}
+		}
+		count += len(keys)
 	}
-	if len(keys) == 0 {
+	if count == 0 {
 		return cmd.Error("ERR Invalid arguments specified for command")
 	}
-	c.out.Array(len(keys))
-	for _, key := range keys {
-		c.out.Bulk(key)
-	}
+	c.out.EndArray(start, count)
 	return nil
 }

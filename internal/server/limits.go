@@ -24,6 +24,7 @@ func (s *Server) sweepClients() {
 		total += c.memory()
 	}
 	s.stats.sample(s.now)
+	s.unsavedChanges()
 	s.stats.clientMemory = total
 
 	limit := s.config.ClientMemory.Of(s.memory)
@@ -32,7 +33,7 @@ func (s *Server) sweepClients() {
 	}
 	largestFirst := func(a, b *client) int { return cmp.Compare(b.memory(), a.memory()) }
 	for _, c := range slices.SortedFunc(maps.Values(s.clients), largestFirst) {
-		if total > limit {
+		if total > limit && !c.noEvict {
 			total -= c.memory()
 			s.stats.evictedClients++
 			c.drop("all clients together reached maxmemory-clients")
@@ -64,5 +65,16 @@ func (c *client) checkLimits() {
 	case stuck && s.now-c.sentAt > jammedFor:
 		s.stats.outputLimitDisconnections++
 		c.drop("it does not read its replies")
+	case s.config.Timeout != 0 && c.idleFor() > time.Duration(s.config.Timeout)*time.Second:
+		s.log.Debug().Int64("client", c.id).Str("addr", c.addr).Msg("disconnected: it was idle")
+		c.close()
 	}
+}
+
+// idleFor is how long the client has been silent without waiting for anything from us.
+func (c *client) idleFor() time.Duration {
+	if c.wait.active() || c.heldBack() || len(c.held) > 0 || c.subscriber.Subscribed() || c.monitoring || c.server.runnable.has(c) {
+		return 0
+	}
+	return c.server.now - max(c.activeAt, c.sentAt)
 }

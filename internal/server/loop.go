@@ -17,6 +17,9 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	}
 	s.readClock()
 	began := s.now
+	if s.pause.active() && s.now >= s.pause.until {
+		s.unpause()
+	}
 
 	// Those who hung up go first, or they could be handed a job that came in the same round.
 	for _, event := range events {
@@ -28,16 +31,22 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		event.Owner.handle(event.Ready)
 	}
 	s.fireTimers()
-	s.expireKeys()
-	evicting := s.evictSome()
+	var evicting, working bool
+	if !s.pause.active() {
+		s.timed(eventExpiry, s.expireKeys)
+		s.timed(eventEviction, func() { evicting = s.evictSome() })
+	}
 	s.runnable.drain((*client).takeTurn)
+	trimming := s.trimTracking(trimPerRound)
+	s.tracking.broadcastChanges()
 	busy := s.now - began
 
 	s.answered.drain((*client).settle)
 	s.commit()
+	s.awaitingSync.drain((*client).checkSync)
 	s.sendMessages(busy)
 
-	working := s.Store.Work()
+	s.timed(eventCheckpoint, func() { working = s.Store.Work() })
 	if s.paused.len() > 0 && !s.Store.Congested() {
 		s.paused.drain((*client).reconsider)
 	}
@@ -45,7 +54,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		s.nextSweep = s.now + sweepInterval
 		s.sweepClients()
 	}
-	if working || evicting || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
+	if working || evicting || trimming || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
 		return 0, nil
 	}
 	return s.timeToNextDeadline(), nil
@@ -53,9 +62,9 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 
 // commit writes the round's records, and sends the output that waited for them or for earlier ones.
 func (s *Server) commit() {
-	before := s.Store.Committed()
-	s.Store.Commit()
-	if s.Store.Committed() > before {
+	s.timed(eventCommit, s.Store.Commit)
+	if committed := s.Store.Committed(); committed > s.released { // SAVE commits too
+		s.released = committed
 		s.held.drain((*client).release)
 	}
 }
@@ -73,7 +82,9 @@ func (s *Server) timeToNextDeadline() time.Duration {
 	if _, at := s.timers.Next(); at != 0 {
 		next = min(next, time.Duration(at))
 	}
-	if at := s.Keyspace.NextExpiry(); at != 0 {
+	if s.pause.active() {
+		next = min(next, s.pause.until)
+	} else if at := s.Keyspace.NextExpiry(); at != 0 {
 		next = min(next, s.whenIs(at))
 	}
 	return max(next-time.Since(s.started), 0)
@@ -104,3 +115,5 @@ func (s *Server) tick() {
 func (s *Server) whenIs(unixMilli int64) time.Duration {
 	return time.Duration(min(unixMilli, s.Keyspace.Now+(24*time.Hour).Milliseconds()))*time.Millisecond - s.epoch
 }
+
+func seconds(d time.Duration) int64 { return int64(d / time.Second) }

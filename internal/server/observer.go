@@ -5,6 +5,19 @@ type observer struct{ *Server }
 
 func (o observer) Publish(channel, message []byte) { o.hub.Publish(channel, message) }
 
-func (o observer) Touched([]byte) {}
+func (o observer) Touched(key []byte) {
+	if len(o.tracking.clients) == 0 {
+		return
+	}
+	by := o.current
+	if expiries := o.expiries(); expiries != o.tracking.expiries {
+		by, o.tracking.expiries = nil, expiries
+	}
+	o.tracking.changed(key, by)
+}
 
-func (o observer) Flushed() {}
+func (o observer) Flushed() {
+	if len(o.tracking.clients) > 0 {
+		o.tracking.invalidateAll()
+	}
+}

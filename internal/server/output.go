@@ -50,10 +50,15 @@ func (c *client) beginReply() {
 func (c *client) willWrite() {
 	if s := c.server; !s.answered.has(c) {
 		s.answered.add(c)
-		c.out.Max = int(c.outputLimit().Hard)
-		if total := int(s.config.ClientMemory.Of(s.memory)); c.out.Max == 0 || total != 0 && total < c.out.Max {
-			c.out.Max = total
-		}
+		c.limitOutput()
+	}
+}
+
+func (c *client) limitOutput() {
+	s := c.server
+	c.out.Max = int(c.outputLimit().Hard)
+	if total := int(s.config.ClientMemory.Of(s.memory)); !c.noEvict && (c.out.Max == 0 || total != 0 && total < c.out.Max) {
+		c.out.Max = total
 	}
 }
 
@@ -80,6 +85,12 @@ func (c *client) NextMessage() *resp.Writer {
 	c.needs = max(c.needs, s.cause)
 	c.willWrite()
 	return &c.out
+}
+
+// nextMessageAboutData is NextMessage for one that may reflect any write so far.
+func (c *client) nextMessageAboutData() *resp.Writer {
+	c.needs, _ = c.server.Store.OpenBatch()
+	return c.NextMessage()
 }
 
 // settle ends a round for a client's output: it is sent, or held for the batch that it depends on.
@@ -147,7 +158,9 @@ func (c *client) send() {
 		c.sendable -= n
 		c.settled -= n
 		c.socketFull = c.sendable > 0
+		s.stats.writes++
 		s.stats.bytesOut += int64(n)
+		c.bytesOut += int64(n)
 		if n > 0 {
 			c.sentAt = s.now
 		}

@@ -58,7 +58,6 @@ type Server struct {
 
 	clock
 	timers    alarm.Queue[*client]
-	blocked   int
 	nextSweep time.Duration
 
 	// The clients that have something due, each at most once in a list.
@@ -67,6 +66,18 @@ type Server struct {
 	answered clientList // got output in this round
 	held     clientList // have output that waits for a commit
 	fanout   clientList // have messages to send
+
+	postponed    clientList // have a request to execute after CLIENT PAUSE
+	awaitingSync clientList // are blocked in WAITAOF
+
+	released  uint64 // the last batch whose output is no longer held
+	syncing   bool   // for WAITAOF
+	savePoint savePoint
+	pause     pause
+	tracking  tracking
+	monitors  []*client
+	slowlog   slowlog
+	spikes    map[string]spikes // by event
 
 	// The command being executed, and its buffers.
 	current     *client
@@ -84,8 +95,9 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 		config: cfg, log: options.Log, hub: pubsub.NewHub(), commands: newCommandTable(), runID: nuid.Next(), memory: host.Memory(),
 		clients: map[int64]*client{}, done: make(chan struct{}),
 		readBuffer: make([]byte, readSize), pieces: make([][]byte, 0, 64),
-		runnable: clientList{bit: 1}, paused: clientList{bit: 2}, answered: clientList{bit: 4},
-		held: clientList{bit: 8}, fanout: clientList{bit: 16},
+		runnable: clientList{bit: inRunnable}, paused: clientList{bit: inPaused}, answered: clientList{bit: inAnswered},
+		held: clientList{bit: inHeld}, fanout: clientList{bit: inFanout}, postponed: clientList{bit: inPostponed},
+		awaitingSync: clientList{bit: inAwaitingSync}, spikes: map[string]spikes{},
 	}
 	s.applyLogLevel()
 	s.started = time.Now()

@@ -34,8 +34,8 @@ var transactionCommands = family{Group: "transactions", Category: "transaction",
 // only ever sealed between requests.
 type transaction struct {
 	open    bool
-	doomed  bool // a command could not be queued
-	writes  bool
+	doomed  bool      // a command could not be queued
+	flags   cmd.Flags // of all queued commands
 	queued  []queuedCommand
 	words   words
 	size    int
@@ -53,7 +53,7 @@ func (t *transaction) enqueue(command *entry, args [][]byte) {
 		return
 	}
 	t.queued = append(t.queued, queuedCommand{command, t.words.add(args)})
-	t.writes = t.writes || command.Flags.Has(cmd.Write)
+	t.flags |= command.Flags
 	for _, arg := range args {
 		t.size += len(arg) + wordOverhead
 	}

@@ -1,0 +1,160 @@
+package server
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/resp"
+)
+
+// filter chooses clients.
+type filter func(*client) bool
+
+// matching returns the clients that pass every filter, the oldest first.
+func (s *Server) matching(filters ...filter) (found []*client) {
+	for _, id := range slices.Sorted(maps.Keys(s.clients)) {
+		if c := s.clients[id]; !slices.ContainsFunc(filters, func(passes filter) bool { return !passes(c) }) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func ofType(name []byte) (filter, error) {
+	switch kind := strings.ToLower(string(name)); kind {
+	case "normal", "pubsub":
+		return func(c *client) bool { return c.subscriber.Subscribed() == (kind == "pubsub") }, nil
+	case "master", "replica", "slave":
+		return func(*client) bool { return false }, nil
+	}
+	return nil, cmd.Errorf("ERR Unknown client type '%s'", cmd.Excerpt(name, 128))
+}
+
+func (c *client) clientList() error {
+	var chosen []*client
+	switch args := c.call.Args[2:]; {
+	case len(args) == 0:
+		chosen = c.server.matching()
+	case len(args) == 2 && cmd.Is(args[0], "TYPE"):
+		byType, err := ofType(args[1])
+		if err != nil {
+			return err
+		}
+		chosen = c.server.matching(byType)
+	case len(args) >= 2 && cmd.Is(args[0], "ID"):
+		for _, arg := range args[1:] {
+			id, ok := resp.ParseInt(arg)
+			if !ok {
+				return cmd.Error("ERR Invalid client ID")
+			}
+			if other := c.server.clients[id]; other != nil {
+				chosen = append(chosen, other)
+			}
+		}
+	default:
+		return cmd.ErrSyntax
+	}
+	var text strings.Builder
+	for _, other := range chosen {
+		text.WriteString(other.describe())
+	}
+	c.out.Text(text.String())
+	return nil
+}
+
+func (c *client) clientKill() error {
+	args := c.call.Args[2:]
+	if len(args) == 1 {
+		if c.kill(func(other *client) bool { return other.addr == string(args[0]) }) == 0 {
+			return cmd.Error("ERR No such client")
+		}
+		c.out.OK()
+		return nil
+	}
+	skipMe := true
+	filters := []filter{func(other *client) bool { return other != c || !skipMe }}
+	for ; len(args) > 0; args = args[2:] {
+		if len(args) < 2 {
+			return cmd.ErrSyntax
+		}
+		if cmd.Is(args[0], "SKIPME") && (cmd.Is(args[1], "YES") || cmd.Is(args[1], "NO")) {
+			skipMe = cmd.Is(args[1], "YES")
+			continue
+		}
+		f, err := parseKillFilter(args[0], args[1])
+		if err != nil {
+			return err
+		}
+		filters = append(filters, f)
+	}
+	c.out.Int(c.kill(filters...))
+	return nil
+}
+
+func parseKillFilter(name, value []byte) (filter, error) {
+	switch {
+	case cmd.Is(name, "ID"):
+		id, err := cmd.IntAtLeast(value, 1, cmd.Error("ERR client-id should be greater than 0"))
+		return func(c *client) bool { return c.id == id }, err
+	case cmd.Is(name, "TYPE"):
+		return ofType(value)
+	case cmd.Is(name, "ADDR"):
+		return func(c *client) bool { return c.addr == string(value) }, nil
+	case cmd.Is(name, "LADDR"):
+		return func(c *client) bool { return c.localAddr == string(value) }, nil
+	case cmd.Is(name, "USER"):
+		if string(value) != defaultUser {
+			return nil, cmd.Errorf("ERR No such user '%s'", cmd.Excerpt(value, 128))
+		}
+		return func(*client) bool { return true }, nil
+	case cmd.Is(name, "MAXAGE"):
+		age, ok := resp.ParseInt(value)
+		if !ok {
+			return nil, cmd.Error("ERR maxage is not an integer or out of range")
+		}
+		if age < 1 {
+			return nil, cmd.Error("ERR maxage should be greater than 0")
+		}
+		return func(c *client) bool { return c.age() >= age }, nil
+	}
+	return nil, cmd.ErrSyntax
+}
+
+// kill closes the clients that pass the filters, and returns their number.
+func (c *client) kill(filters ...filter) int {
+	victims := c.server.matching(filters...)
+	for _, victim := range victims {
+		if victim == c {
+			c.finish()
+		} else {
+			victim.close()
+		}
+	}
+	return len(victims)
+}
+
+func (c *client) clientUnblock() error {
+	var reason error
+	switch args := c.call.Args; {
+	case len(args) > 4:
+		return cmd.ErrSubcommand(args)
+	case len(args) == 3 || cmd.Is(args[3], "TIMEOUT"):
+	case cmd.Is(args[3], "ERROR"):
+		reason = cmd.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")
+	default:
+		return cmd.Error("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")
+	}
+	id, err := cmd.Int(c.call.Args[2])
+	if err != nil {
+		return err
+	}
+	other := c.server.clients[id]
+	blocked := other != nil && other.wait.active()
+	if blocked {
+		other.interrupt(reason)
+	}
+	c.out.Flag(blocked)
+	return nil
+}

@@ -1,0 +1,189 @@
+package server
+
+import (
+	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+	"example.org/broker/keyspace"
+	"example.org/broker/storage"
+)
+
+var persistenceCommands = family{Group: "server", Commands: []def{
+	{
+		Name: "save", Summary: "Writes a checkpoint while all clients wait. Durability never needs it.",
+		Arity: 1, Flags: cmd.Admin | cmd.NoScript | cmd.NoMulti, Run: (*client).save,
+	},
+	{
+		Name: "bgsave", Syntax: "[SCHEDULE]", Summary: "Starts a checkpoint, after the one that may be running.",
+		Arity: -1, Flags: cmd.Admin | cmd.NoScript, Run: (*client).bgsave,
+	},
+	{
+		Name: "bgrewriteaof", Summary: "Starts a checkpoint, as BGSAVE does.",
+		Arity: 1, Flags: cmd.Admin | cmd.NoScript, Run: (*client).bgrewriteAOF,
+	},
+	{
+		Name: "lastsave", Summary: "Tells the Unix time of the last checkpoint.",
+		Arity: 1, Flags: cmd.Loading | cmd.Stale | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).lastSave,
+	},
+}}
+
+var waitCommands = family{Group: "generic", Category: "connection", Commands: []def{
+	{
+		Name: "wait", Syntax: "numreplicas timeout", Summary: "Waits for replicas to have the connection's writes. There are none, so it answers 0.",
+		Arity: 3, Flags: cmd.Blocking, Run: (*client).waitForReplicas,
+	},
+	{
+		Name: "waitaof", Syntax: "numlocal numreplicas timeout", Summary: "Waits until the connection's writes are synced to disk, and starts a sync if they are not.",
+		Arity: 4, Flags: cmd.Blocking, Run: (*client).waitForSync,
+	},
+}}
+
+func (c *client) save() error {
+	if err := c.server.Store.Checkpoint(); err != nil {
+		return cmd.Error("ERR " + err.Error())
+	}
+	c.server.unsavedChanges()
+	c.out.OK()
+	return nil
+}
+
+func (c *client) bgsave() error {
+	if args := c.call.Args; len(args) > 2 || len(args) == 2 && !cmd.Is(args[1], "SCHEDULE") {
+		return cmd.ErrSyntax
+	}
+	return c.requestCheckpoint("Background saving")
+}
+
+func (c *client) bgrewriteAOF() error {
+	return c.requestCheckpoint("Background append only file rewriting")
+}
+
+func (c *client) requestCheckpoint(calledInRedis string) error {
+	c.server.unsavedChanges()
+	c.server.Store.RequestCheckpoint()
+	if c.transaction.open {
+		c.out.Status(calledInRedis + " scheduled")
+	} else {
+		c.out.Status(calledInRedis + " started")
+	}
+	return nil
+}
+
+func (c *client) lastSave() error {
+	c.out.Int64(c.server.Store.Stats().LastCheckpoint.Unix())
+	return nil
+}
+
+func (c *client) waitForReplicas() error {
+	replicas, err := cmd.Int(c.call.Args[1])
+	if err != nil {
+		return err
+	}
+	return c.answerOrWait(replicas <= 0, func() { c.out.Int(0) })
+}
+
+func (c *client) waitForSync() error {
+	local, err := cmd.IntBetween(c.call.Args[1], 0, 1)
+	if err != nil {
+		return err
+	}
+	replicas, err := cmd.IntAtLeast(c.call.Args[2], 0, cmd.ErrNotPositive)
+	if err != nil {
+		return err
+	}
+	s := c.server
+	if !c.call.Retried {
+		c.wait.batch = min(c.needs, s.Store.Latest())
+	}
+	synced := s.isSynced(c.wait.batch)
+	err = c.answerOrWait((synced || local == 0) && replicas == 0, func() {
+		c.out.Array(2)
+		c.out.Flag(s.isSynced(c.wait.batch))
+		c.out.Int(0)
+	})
+	if c.wait.answer != nil && !synced {
+		s.awaitingSync.add(c)
+	}
+	return err
+}
+
+// answerOrWait ends a command whose last argument is a time-out, and that answers alike after that.
+func (c *client) answerOrWait(done bool, answer func()) error {
+	timeout, err := cmd.Milliseconds(c.call.Args[len(c.call.Args)-1], c.server.Keyspace.Now)
+	if err != nil {
+		return err
+	}
+	if done || !c.call.CanBlock {
+		answer()
+		return nil
+	}
+	c.wait.answer = answer
+	return c.call.Block(keyspace.Wait{Timeout: timeout})
+}
+
+// isSynced reports whether a batch is on stable storage by the time that a reply which needs it leaves.
+func (s *Server) isSynced(batch uint64) bool {
+	open, _ := s.Store.OpenBatch()
+	return batch <= s.Store.Synced() || batch == open && s.config.AppendFsync == config.FsyncAlways
+}
+
+// checkSync looks after a client that was left waiting by WAITAOF. One sync serves all who wait.
+func (c *client) checkSync() {
+	switch s := c.server; {
+	case c.wait.answer == nil:
+	case s.isSynced(c.wait.batch):
+		c.retry()
+	default:
+		s.awaitingSync.add(c)
+		if !s.syncing && c.wait.batch <= s.Store.Committed() {
+			s.syncing = true
+			s.Store.Sync(func() { s.poller.Post(func() { s.syncing = false }) })
+		}
+	}
+}
+
+// savePoint follows how many of the commands that changed something the checkpoints hold.
+type savePoint struct {
+	checkpoints    int64
+	changes, saved int64
+	beforeNext     int64 // the changes at a moment before the next checkpoint began
+}
+
+// unsavedChanges counts the changes that only the journal holds. It may count too many by those that
+// were made between its last call and the start of a checkpoint.
+func (s *Server) unsavedChanges() int64 {
+	p, stats := &s.savePoint, s.Store.Stats()
+	if stats.JournalBytes == 0 && s.Store.Latest() == s.Store.Committed() {
+		p.beforeNext = p.changes
+	}
+	if stats.Checkpoints != p.checkpoints {
+		p.checkpoints, p.saved = stats.Checkpoints, p.beforeNext
+	}
+	if !stats.Checkpointing {
+		p.beforeNext = p.changes
+	}
+	return p.changes - p.saved
+}
+
+func (s *Server) infoPersistence(r *report) {
+	stats := s.Store.Stats()
+	r.add("loading", false)
+	r.add("async_loading", false)
+	r.add("rdb_changes_since_last_save", s.unsavedChanges())
+	r.add("rdb_bgsave_in_progress", stats.Checkpointing)
+	r.add("rdb_last_save_time", stats.LastCheckpoint.Unix())
+	r.add("rdb_saves", stats.Checkpoints)
+	r.add("aof_enabled", true)
+	r.add("aof_rewrite_in_progress", stats.Checkpointing)
+	r.add("aof_rewrite_scheduled", false)
+	r.add("aof_current_size", stats.JournalBytes)
+	for _, name := range []string{"rdb_last_bgsave_status", "aof_last_bgrewrite_status", "aof_last_write_status"} {
+		r.add(name, "ok") // a failure stops the server
+	}
+	r.add("store_id", s.Store.ID())
+	r.add("store_format", storage.Format)
+	r.add("journal_bytes", stats.JournalBytes)
+	r.add("journal_batches", stats.Batches)
+	r.add("checkpoints", stats.Checkpoints)
+	r.add("checkpoint_bytes", stats.CheckpointBytes)
+	r.add("writers_waiting_for_checkpoint", s.paused.len())
+}
