@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
-)
 
-// latencyPercentiles are those that INFO shows for each command.
-var latencyPercentiles = []float64{50, 99, 99.9}
+	"example.org/broker/internal/config"
+)
 
 func (s *Server) infoCommands(r *report) {
 	for i, stats := range s.stats.commands {
@@ -31,13 +31,16 @@ func (s *Server) infoErrors(r *report) {
 }
 
 func (s *Server) infoLatency(r *report) {
+	percentiles := strings.Fields(config.Find("latency-tracking-info-percentiles").In(&s.config).String())
 	for i, stats := range s.stats.commands {
 		if !s.config.LatencyTracking || stats.latency.Count() == 0 {
 			continue
 		}
 		var parts []string
-		for _, p := range latencyPercentiles {
-			parts = append(parts, fmt.Sprintf("p%g=%.3f", p, stats.latency.Percentile(p).Seconds()*1e6))
+		for _, text := range percentiles {
+			if p, err := strconv.ParseFloat(text, 64); err == nil && p >= 0 && p <= 100 {
+				parts = append(parts, fmt.Sprintf("p%g=%.3f", p, stats.latency.Percentile(p).Seconds()*1e6))
+			}
 		}
 		r.add("latency_percentiles_usec_"+s.commands.All[i].Name, strings.Join(parts, ","))
 	}
