@@ -65,8 +65,8 @@ func (p *pair) connect() {
 			s.conns[r] = conn.Client
 		}
 		if s.server.IsRedis() {
-			// Time-outs are to fire promptly, and "~" is to trim by the count of entries alone, as the broker does.
-			s.server.Dial().Expect("+OK", "CONFIG", "SET", "hz", "500", "stream-node-max-bytes", "0")
+			// Time-outs are to fire promptly.
+			s.server.Dial().Expect("+OK", "CONFIG", "SET", "hz", "500")
 		}
 	}
 	p.on(eventsConn, "PSUBSCRIBE", "__key*")
