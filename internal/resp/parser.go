@@ -3,6 +3,7 @@ package resp
 import (
 	"bytes"
 	"math"
+	"regexp"
 
 	"github.com/tidwall/redcon"
 )
@@ -13,6 +14,10 @@ const (
 
 	// maxLine bounds an inline command, and any line that announces a length.
 	maxLine = 64 << 10
+
+	// The bounds on a request of a client that has yet to log in, which are Redis's.
+	maxGuestArgs = 10
+	MaxGuestBulk = 16 << 10
 )
 
 // ProtocolError is input after which the next request cannot be found, so the connection must close.
@@ -26,6 +31,11 @@ func (e ProtocolError) Error() string { return "ERR Protocol error: " + string(e
 // every call. So the Parser first walks the lengths, remembering how far it came, and hands redcon
 // only whole and valid requests.
 type Parser struct {
+	// MaxBulk, unless it is 0, lowers the size of the largest argument, though not below MaxGuestBulk.
+	MaxBulk int64
+	// Guest allows only requests that are small enough for logging in.
+	Guest bool
+
 	checked int // bytes of the current request that are known to be valid; may lie beyond the input
 	count   int // of its arguments
 	missing int // arguments that begin after the checked bytes
@@ -56,6 +66,9 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
 		if err != nil || end == 0 || count <= 0 {
 			return args, end, err
 		}
+		if p.Guest && count > maxGuestArgs {
+			return args, 0, ProtocolError("unauthenticated multibulk length")
+		}
 		p.checked, p.count, p.missing = end, int(count), int(count)
 	}
 	for ; p.missing > 0 && p.checked < len(input); p.missing-- {
@@ -66,18 +79,33 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
 		if err != nil || end == 0 {
 			return args, 0, err
 		}
+		if size > MaxGuestBulk {
+			if err := p.checkLarge(size); err != nil {
+				return args, 0, err
+			}
+		}
 		p.checked = end + int(size) + len("\r\n")
 	}
 	if p.missing > 0 || p.checked > len(input) {
 		return args, 0, nil
 	}
 	size := p.checked
-	*p = Parser{}
+	p.checked, p.count = 0, 0
 	_, args, _, _, err := redcon.ReadNextCommand(input[:size], args)
 	if err != nil { // an argument is longer than announced
 		return args, 0, bulkLine.invalid
 	}
 	return args, size, nil
+}
+
+func (p *Parser) checkLarge(size int64) error {
+	switch {
+	case p.MaxBulk != 0 && size > p.MaxBulk:
+		return bulkLine.invalid
+	case p.Guest:
+		return ProtocolError("unauthenticated bulk length")
+	}
+	return nil
 }
 
 // lengthLine is a kind of line that announces a length, such as "$5\r\n".
@@ -133,8 +161,15 @@ func (p *Parser) inline(input []byte, args [][]byte) ([][]byte, int, error) {
 	if !ok {
 		return args, 0, ProtocolError("unbalanced quotes in request")
 	}
+	if len(args) == 3 && bytes.HasPrefix(args[2], []byte("HTTP/")) && httpRequestLine.Match(input[:length]) {
+		// Its method may be a command too, as COPY is. So it is given as the header that must follow
+		// it, on which the server hangs up.
+		args = append(args[:0], []byte("Host:"))
+	}
 	return args, length + 1, nil
 }
+
+var httpRequestLine = regexp.MustCompile(`^\S+ (/|\*|\w+://)\S* HTTP/\d\.\d\r?$`)
 
 // ParseInt reads a decimal integer in its one canonical form: no spaces, plus sign or leading zeros.
 func ParseInt(b []byte) (int64, bool) {

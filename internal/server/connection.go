@@ -22,7 +22,7 @@ var connectionCommands = family{Group: "connection", Category: "connection", Com
 		Arity: -1, Flags: handshake, Run: (*client).hello,
 	},
 	{
-		Name: "auth", Syntax: "[username] password", Summary: "Logs in. The only user is \"default\", who needs no password.",
+		Name: "auth", Syntax: "[username] password", Summary: "Logs in, as the default user if none is named.",
 		Arity: -2, Flags: handshake, Run: (*client).auth,
 	},
 	{
@@ -73,11 +73,12 @@ func (c *client) hello() error {
 		}
 		args, resp3 = args[1:], protocol == 3
 	}
-	user, name := []byte(defaultUser), []byte(c.name)
+	var credentials [][]byte
+	name := []byte(c.name)
 	for len(args) > 0 {
 		switch {
 		case cmd.Is(args[0], "AUTH") && len(args) >= 3:
-			user, args = args[1], args[3:]
+			credentials, args = args[1:3], args[3:]
 		case cmd.Is(args[0], "SETNAME") && len(args) >= 2:
 			if name, args = args[1], args[2:]; !isLabel(name) {
 				return errBadName
@@ -86,8 +87,14 @@ func (c *client) hello() error {
 			return cmd.Errorf("ERR Syntax error in HELLO option '%s'", cmd.Excerpt(args[0], 128))
 		}
 	}
-	if err := logIn(user); err != nil {
-		return err
+	if credentials != nil {
+		if err := c.authenticate(credentials[0], credentials[1]); err != nil {
+			return err
+		}
+	}
+	if !c.authenticated {
+		return cmd.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
+			"option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
 	c.name, c.out.RESP3 = string(name), resp3
 
@@ -113,25 +120,17 @@ func (c *client) protocol() int {
 	return 2
 }
 
-const defaultUser = "default"
-
-func logIn(user []byte) error {
-	if string(user) != defaultUser {
-		return cmd.Error("WRONGPASS invalid username-password pair or user is disabled.")
-	}
-	return nil
-}
-
 func (c *client) auth() error {
 	switch args := c.call.Args; {
 	case len(args) > 3:
 		return cmd.ErrSyntax
-	case len(args) == 2:
-		return cmd.Error("ERR AUTH <password> called without any password configured for the default user. " +
-			"Are you sure your configuration is correct?")
-	default:
-		return c.okUnless(logIn(args[1]))
+	case len(args) == 3:
+		return c.okUnless(c.authenticate(args[1], args[2]))
+	case c.server.users.Default().NeedsPassword():
+		return c.okUnless(c.authenticate([]byte(defaultUser), args[1]))
 	}
+	return cmd.Error("ERR AUTH <password> called without any password configured for the default user. " +
+		"Are you sure your configuration is correct?")
 }
 
 // okUnless answers OK, or returns the error if there is one.
@@ -144,10 +143,16 @@ func (c *client) okUnless(err error) error {
 
 func (c *client) selectDB() error {
 	db, err := c.server.Keyspace.ParseDB(c.call.Args[1])
-	if err == nil {
-		c.call.DB = db
+	if err != nil {
+		return err
 	}
-	return c.okUnless(err)
+	// Keys that were stored under a higher setting stay within reach.
+	if int64(db.Index()) >= c.server.config.Databases && db.Len() == 0 {
+		return cmd.Error("ERR DB index is out of range")
+	}
+	c.call.DB = db
+	c.out.OK()
+	return nil
 }
 
 func (c *client) reset() error {
@@ -156,6 +161,7 @@ func (c *client) reset() error {
 	c.call.DB = c.server.Keyspace.DB(0)
 	c.name, c.out.RESP3 = "", false
 	c.resetModes()
+	c.logOut()
 	c.out.Status("RESET")
 	return nil
 }

@@ -4,38 +4,79 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"example.org/broker/internal/host"
+	"example.org/broker/internal/transport"
 )
 
+const errProtectedMode = "DENIED The server is running in protected mode: the default user needs no password, so only connections " +
+	"from this machine are served. Set a password with requirepass or, if the network is trusted, set protected-mode to no."
+
+// listener is a socket that clients connect to.
+type listener struct {
+	net.Listener
+	secure bool // they speak TLS
+}
+
 func (s *Server) listen() error {
-	for _, address := range strings.Fields(s.config.Bind) {
-		address, optional := strings.CutPrefix(address, "-")
-		network := "tcp"
-		switch {
-		case address == "*" || address == "0.0.0.0":
-			network, address = "tcp4", ""
-		case address == "::*" || address == "::":
-			network, address = "tcp6", ""
-		}
-		l, err := net.Listen(network, net.JoinHostPort(address, strconv.FormatInt(s.config.Port, 10)))
-		if err != nil && (!optional || errors.Is(err, syscall.EADDRINUSE)) {
+	cfg := &s.config
+	if cfg.Port == 0 && cfg.TLS.Port == 0 && cfg.UnixSocket == "" {
+		return errors.New("port is 0, and neither tls-port nor unixsocket is set")
+	}
+	if err := s.listenTCP(cfg.Port, false); err != nil {
+		return err
+	}
+	if err := s.listenTCP(cfg.TLS.Port, true); err != nil {
+		return err
+	}
+	if cfg.UnixSocket != "" {
+		l, err := transport.ListenUnix(cfg.Path(cfg.UnixSocket), fs.FileMode(cfg.UnixSocketPerm))
+		if err != nil {
 			return err
 		}
-		if err != nil {
-			continue
+		s.listeners = append(s.listeners, listener{Listener: l})
+	}
+
+	i := slices.IndexFunc(s.listeners, func(l net.Listener) bool { return !isLocal(l.Addr()) })
+	switch {
+	case i < 0 || !s.users.Default().Open():
+	case cfg.ProtectedMode:
+		s.log.Warn().Msg("protected mode: other machines are refused until requirepass is set")
+	default:
+		s.log.Warn().Stringer("address", s.listeners[i].Addr()).Msg("anyone who can reach this address is served without a password")
+	}
+	return nil
+}
+
+func (s *Server) listenTCP(port int64, secure bool) error {
+	if port == 0 {
+		return nil
+	}
+	before := len(s.listeners)
+	for address := range strings.FieldsSeq(s.config.Bind) {
+		address, optional := strings.CutPrefix(address, "-")
+		network := "tcp"
+		switch address {
+		case "*", "0.0.0.0":
+			network, address = "tcp4", ""
+		case "::*", "::":
+			network, address = "tcp6", ""
 		}
-		s.listeners = append(s.listeners, l)
-		if !l.Addr().(*net.TCPAddr).IP.IsLoopback() {
-			s.log.Warn().Stringer("address", l.Addr()).Msg("anyone who can reach this address has full access")
+		l, err := net.Listen(network, net.JoinHostPort(address, strconv.FormatInt(port, 10)))
+		if err == nil {
+			s.listeners = append(s.listeners, listener{l, secure})
+		} else if !optional || errors.Is(err, syscall.EADDRINUSE) {
+			return err
 		}
 	}
-	if len(s.listeners) == 0 {
+	if len(s.listeners) == before {
 		return fmt.Errorf("none of the addresses %q is available", s.config.Bind)
 	}
 	return nil
@@ -69,7 +110,7 @@ func (s *Server) accept(l net.Listener) {
 				return
 			}
 			s.poller.Post(func() {
-				s.admit(conn.(*net.TCPConn))
+				s.admit(conn, l.(listener).secure)
 				<-waiting
 			})
 		}
@@ -77,30 +118,70 @@ func (s *Server) accept(l net.Listener) {
 	}
 }
 
-func (s *Server) admit(conn *net.TCPConn) {
-	if s.stopping {
-		conn.Close()
+// admit takes a new connection if there is room for it.
+func (s *Server) admit(conn net.Conn, secure bool) {
+	if int64(len(s.clients)+s.handshakes) >= s.config.MaxClients || takesReservedFile(conn.(syscall.Conn)) {
+		if secure { // it could not read the reason
+			s.stats.rejectedConnections++
+			conn.Close()
+		} else {
+			s.turnAway(conn, "ERR max number of clients reached")
+		}
 		return
 	}
-	if int64(len(s.clients)) >= s.config.MaxClients || takesReservedFile(conn) {
-		s.stats.rejectedConnections++
-		_, _ = io.WriteString(conn, "-ERR max number of clients reached\r\n") // an empty socket takes it at once
-		conn.Close()
-		return
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		idle := time.Duration(s.config.TCPKeepAlive) * time.Second
+		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: max(idle/3, time.Second), Count: 3})
 	}
-	idle := time.Duration(s.config.TCPKeepAlive) * time.Second
-	_ = conn.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: max(idle/3, time.Second), Count: 3})
+	if secure {
+		s.shakeHands(conn)
+	} else {
+		s.welcome(conn)
+	}
+}
 
+func (s *Server) turnAway(conn net.Conn, reason string) {
+	s.stats.rejectedConnections++
+	_, _ = io.WriteString(conn, "-"+reason+"\r\n") // an empty socket takes it at once
+	conn.Close()
+}
+
+// welcome makes a client of a connection. It returns nil if it has closed it instead.
+func (s *Server) welcome(conn net.Conn) *client {
+	local := isLocal(conn.RemoteAddr())
+	switch {
+	case s.stopping:
+		conn.Close()
+		return nil
+	case !local && s.isProtected():
+		s.turnAway(conn, errProtectedMode)
+		return nil
+	}
 	s.lastID++
 	s.readClock()
 	c := newClient(s, s.lastID, conn)
-	var err error
-	if c.conn, err = s.poller.Adopt(conn, c); err != nil {
-		s.log.Warn().Err(err).Msg("cannot take a connection")
-		return
+	if path, ok := conn.LocalAddr().(*net.UnixAddr); ok {
+		c.addr, c.localAddr = path.Name+":0", path.Name+":0"
 	}
+	adopted, err := s.poller.Adopt(conn, c)
+	if err != nil {
+		s.log.Warn().Err(err).Msg("cannot take a connection")
+		return nil
+	}
+	c.local, c.conn = local, guestConn{adopted, c}
+	c.logOut()
 	s.clients[c.id] = c
 	s.stats.connections++
+	return c
+}
+
+// isProtected reports whether only this machine is served.
+func (s *Server) isProtected() bool { return s.config.ProtectedMode && s.users.Default().Open() }
+
+// isLocal reports whether an address is loopback's or a Unix socket's.
+func isLocal(addr net.Addr) bool {
+	tcp, isTCP := addr.(*net.TCPAddr)
+	return !isTCP || tcp.IP.IsLoopback()
 }
 
 // takesReservedFile keeps descriptors free for the store, which must never run out of them. A new

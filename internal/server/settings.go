@@ -23,6 +23,10 @@ var configCommands = family{Group: "server", Commands: []def{
 		Arity: -4, Flags: aboutOthers, Run: (*client).configSet,
 	},
 	{
+		Name: "config|rewrite", Summary: "Writes the present settings to the configuration file.",
+		Arity: 2, Flags: aboutOthers, Run: (*client).configRewrite,
+	},
+	{
 		Name: "config|resetstat", Summary: "Sets the counters of INFO to zero.",
 		Arity: 2, Flags: aboutOthers, Run: (*client).configResetStat,
 	},
@@ -72,7 +76,15 @@ func (c *client) configSet() error {
 			return errConfigSet(strings.ToLower(string(args[2*i])), err.Error())
 		}
 	}
+	if i := slices.IndexFunc(settings, isAboutTLS); i >= 0 {
+		if err := s.loadTLS(&changed); err != nil {
+			s.log.Warn().Err(err).Msg("cannot reload TLS")
+			return errConfigSet(settings[i].Name, "Unable to update TLS configuration: "+err.Error())
+		}
+	}
+	before := s.config
 	s.config = changed
+	s.applyAccessSettings(&before)
 	s.Reconfigure()
 	s.applyLogLevel()
 	s.applyMemorySettings()
@@ -80,7 +92,23 @@ func (c *client) configSet() error {
 	return nil
 }
 
+func isAboutTLS(setting *config.Setting) bool { return strings.HasPrefix(setting.Name, "tls-") }
+
+func (c *client) configRewrite() error {
+	s := c.server
+	if s.config.File == "" {
+		return cmd.Error("ERR The server is running without a config file")
+	}
+	if err := s.config.Rewrite(s.usersForConfig()); err != nil {
+		s.log.Warn().Err(err).Msg("cannot rewrite the configuration file")
+		return cmd.Error("ERR Rewriting config file: " + err.Error())
+	}
+	c.out.OK()
+	return nil
+}
+
 func (c *client) configResetStat() error {
+	clear(c.server.denials[:])
 	c.server.resetStats()
 	c.server.Keyspace.ResetStats()
 	c.out.OK()

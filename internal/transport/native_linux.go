@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -46,12 +47,12 @@ func (p *nativePoller[T]) wake() {
 
 // adopt takes a plain socket away from Go's own poller, by keeping a duplicate and closing the original.
 func (p *nativePoller[T]) adopt(conn net.Conn, owner T) (Conn, error) {
-	tcp, ok := conn.(*net.TCPConn)
+	plain, ok := conn.(syscall.Conn)
 	if !ok {
 		return nil, nil
 	}
 	defer conn.Close()
-	raw, err := tcp.SyscallConn()
+	raw, err := plain.SyscallConn()
 	if err != nil {
 		return nil, err
 	}

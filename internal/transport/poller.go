@@ -6,6 +6,7 @@ package transport
 
 import (
 	"net"
+	"slices"
 	"sync"
 	"time"
 )
@@ -46,8 +47,10 @@ type Event[T any] struct {
 
 // Poller waits for connections, whose owners are of type T.
 type Poller[T any] struct {
-	native nativePoller[T]
-	events []Event[T]
+	native  nativePoller[T]
+	events  []Event[T]
+	pumps   []*pumped[T]   // those that may be ready
+	writers sync.WaitGroup // of the pumped connections
 
 	mu     sync.Mutex
 	posted []func()
@@ -66,18 +69,28 @@ func (p *Poller[T]) Adopt(conn net.Conn, owner T) (Conn, error) {
 	if adopted, err := p.native.adopt(conn, owner); adopted != nil || err != nil {
 		return adopted, err
 	}
-	return newPumped(conn, p.Post, func(ready Readiness) { p.events = append(p.events, Event[T]{owner, ready}) }), nil
+	return newPumped(conn, owner, p), nil
 }
 
 // Wait returns once there are events, Post or Wake was called, or the time is up. The events are valid
 // until the next call.
 func (p *Poller[T]) Wait(timeout time.Duration) ([]Event[T], error) {
 	clear(p.events)
-	var woken bool
-	var err error
-	if p.events, woken, err = p.native.wait(timeout, p.events[:0]); !woken {
-		return p.events, err
+	if p.pumps = slices.DeleteFunc(p.pumps, (*pumped[T]).unlistIfIdle); len(p.pumps) > 0 {
+		timeout = 0
 	}
+	events, woken, err := p.native.wait(timeout, p.events[:0])
+	if woken {
+		p.runPosted()
+	}
+	for _, c := range p.pumps {
+		events = c.report(events)
+	}
+	p.events = events
+	return events, err
+}
+
+func (p *Poller[T]) runPosted() {
 	p.mu.Lock()
 	posted := p.posted
 	p.posted, p.woken = nil, false
@@ -85,7 +98,6 @@ func (p *Poller[T]) Wait(timeout time.Duration) ([]Event[T], error) {
 	for _, f := range posted {
 		f()
 	}
-	return p.events, err
 }
 
 // Post has f called by Wait. Any goroutine may call it.
@@ -108,6 +120,17 @@ func (p *Poller[T]) Wake() {
 
 // Close frees the Poller, whose connections must be closed already. Post and Wake then do nothing.
 func (p *Poller[T]) Close() {
+	// The kernel sends what a socket was given even after the process has ended. A pump needs a moment.
+	sent := make(chan struct{})
+	go func() {
+		p.writers.Wait()
+		close(sent)
+	}()
+	select {
+	case <-sent:
+	case <-time.After(time.Second):
+	}
+
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true

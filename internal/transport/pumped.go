@@ -1,132 +1,214 @@
 package transport
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"time"
 )
 
 const (
-	// A connection's read buffer doubles, between these sizes, whenever a read fills it.
+	// The reader's buffer doubles, between these sizes, whenever a read fills it. The larger is a TLS record.
 	minPumpRead = 2 << 10
-	maxPumpRead = 64 << 10
+	maxPumpRead = 16 << 10
 
-	maxPumpWrite = 256 << 10
+	// maxPumpQueue bounds the bytes that wait in each direction.
+	maxPumpQueue = 256 << 10
 
 	// lingerTime is how long the last bytes of a closed connection may take.
 	lingerTime = 5 * time.Second
 )
 
-// pumped makes a Conn of any net.Conn. A goroutine for each direction does the blocking calls, and
-// posts their outcome to the polling goroutine, which owns all the fields.
-type pumped struct {
-	conn    net.Conn
-	post    func(func())
-	report  func(Readiness)
-	watched Readiness
-	closed  bool
+// queues holds the buffers that are empty, so that an idle connection has none.
+var queues = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-	unread   []byte
-	readErr  error
-	consumed chan struct{} // lets the reader use its buffer again
+// queue is bytes on their way between two goroutines.
+type queue struct{ buffer *bytes.Buffer }
 
-	writing  bool
-	writeErr error
+func (q *queue) len() int {
+	if q.buffer == nil {
+		return 0
+	}
+	return q.buffer.Len()
 }
 
-func newPumped(conn net.Conn, post func(func()), report func(Readiness)) *pumped {
-	c := &pumped{conn: conn, post: post, report: report, watched: Readable, consumed: make(chan struct{}, 1)}
+func (q *queue) add(p []byte) {
+	if q.buffer == nil {
+		q.buffer = queues.Get().(*bytes.Buffer)
+	}
+	q.buffer.Write(p)
+}
+
+func (q *queue) free() {
+	q.buffer.Reset()
+	queues.Put(q.buffer)
+	q.buffer = nil
+}
+
+// pumped makes a Conn of any net.Conn. A goroutine for each direction does the blocking calls, on a queue
+// that stands in for the kernel's buffer.
+type pumped[T any] struct {
+	conn   net.Conn
+	owner  T
+	poller *Poller[T]
+	enlist func() // posted to have the poller look at the connection
+
+	mu              sync.Mutex
+	hasRoom, hasOut sync.Cond // for the reader, and for the writer
+	in, out         queue
+	readAhead       int // no more than the owner last asked for
+	readErr         error
+	writeErr        error
+	watched         Readiness
+	listed          bool // in poller.pumps, or posted to be
+	hungUp, closed  bool
+}
+
+func newPumped[T any](conn net.Conn, owner T, poller *Poller[T]) *pumped[T] {
+	c := &pumped[T]{conn: conn, owner: owner, poller: poller, watched: Readable, readAhead: minPumpRead}
+	c.hasRoom.L, c.hasOut.L = &c.mu, &c.mu
+	c.enlist = func() { poller.pumps = append(poller.pumps, c) }
 	go c.readAll()
+	poller.writers.Go(c.writeAll)
 	return c
 }
 
-func (c *pumped) readAll() {
-	for buffer := make([]byte, minPumpRead); ; {
+func (c *pumped[T]) readAll() {
+	for buffer, more := make([]byte, minPumpRead), true; more; {
 		n, err := c.conn.Read(buffer)
-		if n == 0 && err == nil {
-			continue
+		c.mu.Lock()
+		if c.readErr = err; n > 0 {
+			c.in.add(buffer[:n])
 		}
-		read := buffer[:n]
-		c.post(func() {
-			c.unread, c.readErr = read, err
-			c.announce()
-		})
-		if _, open := <-c.consumed; !open || err != nil {
-			return
+		c.changed()
+		for err == nil && !c.closed && c.in.len() >= c.readAhead {
+			c.hasRoom.Wait()
 		}
-		if n == len(buffer) && n < maxPumpRead {
+		if n == len(buffer) && 2*n <= min(maxPumpRead, c.readAhead) {
 			buffer = make([]byte, 2*n)
 		}
+		more = err == nil && !c.closed
+		c.mu.Unlock()
 	}
 }
 
-// announce reports what holds now.
-func (c *pumped) announce() {
-	var ready Readiness
-	if len(c.unread) > 0 || c.readErr != nil {
+// writeAll also closes the connection, after the last bytes. That may itself write, as TLS does.
+func (c *pumped[T]) writeAll() {
+	defer c.conn.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.writeErr == nil {
+		for c.out.len() == 0 {
+			if c.closed {
+				return
+			}
+			c.hasOut.Wait()
+		}
+		taken := c.out
+		c.out = queue{}
+		c.changed()
+
+		c.mu.Unlock()
+		_, err := c.conn.Write(taken.buffer.Bytes())
+		taken.free()
+		c.mu.Lock()
+		c.writeErr = err
+	}
+	c.changed()
+}
+
+// readiness says what there is to report. The lock must be held.
+func (c *pumped[T]) readiness() (ready Readiness) {
+	if c.closed {
+		return 0
+	}
+	if c.in.len() > 0 || c.readErr != nil {
 		ready |= Readable & c.watched
 	}
-	if !c.writing {
+	if c.out.len() < maxPumpQueue {
 		ready |= Writable & c.watched
 	}
-	if c.readErr != nil {
+	if c.readErr != nil && !c.hungUp {
 		ready |= HungUp
 	}
 	if c.writeErr != nil || c.readErr != nil && !errors.Is(c.readErr, io.EOF) {
 		ready |= HungUp | Broken
 	}
-	if ready != 0 && !c.closed {
-		c.report(ready)
+	return ready
+}
+
+// changed must follow whatever may have made the connection ready. The lock must be held.
+func (c *pumped[T]) changed() {
+	if !c.listed && c.readiness() != 0 {
+		c.listed = true
+		c.poller.Post(c.enlist)
 	}
 }
 
-func (c *pumped) Read(p []byte) (int, error) {
-	if len(c.unread) == 0 {
+// unlistIfIdle reports whether the poller is to forget the connection until it changes.
+func (c *pumped[T]) unlistIfIdle() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listed = c.readiness() != 0
+	return !c.listed
+}
+
+func (c *pumped[T]) report(events []Event[T]) []Event[T] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if ready := c.readiness(); ready != 0 {
+		c.hungUp = c.hungUp || ready&HungUp != 0
+		return append(events, Event[T]{c.owner, ready})
+	}
+	return events
+}
+
+func (c *pumped[T]) Read(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.in.len() == 0 {
 		return 0, c.readErr
 	}
-	n := copy(p, c.unread)
-	if c.unread = c.unread[n:]; len(c.unread) == 0 {
-		c.consumed <- struct{}{}
+	n := copy(p, c.in.buffer.Next(len(p)))
+	if c.in.len() == 0 {
+		c.in.free()
 	}
-	if len(c.unread) > 0 || c.readErr != nil {
-		c.post(c.announce)
-	}
+	c.readAhead = min(len(p), maxPumpQueue)
+	c.hasRoom.Signal()
 	return n, nil
 }
 
-func (c *pumped) Write(pieces [][]byte) (int, error) {
-	if c.writing || c.writeErr != nil {
+func (c *pumped[T]) Write(pieces [][]byte) (n int, _ error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.writeErr != nil {
 		return 0, c.writeErr
 	}
-	var bytes []byte
 	for _, p := range pieces {
-		bytes = append(bytes, p[:min(len(p), maxPumpWrite-len(bytes))]...)
+		p = p[:min(len(p), maxPumpQueue-c.out.len())]
+		c.out.add(p)
+		n += len(p)
 	}
-	c.writing = true
-	go func() {
-		_, err := c.conn.Write(bytes)
-		c.post(func() {
-			c.writing, c.writeErr = false, err
-			if c.announce(); c.closed {
-				go c.conn.Close()
-			}
-		})
-	}()
-	return len(bytes), nil
+	c.hasOut.Signal()
+	return n, nil
 }
 
-func (c *pumped) Watch(ready Readiness) {
-	if ready&^c.watched != 0 {
-		c.post(c.announce)
+func (c *pumped[T]) Watch(ready Readiness) {
+	if ready != c.watched { // which only this goroutine changes
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.watched = ready
+		c.changed()
 	}
-	c.watched = ready
 }
 
-func (c *pumped) Close() {
+func (c *pumped[T]) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.closed = true
-	close(c.consumed)
-	if !c.writing || c.conn.SetWriteDeadline(time.Now().Add(lingerTime)) != nil {
-		go c.conn.Close() // which may itself write, as TLS does
-	}
+	_ = c.conn.SetWriteDeadline(time.Now().Add(lingerTime)) // fails only if the connection is closed already
+	c.hasRoom.Signal()
+	c.hasOut.Signal()
 }
