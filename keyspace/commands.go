@@ -4,6 +4,8 @@ import cmd "example.org/broker/internal/command"
 
 const expireOptions = " [NX | XX | GT | LT]"
 
+var objectKey = []cmd.KeySpec{{Flags: cmd.RO, First: 2}}
+
 // Commands work on keys of any type.
 var Commands = Family{Group: "generic", Category: "keyspace", Commands: []Command{
 	{
@@ -33,6 +35,35 @@ var Commands = Family{Group: "generic", Category: "keyspace", Commands: []Comman
 	{
 		Name: "move", Syntax: "key db", Summary: "Moves a key to another database, unless it exists there.",
 		Arity: 3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Access | cmd.Update), Run: move,
+	},
+	{
+		Name: "copy", Syntax: "source destination [DB destination-db] [REPLACE]", Summary: "Copies a value and its deadline to another key.",
+		Arity: -3, Flags: cmd.Write | cmd.DenyOOM, Keys: cmd.KeyPair(cmd.RO|cmd.Access, cmd.OW|cmd.Update), Run: copyKey,
+	},
+	{
+		Name: "touch", Syntax: "key [key ...]", Summary: "Marks keys as just used, and counts those that exist.",
+		Arity: -2, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.AllKeys(cmd.RO), Run: touch,
+	},
+	{
+		Name: "randomkey", Summary: "Names a key at random.",
+		Arity: 1, Flags: cmd.ReadOnly, Run: randomKey,
+	},
+	{Name: "object", Summary: "Tells how a key is kept and used.", Arity: -2},
+	{
+		Name: "object|encoding", Syntax: "key", Summary: "Names the form that Redis would give a value of this size.",
+		Arity: 3, Flags: cmd.ReadOnly, Keys: objectKey, Run: aboutKey(objectEncoding),
+	},
+	{
+		Name: "object|refcount", Syntax: "key", Summary: "Answers 1, since keys never share a value.",
+		Arity: 3, Flags: cmd.ReadOnly, Keys: objectKey, Run: aboutKey(objectRefCount),
+	},
+	{
+		Name: "object|idletime", Syntax: "key", Summary: "Tells the seconds since a key was last used, unless the eviction policy is LFU.",
+		Arity: 3, Flags: cmd.ReadOnly, Keys: objectKey, Run: aboutKey(objectIdleTime),
+	},
+	{
+		Name: "object|freq", Syntax: "key", Summary: "Tells a key's logarithmic count of uses, if the eviction policy is LFU.",
+		Arity: 3, Flags: cmd.ReadOnly, Keys: objectKey, Run: aboutKey(objectFrequency),
 	},
 	{
 		Name: "expire", Syntax: "key seconds" + expireOptions, Summary: "Deletes a key after some seconds.",

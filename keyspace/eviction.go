@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 
@@ -42,9 +43,65 @@ var policies = map[string]policy{
 // one eviction to the next.
 const sampleFactor = 3
 
-// Evict deletes the key that the policy can best spare, and reports false if it allows none. It must
-// be called between commands.
-func (ks *Keyspace) Evict() bool {
+// How many keys may be evicted at a time: in the background, and ahead of a command.
+const (
+	backgroundEvictions = 256
+	urgentEvictions     = 4096
+)
+
+// pressure is how the keyspace stands to maxmemory. It can be far above, after a huge write or when the
+// limit was lowered. It then comes down in slices, and commands only make up for what was added since
+// the last one.
+type pressure struct {
+	reached   int64 // the Memory after the last slice, if more are due
+	overSince int64 // in Unix milliseconds, or 0 while within the limit
+}
+
+// MakeRoom evicts keys ahead of a command that may need memory, and reports false if the command must be
+// refused. There must be a maxmemory.
+func (ks *Keyspace) MakeRoom() bool {
+	_, stuck := ks.evictDownTo(max(ks.config.MaxMemory, ks.reached), urgentEvictions)
+	return !stuck
+}
+
+// EvictSome evicts keys for a fraction of a millisecond at most, and reports whether more are due. It
+// must be called between commands, and regularly even without a maxmemory.
+func (ks *Keyspace) EvictSome() (more bool) {
+	limit := cmp.Or(ks.config.MaxMemory, math.MaxInt64)
+	memory, stuck := ks.evictDownTo(limit, backgroundEvictions)
+	over := memory > limit
+	if ks.reached = 0; over && !stuck {
+		ks.reached = memory
+	}
+	if over {
+		ks.overSince = cmp.Or(ks.overSince, ks.Now)
+	} else {
+		ks.Stats.overLimit, _ = ks.TimeOverLimit()
+		ks.overSince = 0
+	}
+	return over && !stuck
+}
+
+// TimeOverLimit is the milliseconds for which Memory was above maxmemory: in all, and up to now.
+func (ks *Keyspace) TimeOverLimit() (total, current int64) {
+	if ks.overSince != 0 {
+		current = max(ks.Now-ks.overSince, 0)
+	}
+	return ks.Stats.overLimit + current, current
+}
+
+// evictDownTo returns the Memory that is left, and whether the policy has no more keys to give.
+func (ks *Keyspace) evictDownTo(target int64, evictions int) (memory int64, stuck bool) {
+	for memory = ks.Memory(); memory > target && evictions > 0; memory = ks.Memory() {
+		if evictions--; !ks.evict() {
+			return memory, true
+		}
+	}
+	return memory, false
+}
+
+// evict deletes the key that the policy can best spare, and reports false if it allows none.
+func (ks *Keyspace) evict() bool {
 	if ks.policy.order == never {
 		return false
 	}
@@ -91,7 +148,7 @@ func (db *DB) offer(visit func(table.Ref)) {
 func (ks *Keyspace) spareness(ref table.Ref) int64 {
 	switch ks.policy.order {
 	case byFrequency:
-		return -ks.frequency(ref)<<40 + ks.since(ref.Stamp()&^counterMask) // of equals, the longest unused
+		return -ks.frequency(ref)<<40 + ks.since(ks.lastUse(ref)) // of equals, the longest unused
 	case byDeadline:
 		return math.MaxInt64 - ref.Deadline()
 	case byChance:

@@ -7,6 +7,8 @@ import (
 	"example.org/broker/internal/config"
 )
 
+const errSameObject command.Error = "ERR source and destination objects are the same"
+
 func del(c *Call) error {
 	deleted := 0
 	for _, key := range c.Args[1:] {
@@ -19,14 +21,34 @@ func del(c *Call) error {
 	return nil
 }
 
-func exists(c *Call) error {
+func exists(c *Call) error { return countKeys(c, c.DB.Inspect) }
+
+func touch(c *Call) error {
+	c.DB.keyspace.noTouch = false
+	return countKeys(c, c.DB.Read)
+}
+
+func countKeys(c *Call, lookUp func([]byte) (Entry, bool)) error {
 	count := 0
 	for _, key := range c.Args[1:] {
-		if _, found := c.DB.Inspect(key); found {
+		if _, found := lookUp(key); found {
 			count++
 		}
 	}
 	c.Reply.Int(count)
+	return nil
+}
+
+func randomKey(c *Call) error {
+	for c.DB.Len() > 0 {
+		key, entry := c.DB.table.Random()
+		if !c.DB.Passed(entry.Deadline) {
+			c.Reply.Bulk(key)
+			return nil
+		}
+		c.DB.expire(key)
+	}
+	c.Reply.Null()
 	return nil
 }
 
@@ -82,7 +104,7 @@ func move(c *Call) error {
 		return err
 	}
 	if target == c.DB {
-		return command.Error("ERR source and destination objects are the same")
+		return errSameObject
 	}
 	key := c.Args[1]
 	_, movable := c.DB.Peek(key)

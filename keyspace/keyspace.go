@@ -33,7 +33,12 @@ type Observer interface {
 }
 
 // Stats are counters for INFO.
-type Stats struct{ Hits, Misses, Expired, ExpiredSubkeys, Evicted int64 }
+type Stats struct {
+	Hits, Misses                     int64
+	Expired, ExpiredSubkeys, Evicted int64
+	PeakMemory                       int64
+	overLimit                        int64 // milliseconds, in the spells that have ended
+}
 
 // Keyspace is all the databases.
 type Keyspace struct {
@@ -49,6 +54,7 @@ type Keyspace struct {
 	ready   []*waitedKey
 	usage
 	accounts
+	pressure
 
 	types    [kinds]*Type
 	observer Observer
@@ -77,7 +83,9 @@ func New(store *storage.Store, cfg *config.Config, types []*Type, observer Obser
 }
 
 // Reconfigure must follow a change to the settings.
-func (ks *Keyspace) Reconfigure() { ks.policy = policies[ks.config.MaxMemoryPolicy] }
+func (ks *Keyspace) Reconfigure() {
+	ks.policy, ks.reached = policies[ks.config.MaxMemoryPolicy], 0
+}
 
 // ResetStats sets the counters to zero.
 func (ks *Keyspace) ResetStats() { ks.Stats = Stats{} }

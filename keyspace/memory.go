@@ -39,23 +39,22 @@ func (ks *Keyspace) weigh() {
 }
 
 func (ks *Keyspace) weighEntry(in *table.Table, ref table.Ref) {
-	entry, _ := ref.Entry()
-	if entry.Object == nil {
-		return
+	if entry, _ := ref.Entry(); entry.Object != nil {
+		memory, cold := ks.measure(entry)
+		in.SetWeight(ref, memory-cold)
 	}
-	t := ks.types[entry.Kind]
-	bytes := t.memory(entry.Object)
-	if t.Cold != nil {
-		bytes -= t.Cold(entry.Object)
-	}
-	in.SetWeight(ref, bytes)
 }
 
-func (t *Type) memory(object Object) int {
-	if object == nil || t.Memory == nil {
-		return 0
+// measure returns the Memory of an entry's object, and its Cold part.
+func (ks *Keyspace) measure(entry Entry) (memory, cold int) {
+	t := ks.types[entry.Kind]
+	if entry.Object == nil || t.Memory == nil {
+		return 0, 0
 	}
-	return t.Memory(object)
+	if t.Cold != nil {
+		cold = t.Cold(entry.Object)
+	}
+	return t.Memory(entry.Object), cold
 }
 
 // Memory is the bytes that all keys and their values need, which is what maxmemory limits.
@@ -64,6 +63,7 @@ func (ks *Keyspace) Memory() (bytes int64) {
 	for i := range ks.dbs {
 		bytes += int64(ks.dbs[i].table.Memory() + ks.dbs[i].alarms.Memory())
 	}
+	ks.Stats.PeakMemory = max(ks.Stats.PeakMemory, bytes)
 	return bytes
 }
 

@@ -79,6 +79,15 @@ func (ks *Keyspace) frequency(ref table.Ref) int64 {
 // since is the milliseconds from a stamp's time until now, or 0 if the clock was set back.
 func (ks *Keyspace) since(stamp uint32) int64 { return int64(max(int32(ks.ticks()-stamp), 0)) * tick }
 
+func (ks *Keyspace) idleSeconds(ref table.Ref) int64 { return ks.since(ks.lastUse(ref)) / 1000 }
+
+func (ks *Keyspace) lastUse(ref table.Ref) uint32 {
+	if ks.policy.order == byFrequency {
+		return ref.Stamp() &^ counterMask
+	}
+	return ref.Stamp()
+}
+
 // SetIdle makes a key look as if it had last been used some seconds ago. It does nothing under an LFU
 // policy.
 func (db *DB) SetIdle(key []byte, seconds int64) {

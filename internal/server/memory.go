@@ -1,27 +1,171 @@
 package server
 
-import "example.org/broker/internal/host"
+import (
+	"fmt"
+	"strings"
 
-var memoryCommands = family{Group: "server"}
+	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+	"example.org/broker/internal/host"
+)
 
-func (s *Server) applyMemorySettings() { s.Keyspace.Reconfigure() }
+var memoryCommands = family{Group: "server", Commands: []def{
+	{Name: "memory", Summary: "Tells where the memory goes.", Arity: -2},
+	{
+		Name: "memory|usage", Syntax: "key [SAMPLES count]", Summary: "Estimates the bytes that a key and its value take. It needs no samples.",
+		Arity: -3, Flags: cmd.ReadOnly, Keys: []cmd.KeySpec{{Flags: cmd.RO, First: 2}}, Run: (*client).memoryUsage,
+	},
+	{Name: "memory|stats", Summary: "Lists the figures of the keys, the clients and the process.", Arity: 2, Run: (*client).memoryStats},
+	{Name: "memory|doctor", Summary: "Names what looks wrong with those figures.", Arity: 2, Run: (*client).memoryDoctor},
+	{Name: "memory|malloc-stats", Summary: "Lists the Go runtime's figures.", Arity: 2, Run: (*client).memoryMallocStats},
+	{Name: "memory|purge", Summary: "Starts to give unused memory back to the operating system.", Arity: 2, Run: (*client).memoryPurge},
+}}
 
-// checkMemory makes room for a command, and refuses one that needs memory when there is none.
-func (c *client) checkMemory(*entry) error { return nil }
+// memoryFigures are in bytes. Only used counts against maxmemory.
+type memoryFigures struct {
+	used, peak     int64 // by the keys and their values
+	overhead       int64 // the part of used that goes to finding them
+	clients, cache int64
+	host.Usage
+}
 
-// evictSome does a slice of eviction in the background, and reports whether more is due.
-func (s *Server) evictSome() bool { return false }
+func (s *Server) memoryFigures() memoryFigures {
+	m := memoryFigures{
+		used: s.Keyspace.Memory(), clients: s.stats.clientMemory, cache: s.Store.Stats().CacheBytes, Usage: host.MemoryUsage(),
+	}
+	m.peak = s.Keyspace.Stats.PeakMemory
+	for i := range config.Databases {
+		keys, alarms := s.Keyspace.DB(i).Overhead()
+		m.overhead += keys + alarms
+	}
+	return m
+}
 
-func (s *Server) infoEviction(*report) {}
+func (m *memoryFigures) dataset() int64 { return m.used - m.overhead }
+
+func ratio(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) }
 
 func (s *Server) infoMemory(r *report) {
-	heap := host.HeapInUse()
-	s.stats.peakHeap = max(s.stats.peakHeap, heap)
-	r.addSize("used_memory", heap)
-	r.addSize("used_memory_peak", s.stats.peakHeap)
+	m := s.memoryFigures()
+	r.addSize("used_memory", m.used)
+	r.addSize("used_memory_rss", m.Resident)
+	r.addSize("used_memory_rss_anon", m.Anonymous)
+	r.addSize("used_memory_peak", m.peak)
+	r.add("used_memory_peak_perc", fmt.Sprintf("%.2f%%", 100*ratio(m.used, m.peak)))
+	r.add("used_memory_overhead", m.overhead)
+	r.add("used_memory_dataset", m.dataset())
+	r.add("used_memory_dataset_perc", fmt.Sprintf("%.2f%%", 100*ratio(m.dataset(), m.used)))
+	r.add("allocator_allocated", m.Allocated)
+	r.add("allocator_allocated_peak", max(s.stats.peakHeap, m.Allocated))
+	r.add("allocator_active", m.Active)
+	r.add("allocator_resident", m.Held)
+	r.add("allocator_limit", m.Limit)
 	r.addSize("total_system_memory", s.memory)
 	r.addSize("maxmemory", s.config.MaxMemory)
 	r.add("maxmemory_policy", s.config.MaxMemoryPolicy)
-	r.add("mem_clients_normal", s.stats.clientMemory)
-	r.add("mem_segment_cache", s.Store.Stats().CacheBytes)
+	r.add("allocator_frag_ratio", fmt.Sprintf("%.2f", ratio(m.Active, m.Allocated)))
+	r.add("allocator_frag_bytes", m.Active-m.Allocated)
+	r.add("mem_fragmentation_ratio", fmt.Sprintf("%.2f", ratio(m.Active, m.Allocated)))
+	r.add("mem_fragmentation_bytes", m.Active-m.Allocated)
+	r.add("mem_not_counted_for_evict", 0)
+	r.add("mem_clients_slaves", 0)
+	r.add("mem_clients_normal", m.clients)
+	r.add("mem_segment_cache", m.cache)
+	r.add("mem_allocator", "go")
+	r.add("lazyfree_pending_objects", s.Store.Discarded())
+}
+
+func (c *client) memoryUsage() error {
+	for options := c.call.Args[3:]; len(options) > 0; options = options[2:] {
+		if len(options) < 2 || !cmd.Is(options[0], "SAMPLES") {
+			return cmd.ErrSyntax
+		}
+		if samples, err := cmd.Int(options[1]); err != nil {
+			return err
+		} else if samples < 0 {
+			return cmd.ErrSyntax
+		}
+	}
+	c.seesData()
+	if d, found := c.call.DB.Describe(c.call.Args[2]); found {
+		c.out.Int(d.Memory)
+	} else {
+		c.out.Null()
+	}
+	return nil
+}
+
+func (c *client) memoryStats() error {
+	c.seesData()
+	m, start, fields := c.server.memoryFigures(), c.out.Mark(), 0
+	name := func(name string) { c.out.String(name); fields++ }
+	size := func(field string, n int64) { name(field); c.out.Int64(n) }
+	share := func(field string, f float64) { name(field); c.out.Double(f) }
+
+	size("peak.allocated", m.peak)
+	size("total.allocated", m.used)
+	size("clients.normal", m.clients)
+	size("segment.cache", m.cache)
+	var keys int64
+	for i := range config.Databases {
+		if db := c.server.Keyspace.DB(i); db.Len() > 0 {
+			keys += int64(db.Len())
+			main, alarms := db.Overhead()
+			name(fmt.Sprint("db.", i))
+			c.out.Map(2)
+			c.out.String("overhead.hashtable.main")
+			c.out.Int64(main)
+			c.out.String("overhead.hashtable.expires")
+			c.out.Int64(alarms)
+		}
+	}
+	size("overhead.total", m.overhead)
+	size("keys.count", keys)
+	size("keys.bytes-per-key", m.dataset()/max(keys, 1))
+	size("dataset.bytes", m.dataset())
+	share("dataset.percentage", 100*ratio(m.dataset(), m.used))
+	share("peak.percentage", 100*ratio(m.used, m.peak))
+	size("allocator.allocated", m.Allocated)
+	size("allocator.active", m.Active)
+	size("allocator.resident", m.Held)
+	share("fragmentation", ratio(m.Active, m.Allocated))
+	size("fragmentation.bytes", m.Active-m.Allocated)
+	c.out.EndMap(start, fields)
+	return nil
+}
+
+func (c *client) memoryDoctor() error {
+	const considerable = 64 << 20
+	m, cfg := c.server.memoryFigures(), &c.server.config
+	var findings []string
+	note := func(applies bool, finding string) {
+		if applies {
+			findings = append(findings, " * "+finding+"\n")
+		}
+	}
+	note(cfg.MaxMemory > 0 && m.used > cfg.MaxMemory/10*9 && cfg.MaxMemoryPolicy == "noeviction",
+		"The keys take over 90% of maxmemory, and writes fail when they reach it. Raise it, or choose a maxmemory-policy that evicts.")
+	note(cfg.MaxMemory == 0 && c.server.memory > 0 && m.used > c.server.memory/2,
+		"The keys take over half of the machine's memory, and nothing limits them. Set maxmemory.")
+	note(m.clients > max(considerable, m.used/4),
+		"The clients' buffers are large. CLIENT LIST shows whose.")
+	note(m.peak-m.used > max(considerable, m.used/2) && m.Held > m.peak,
+		"The keys once took much more memory, which the process still holds. MEMORY PURGE gives it back.")
+	if findings == nil {
+		c.out.Text("Nothing looks wrong with the memory.\n")
+	} else {
+		c.out.Text("These deserve a look:\n\n" + strings.Join(findings, ""))
+	}
+	return nil
+}
+
+func (c *client) memoryMallocStats() error {
+	c.out.Text(host.MemoryReport())
+	return nil
+}
+
+func (c *client) memoryPurge() error {
+	host.Purge()
+	c.out.OK()
+	return nil
 }

@@ -1,0 +1,62 @@
+package server
+
+import (
+	"math"
+	"slices"
+
+	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/host"
+)
+
+const errOutOfMemory cmd.Error = "OOM command not allowed when used memory > 'maxmemory'."
+
+func (s *Server) applyMemorySettings() {
+	s.Keyspace.Reconfigure()
+	host.LimitMemory(s.processMemoryLimit())
+}
+
+// processMemoryLimit is what the whole process should get by with once its keys fill maxmemory, or 0.
+func (s *Server) processMemoryLimit() int64 {
+	const base = 128 << 20 // for Badger, the journal, clients and the runtime
+	keys := float64(s.config.MaxMemory)
+	limit := keys*3/2 + float64(s.config.CacheSize) + 2*float64(s.config.CheckpointSize) + base
+	if keys == 0 || limit >= math.MaxInt64 {
+		return 0
+	}
+	return int64(limit)
+}
+
+// checkMemory makes room for a command, and refuses one that needs memory when there is none.
+func (c *client) checkMemory(command *entry) error {
+	s := c.server
+	if s.config.MaxMemory == 0 || !c.needsMemory(command) {
+		return nil
+	}
+	c.seesData()
+	if !s.Keyspace.MakeRoom() {
+		return errOutOfMemory
+	}
+	return nil
+}
+
+func (c *client) needsMemory(command *entry) bool {
+	if c.transaction.open && command.Name == "exec" {
+		return slices.ContainsFunc(c.transaction.queued, func(q queuedCommand) bool { return q.command.Flags.Has(cmd.DenyOOM) })
+	}
+	return command.Flags.Has(cmd.DenyOOM)
+}
+
+// evictSome does a slice of eviction in the background, and reports whether more is due.
+func (s *Server) evictSome() bool {
+	s.cause, _ = s.Store.OpenBatch()
+	more := s.Keyspace.EvictSome()
+	s.Keyspace.ServeWaiters()
+	return more
+}
+
+func (s *Server) infoEviction(r *report) {
+	total, current := s.Keyspace.TimeOverLimit()
+	r.add("evicted_keys", s.Keyspace.Stats.Evicted)
+	r.add("total_eviction_exceeded_time", total)
+	r.add("current_eviction_exceeded_time", current)
+}

@@ -1,0 +1,61 @@
+package keyspace
+
+import (
+	"bytes"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/config"
+)
+
+func copyKey(c *Call) (err error) {
+	from, to, target, replace := c.Args[1], c.Args[2], c.DB, false
+	for options := c.Args[3:]; len(options) > 0; options = options[1:] {
+		switch {
+		case command.Is(options[0], "REPLACE"):
+			replace = true
+		case command.Is(options[0], "DB") && len(options) > 1:
+			options = options[1:]
+			if target, err = c.DB.keyspace.ParseDB(options[0]); err != nil {
+				return err
+			}
+		default:
+			return command.ErrSyntax
+		}
+	}
+	if target == c.DB && bytes.Equal(from, to) {
+		return errSameObject
+	}
+
+	original, found := c.DB.Read(from)
+	if !found {
+		c.Reply.Flag(false)
+		return nil
+	}
+	old, taken := target.Peek(to) // the table leaves a packed value's bytes alone if this deletes a key
+	if taken && !replace {
+		c.Reply.Flag(false)
+		return nil
+	}
+	clone := c.clone(original)
+	target.Delete(to)
+	target.Put(to, clone)
+	c.changedIn(target, to, config.EventGeneric, "copy_to")
+	if taken {
+		target.notifyOverwritten(to, old.Kind, clone.Kind)
+	}
+	c.Reply.Flag(true)
+	return nil
+}
+
+// clone returns an entry that shares no object with the given one.
+func (c *Call) clone(entry Entry) Entry {
+	switch t := c.TypeOf(entry.Kind); {
+	case entry.Object == nil:
+	case t.Copy != nil:
+		entry.Object = t.Copy(c.Chunks(), entry.Object)
+	default:
+		built, _ := t.Build(c.Chunks(), t.Items(entry))
+		entry.Value, entry.Object = built.Value, built.Object
+	}
+	return entry
+}
