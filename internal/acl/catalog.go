@@ -42,7 +42,7 @@ var (
 	redisCategories = strings.Fields(`keyspace read write set sortedset list hash string array bitmap hyperloglog geo
 		stream pubsub admin fast slow blocking dangerous connection transaction scripting`)
 	redisCommands = strings.Fields(`eval eval_ro evalsha evalsha_ro fcall fcall_ro function script
-		cluster asking readonly readwrite restore-asking trimslots migrate module hotkeys lolwut pfdebug pfselftest
+		cluster asking readonly readwrite restore-asking trimslots module hotkeys lolwut pfdebug pfselftest
 		failover psync replconf replicaof slaveof sync
 		arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop
 		arring arscan arseek arset`)
@@ -63,6 +63,9 @@ func NewCatalog[C any](table *command.Table[C]) *Catalog {
 			name: e.Name, index: i, flags: e.Flags, keys: e.Keys, categories: e.Flags.Categories(e.Category),
 			channels: channelUses[e.Name], container: e.Subcommands != nil, sorts: e.Name == "sort" || e.Name == "sort_ro",
 		}
+		if e.Name == "xreadgroup" {
+			c.commands[i].keys = []command.KeySpec{{Flags: e.Keys[0].Flags, Search: groupReadKeys}}
+		}
 		c.byName[e.Name] = &c.commands[i]
 		for _, category := range c.commands[i].categories {
 			if !slices.Contains(c.categories, category) {
@@ -71,6 +74,19 @@ func NewCatalog[C any](table *command.Table[C]) *Catalog {
 		}
 	}
 	return c
+}
+
+// groupReadKeys finds the keys of XREADGROUP as the command does. Its specification would take a group
+// or consumer named STREAMS for the keyword, and leave the real keys unchecked.
+func groupReadKeys(words [][]byte) [][]byte {
+	for i := 1; i < len(words); i++ {
+		if command.Is(words[i], "GROUP") {
+			i += 2
+		} else if rest := words[i+1:]; command.Is(words[i], "STREAMS") {
+			return rest[:len(rest)/2]
+		}
+	}
+	return nil
 }
 
 // Command returns the command with this index in the table.

@@ -67,6 +67,7 @@ type Config struct {
 	SlowlogMaxLen            int64
 	LatencyThreshold         int64
 	LatencyTracking          bool
+	LatencyPercentiles       Percentiles
 	TrackingMaxKeys          int64
 	DebugCommand             string
 	HLLSparseMaxBytes        int64

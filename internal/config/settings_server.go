@@ -139,6 +139,11 @@ var diagnosticSettings = []Setting{
 		In:   func(c *Config) Value { return &boolean{&c.LatencyTracking} },
 	},
 	{
+		Name: "latency-tracking-info-percentiles", Default: "50 99 99.9", List: true,
+		Help: "The `percentiles` of those histograms that INFO shows.",
+		In:   func(c *Config) Value { return &c.LatencyPercentiles },
+	},
+	{
 		Name: "enable-debug-command", Default: "no", Fixed: true,
 		Help: "`Who` may use DEBUG: no (nobody), yes or local.",
 		In:   func(c *Config) Value { return &choice{&c.DebugCommand, []string{"no", "yes", "local"}} },

@@ -100,6 +100,28 @@ func (v *permissions) Set(s string) error {
 	return nil
 }
 
+// Percentiles are numbers from 0 to 100.
+type Percentiles []float64
+
+func (v *Percentiles) String() string { return strings.Trim(fmt.Sprint([]float64(*v)), "[]") }
+
+// Set reads numbers separated by spaces.
+func (v *Percentiles) Set(s string) error {
+	var percentiles Percentiles
+	for word := range strings.FieldsSeq(s) {
+		p, err := strconv.ParseFloat(word, 64)
+		switch {
+		case err != nil || math.IsNaN(p):
+			return invalid("Invalid latency-tracking-info-percentiles parameters")
+		case p < 0 || p > 100:
+			return invalid("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
+		}
+		percentiles = append(percentiles, p)
+	}
+	*v = percentiles
+	return nil
+}
+
 // TLSVersions says which versions of TLS were asked for. None stands for all.
 type TLSVersions struct{ V12, V13 bool }
 

@@ -177,6 +177,7 @@ func (c *client) review() {
 	switch {
 	case s.users.Get(c.user.Name) != c.user,
 		letIn && !c.local && s.isProtected(),
+		c.monitoring && c.check(s.commands.Named("monitor"), nil).Reason != acl.Allowed,
 		!c.subscriber.Every(c.user.MayReceive):
 		c.expel()
 	case c.wait.active():

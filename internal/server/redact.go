@@ -29,6 +29,9 @@ func redacted(cmd *entry, args [][]byte) [][]byte {
 			setting := config.Find(string(args[i&^1]))
 			return i < 2 || setting != nil && (i%2 == 0 || !setting.Secret)
 		}
+	case "migrate":
+		after := func(i int, option string) bool { return i > 6 && command.Is(args[i-1], option) }
+		harmless = func(i int) bool { return !after(i, "AUTH") && !after(i, "AUTH2") && !after(i-1, "AUTH2") }
 	default:
 		return args
 	}
