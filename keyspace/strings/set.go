@@ -1,165 +1,155 @@
 package strings
 
 import (
-	"bytes"
-	"fmt"
-
-	"github.com/zeebo/xxh3"
+	"math"
 
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/flat"
 )
-
-// condition is when SET takes effect, named as its option is.
-type condition string
-
-const (
-	ifMissing       condition = "NX"
-	ifExists        condition = "XX"
-	ifEqual         condition = "IFEQ"
-	ifNotEqual      condition = "IFNE"
-	ifDigestEqual   condition = "IFDEQ"
-	ifDigestDiffers condition = "IFDNE"
-)
-
-var (
-	conditions = []condition{ifMissing, ifExists, ifEqual, ifNotEqual, ifDigestEqual, ifDigestDiffers}
-	timeForms  = []struct {
-		option string
-		form   keyspace.TimeForm
-	}{{"EX", keyspace.EX}, {"PX", keyspace.PX}, {"EXAT", keyspace.EXAT}, {"PXAT", keyspace.PXAT}}
-)
-
-func (when condition) compares() bool { return len(when) > len(ifMissing) }
-
-// holds tests the condition on a key's entry.
-func (when condition) holds(entry keyspace.Entry, found bool, operand []byte) (bool, error) {
-	if !when.compares() {
-		return when == "" || found == (when == ifExists), nil
-	}
-	wantsEqual := when == ifEqual || when == ifDigestEqual
-	value, err := valueOf(entry)
-	switch {
-	case err != nil || !found:
-		return !wantsEqual, err
-	case when == ifEqual || when == ifNotEqual:
-		return bytes.Equal(value, operand) == wantsEqual, nil
-	case len(operand) != 16:
-		return false, command.Error("ERR must be exactly 16 hexadecimal characters")
-	}
-	return bytes.EqualFold(fmt.Appendf(nil, "%016x", xxh3.Hash(value)), operand) == wantsEqual, nil
-}
-
-type setOptions struct {
-	when    condition
-	operand []byte
-	get     bool
-
-	keepTTL bool
-	form    keyspace.TimeForm
-	amount  []byte
-}
-
-// parse takes the next option, and returns how many words it has, or 0 if it is not allowed here.
-func (o *setOptions) parse(words [][]byte) int {
-	switch {
-	case command.Is(words[0], "GET"):
-		o.get = true
-		return 1
-	case command.Is(words[0], "KEEPTTL") && o.amount == nil:
-		o.keepTTL = true
-		return 1
-	}
-	for _, t := range timeForms {
-		if command.Is(words[0], t.option) && len(words) > 1 && !o.keepTTL && (o.amount == nil || o.form == t.form) {
-			o.form, o.amount = t.form, words[1]
-			return 2
-		}
-	}
-	for _, when := range conditions {
-		switch {
-		case !command.Is(words[0], string(when)) || o.when != "" && o.when != when:
-		case !when.compares():
-			o.when = when
-			return 1
-		case len(words) > 1:
-			o.when, o.operand = when, words[1]
-			return 2
-		}
-	}
-	return 0
-}
-
-// deadline returns the deadline that the options give, or 0.
-func (o *setOptions) deadline(c *keyspace.Call) (int64, error) {
-	if o.amount == nil {
-		return 0, nil
-	}
-	amount, err := command.Int(o.amount)
-	if err != nil {
-		return 0, err
-	}
-	if amount <= 0 {
-		return 0, keyspace.ErrExpireTime(c)
-	}
-	return o.form.Deadline(c, amount)
-}
 
 func set(c *keyspace.Call) error {
-	var o setOptions
-	for words := c.Args[3:]; len(words) > 0; {
-		used := o.parse(words)
-		if used == 0 {
-			return command.ErrSyntax
-		}
-		words = words[used:]
+	if len(c.Args) == 3 {
+		overwrite(c, c.Args[1], c.Args[2], 0)
+		c.Reply.OK()
+		return nil
 	}
-	deadline, err := o.deadline(c)
+	var o options
+	if err := o.parse(c.Args[3:], acceptedBySet); err != nil {
+		return err
+	}
+	return o.set(c, c.Args[2])
+}
+
+func setEx(c *keyspace.Call) error {
+	o := options{expiry: expiry{form: keyspace.EX, amount: c.Args[2]}}
+	return o.set(c, c.Args[3])
+}
+
+func pSetEx(c *keyspace.Call) error {
+	o := options{expiry: expiry{form: keyspace.PX, amount: c.Args[2]}}
+	return o.set(c, c.Args[3])
+}
+
+func getSet(c *keyspace.Call) error {
+	o := options{get: true}
+	return o.set(c, c.Args[2])
+}
+
+func (o *options) set(c *keyspace.Call, contents []byte) error {
+	deadline, err := o.expiry.deadline(c)
 	if err != nil {
 		return err
 	}
-
 	key := c.Args[1]
-	var old keyspace.Entry
-	var found bool
-	if o.get {
-		old, found = c.DB.Read(key)
-	} else if len(c.Args) > 3 {
-		old, found = c.DB.Peek(key)
-	}
-	oldValue, err := valueOf(old)
-	if err != nil && o.get {
-		return err
-	}
-	allowed, err := o.when.holds(old, found, o.operand)
+	var old flat.Value
 	switch {
-	case err != nil:
-		return err
 	case o.get:
-		replyValue(c, oldValue, found)
+		old, err = Read(c, key)
+	case o.nx || o.xx || o.comparison.test != nil || o.expiry.keep || elapsed(c, deadline):
+		old, err = Peek(c, key)
+	}
+	if err != nil && (o.get || o.comparison.test != nil) {
+		return err
+	}
+	allowed := !o.forbid(old.Found)
+	if allowed && o.comparison.test != nil {
+		if allowed, err = o.comparison.holds(&old); err != nil {
+			return err
+		}
+	}
+
+	// The reply comes first, while the old value is still there.
+	switch {
+	case o.get:
+		reply(c, &old)
 	case allowed:
 		c.Reply.OK()
 	default:
 		c.Reply.Null()
 	}
-
 	switch {
 	case !allowed:
-	case o.keepTTL:
-		overwrite(c, key, c.Args[2], old.Deadline)
+	case o.expiry.keep:
+		overwrite(c, key, contents, old.Deadline)
 	case deadline == 0:
-		overwrite(c, key, c.Args[2], 0)
-	case deadline > c.Now():
-		overwrite(c, key, c.Args[2], deadline)
+		overwrite(c, key, contents, 0)
+	case !elapsed(c, deadline):
+		overwrite(c, key, contents, deadline)
 		c.DB.Notify(key, config.EventGeneric, "expire")
-	case found:
+	case old.Found:
 		c.Remove(key)
 	}
 	return nil
 }
 
-func overwrite(c *keyspace.Call, key, value []byte, deadline int64) {
-	c.DB.Overwrite(key, newEntry(value, deadline))
+func overwrite(c *keyspace.Call, key, contents []byte, deadline int64) {
+	c.DB.Overwrite(key, flat.NewEntry(c.Chunks(), keyspace.String, contents, deadline))
 	c.Changed(key, config.EventString, "set")
+}
+
+func mSet(c *keyspace.Call) error {
+	if len(c.Args)%2 == 0 {
+		return command.ErrArity("mset")
+	}
+	var o options
+	o.setAll(c, c.Args[1:], 0)
+	c.Reply.OK()
+	return nil
+}
+
+// mSetNX is also SETNX.
+func mSetNX(c *keyspace.Call) error {
+	if len(c.Args)%2 == 0 {
+		return command.ErrArity("msetnx")
+	}
+	o := options{nx: true}
+	c.Reply.Flag(o.setAll(c, c.Args[1:], 0))
+	return nil
+}
+
+func mSetEx(c *keyspace.Call) error {
+	count, err := command.Int(c.Args[1])
+	words := c.Args[2:]
+	switch {
+	case err != nil || count < 1 || count > math.MaxInt32:
+		return command.Error("ERR invalid numkeys value")
+	case count > int64(len(words)/2):
+		return command.Error("ERR wrong number of key-value pairs")
+	}
+	var o options
+	if err := o.parse(words[2*count:], acceptsExistence|acceptsKeepTTL); err != nil {
+		return err
+	}
+	deadline, err := o.expiry.deadline(c)
+	if err != nil {
+		return err
+	}
+	c.Reply.Flag(o.setAll(c, words[:2*count], deadline))
+	return nil
+}
+
+// setAll writes every pair of key and contents, or reports false and writes none. Unlike SET it writes a
+// key whose deadline has come, which then expires.
+func (o *options) setAll(c *keyspace.Call, pairs [][]byte, deadline int64) bool {
+	for i := 0; i < len(pairs) && (o.nx || o.xx); i += 2 {
+		if _, found := c.DB.Peek(pairs[i]); o.forbid(found) {
+			return false
+		}
+	}
+	for i := 0; i < len(pairs); i += 2 {
+		key := pairs[i]
+		entry := flat.NewEntry(c.Chunks(), keyspace.String, pairs[i+1], deadline)
+		if o.expiry.keep {
+			old, _ := c.DB.Peek(key)
+			entry.Deadline = old.Deadline
+		}
+		c.DB.Overwrite(key, entry)
+		if deadline != 0 {
+			c.DB.Notify(key, config.EventGeneric, "expire")
+		}
+		c.Changed(key, config.EventString, "set")
+	}
+	return true
 }
