@@ -26,18 +26,20 @@ func everyOtherKey(flags cmd.KeyFlags) []cmd.KeySpec {
 	return []cmd.KeySpec{{Flags: flags, First: 1, Last: -1, Step: 2}}
 }
 
-// setKeyFlags counts a comparison as reading the key, since its outcome tells about the value.
 func setKeyFlags(words [][]byte) cmd.KeyFlags {
 	var o options
-	if err := o.parse(words[3:], acceptedBySet); err != nil || o.get || o.comparison.test != nil {
+	switch err := o.parse(words[3:], acceptedBySet); {
+	case err != nil || o.get:
 		return cmd.RW | cmd.Access | cmd.Update
+	case o.comparison.test != nil:
+		return cmd.RW | cmd.Update
 	}
 	return cmd.OW | cmd.Update
 }
 
 func delExKeyFlags(words [][]byte) cmd.KeyFlags {
 	if len(words) > 2 {
-		return cmd.RW | cmd.Access | cmd.Delete
+		return cmd.RW | cmd.Delete
 	}
 	return cmd.RM | cmd.Delete
 }

@@ -1,0 +1,76 @@
+package hyperloglog
+
+import "math"
+
+// histogram counts the registers of each rank.
+type histogram [registerMask + 1]int
+
+func (r *registers) histogram() (h histogram) {
+	// Most neighbours have one of a few ranks, and would wait for each other on a single counter.
+	var lanes [4][256]uint16
+	for rest := r[:]; len(rest) >= 4; rest = rest[4:] {
+		lanes[0][rest[0]]++
+		lanes[1][rest[1]]++
+		lanes[2][rest[2]]++
+		lanes[3][rest[3]]++
+	}
+	for rank := range h {
+		h[rank] = int(lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank])
+	}
+	return h
+}
+
+func (s sketch) histogram() (h histogram, err error) {
+	if s.isDense() {
+		var r registers
+		err = r.merge(s)
+		return r.histogram(), err
+	}
+	h[0] = registerCount
+	err = sparse(s[headerSize:]).eachRun(func(_, length int, rank uint8) {
+		h[rank] += length
+		h[0] -= length
+	})
+	return h, err
+}
+
+// estimate is the improved estimator of Otmar Ertl, "New cardinality estimation algorithms for HyperLogLog
+// sketches" (2017). The conversions to float64 keep any processor from fusing a product with a sum.
+func (h *histogram) estimate() int64 {
+	const m, alpha = registerCount, 1 / (2 * math.Ln2)
+	z := float64(m * tau(float64(m-h[maxRank])/m))
+	for rank := maxRank - 1; rank >= 1; rank-- {
+		z = float64((z + float64(h[rank])) / 2)
+	}
+	z += float64(m * sigma(float64(h[0])/m))
+	if estimate := math.Round(alpha * m * m / z); estimate < math.MaxInt64 {
+		return int64(estimate)
+	}
+	return math.MaxInt64
+}
+
+// sigma corrects for the share of registers that are still zero.
+func sigma(x float64) float64 {
+	if x == 1 {
+		return math.Inf(1)
+	}
+	sum := x
+	for weight, last := 1.0, -1.0; sum != last; weight *= 2 {
+		x *= x
+		last, sum = sum, sum+float64(x*weight)
+	}
+	return sum
+}
+
+// tau corrects for the registers that are at the highest rank, given the share that are not.
+func tau(x float64) float64 {
+	if x == 0 || x == 1 {
+		return 0
+	}
+	sum := 1 - x
+	for weight, last := 0.5, -1.0; sum != last; weight /= 2 {
+		x = math.Sqrt(x)
+		last, sum = sum, sum-float64((1-x)*(1-x)*weight)
+	}
+	return sum / 3
+}

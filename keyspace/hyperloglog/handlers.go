@@ -1,0 +1,116 @@
+package hyperloglog
+
+import (
+	"encoding/binary"
+
+	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/strings"
+)
+
+func pfAdd(c *keyspace.Call) error {
+	var u update
+	if err := u.begin(c); err != nil {
+		return err
+	}
+	for _, element := range c.Args[2:] {
+		if err := u.raise(place(element)); err != nil {
+			return err
+		}
+	}
+	changed := u.changed || !u.stored.Found
+	if changed {
+		u.commit()
+	}
+	c.Reply.Flag(changed)
+	return nil
+}
+
+func pfMerge(c *keyspace.Call) error {
+	var union registers
+	anyDense, err := union.mergeKeys(c)
+	if err != nil {
+		return err
+	}
+	var u update
+	if err := u.begin(c); err != nil {
+		return err
+	}
+	if anyDense {
+		u.setDense(&union)
+	}
+	for index := 0; index < registerCount && !anyDense; index++ {
+		if union[index] == 0 {
+			continue
+		}
+		if err := u.raise(index, union[index]); err != nil {
+			return err
+		}
+	}
+	u.commit()
+	c.Reply.OK()
+	return nil
+}
+
+// mergeKeys merges the sketches at all of the command's keys.
+func (r *registers) mergeKeys(c *keyspace.Call) (anyDense bool, err error) {
+	for _, key := range c.Args[1:] {
+		s, err := read(c, key)
+		if err == nil {
+			err = r.merge(s)
+		}
+		if err != nil {
+			return false, err
+		}
+		anyDense = anyDense || s.isDense()
+	}
+	return anyDense, nil
+}
+
+func read(c *keyspace.Call, key []byte) (sketch, error) {
+	v, err := strings.Read(c, key)
+	if err != nil {
+		return nil, err
+	}
+	return sketchOf(&v)
+}
+
+func pfCount(c *keyspace.Call) error {
+	if len(c.Args) > 2 {
+		return countUnion(c)
+	}
+	key := c.Args[1]
+	s, err := read(c, key)
+	if err != nil {
+		return err
+	}
+	estimate, fresh := s.lastEstimate()
+	if !fresh {
+		h, err := s.histogram()
+		if err != nil {
+			return err
+		}
+		estimate = h.estimate()
+		remember(c, key, estimate)
+	}
+	c.Reply.Int64(estimate)
+	return nil
+}
+
+// remember writes an estimate into its sketch. GET can see that, so it is a change, though without an event.
+func remember(c *keyspace.Call, key []byte, estimate int64) {
+	var field [8]byte
+	binary.LittleEndian.PutUint64(field[:], uint64(estimate))
+	e, _ := strings.Edit(c, key) // its type was checked
+	e.WriteAt(field[:], estimateAt)
+	c.Changed(key, 0, "")
+}
+
+func countUnion(c *keyspace.Call) error {
+	var union registers
+	if _, err := union.mergeKeys(c); err != nil {
+		return err
+	}
+	h := union.histogram()
+	c.Reply.Int64(h.estimate())
+	return nil
+}
