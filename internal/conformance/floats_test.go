@@ -3,6 +3,7 @@ package conformance
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -33,13 +34,23 @@ func floatTexts(count int) []string {
 
 func TestFloatsAreReadAndWrittenAsByRedis(t *testing.T) {
 	redis := brokertest.StartRedis(t, "--appendonly", "no").Dial()
-	for i, text := range floatTexts(envInt(t, "FLOATS", 10_000)) {
-		got := "ERR value is not a valid float"
-		if f, ok := resp.ParseFloat([]byte(text)); ok {
-			got = string(resp.AppendFloat(nil, f))
+	for texts := range slices.Chunk(floatTexts(envInt(t, "FLOATS", 30_000)), 1000) {
+		redis.Do("DEL", "z")
+		var commands [][]string
+		for i, text := range texts {
+			commands = append(commands, command("ZINCRBY", "z", text, i))
 		}
-		if want := redis.Do("ZINCRBY", "z", text, strconv.Itoa(i)).Text; got != want {
-			t.Errorf("%q becomes %s, and in Redis %s", text, got, want)
+		if err := redis.SendRaw(brokertest.Encode(commands...)); err != nil {
+			t.Fatal(err)
+		}
+		for _, text := range texts {
+			got := "ERR value is not a valid float"
+			if f, ok := resp.ParseFloat([]byte(text)); ok {
+				got = string(resp.AppendFloat(nil, f))
+			}
+			if want, err := redis.Client.Receive(); err != nil || got != want.Text {
+				t.Fatalf("%q becomes %s, and in Redis %s (%v)", text, got, want, err)
+			}
 		}
 	}
 }
