@@ -148,12 +148,12 @@ func (db *DB) offer(visit func(table.Ref)) {
 func (ks *Keyspace) spareness(ref table.Ref) int64 {
 	switch ks.policy.order {
 	case byFrequency:
-		return -ks.frequency(ref)<<40 + ks.since(ks.lastUse(ref)) // of equals, the longest unused
+		return -ks.frequency(ref)<<40 + ks.idle(ref) // of equals, the longest unused
 	case byDeadline:
 		return math.MaxInt64 - ref.Deadline()
 	case byChance:
 		return rand.Int64()
 	default:
-		return ks.since(ref.Stamp())
+		return ks.idle(ref)
 	}
 }

@@ -38,7 +38,7 @@ func objectIdleTime(c *Call, ref table.Ref) error {
 	if c.DB.keyspace.policy.order == byFrequency {
 		return errNoIdleTime
 	}
-	c.Reply.Int64(c.DB.keyspace.idleSeconds(ref))
+	c.Reply.Int64(c.DB.keyspace.idle(ref) / 1000)
 	return nil
 }
 
@@ -74,6 +74,6 @@ func (db *DB) describe(ref table.Ref) Description {
 	memory, cold := ks.measure(entry)
 	return Description{
 		Encoding: ks.types[entry.Kind].Encoding(entry, ks.config),
-		Memory:   ref.Memory() + memory, Cold: cold, Packed: entry.Object == nil, IdleSeconds: ks.idleSeconds(ref),
+		Memory:   ref.Memory() + memory, Cold: cold, Packed: entry.Object == nil, IdleSeconds: ks.idle(ref) / 1000,
 	}
 }

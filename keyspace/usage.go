@@ -1,21 +1,24 @@
 package keyspace
 
 import (
-	"math"
 	"math/rand/v2"
 
 	"example.org/broker/storage/table"
 )
 
-// A key's stamp says how it has been used. It is not stored, and means what the eviction policy needs:
+// A key's stamp says how it has been used. It is not stored, and has the form that the eviction policy
+// needed when it was made:
 //
-//	time of the last use or change, in ticks (32 bits)
-//	LFU: the upper 24 bits of that time · a logarithmic counter of uses (8 bits)
+//	LFU:    upper bits of the time of the last use (23) · a logarithmic count of uses (8) · 1
+//	others: time of the last use, or under LRM of the last change, in ticks (31)          · 0
 //
-// The time wraps, so idleness can be told up to four years.
+// The time wraps, so idleness can be told up to two years.
 const (
-	tick        = 64 // milliseconds
-	counterMask = 0xff
+	tick = 64 // milliseconds
+
+	counted   = 1
+	maxCount  = 0xff
+	countBits = maxCount<<1 | counted
 	// firstCount gives a new key the time to be used before it looks like the best one to evict.
 	firstCount = 5
 )
@@ -26,13 +29,13 @@ type usage struct {
 	noTouch bool
 }
 
-func (ks *Keyspace) ticks() uint32 { return uint32(uint64(ks.Now) / tick) }
+func stampAt(unixMilli int64) uint32 { return uint32(uint64(unixMilli)/tick) << 1 }
 
 func (ks *Keyspace) noteCreation(ref table.Ref) {
 	if ks.policy.order == byFrequency {
 		ks.setFrequency(ref, firstCount)
 	} else {
-		ref.SetStamp(ks.ticks())
+		ref.SetStamp(stampAt(ks.Now))
 	}
 }
 
@@ -42,7 +45,7 @@ func (ks *Keyspace) noteUse(ref table.Ref) {
 	case ks.policy.order == byFrequency:
 		ks.countUse(ref)
 	default:
-		ref.SetStamp(ks.ticks())
+		ref.SetStamp(stampAt(ks.Now))
 	}
 }
 
@@ -55,45 +58,44 @@ func (db *DB) noteChange(key []byte) {
 // countUse raises a counter with a chance that falls as it rises.
 func (ks *Keyspace) countUse(ref table.Ref) {
 	count := ks.frequency(ref)
-	if count < counterMask && rand.Int64N(max(count-firstCount, 0)*ks.config.LFULogFactor+1) == 0 {
+	if count < maxCount && rand.Int64N(max(count-firstCount, 0)*ks.config.LFULogFactor+1) == 0 {
 		count++
 	}
 	ks.setFrequency(ref, count)
 }
 
 func (ks *Keyspace) setFrequency(ref table.Ref, count int64) {
-	ref.SetStamp(ks.ticks()&^counterMask | uint32(count))
+	ref.SetStamp(stampAt(ks.Now)&^countBits | uint32(count)<<1 | counted)
 }
 
-// frequency is a key's counter, less one for every lfu-decay-time in which it was not used.
+// frequency is a key's count, less one for every lfu-decay-time in which it was not used.
 func (ks *Keyspace) frequency(ref table.Ref) int64 {
 	const minute = 60_000
-	stamp := ref.Stamp()
-	count := int64(stamp & counterMask)
+	count := int64(firstCount)
+	if stamp := ref.Stamp(); stamp&counted != 0 {
+		count = int64(stamp >> 1 & maxCount)
+	}
 	if period := ks.config.LFUDecayTime * minute; period > 0 {
-		count -= ks.since(stamp&^counterMask) / period
+		count -= ks.idle(ref) / period
 	}
 	return max(count, 0)
 }
 
-// since is the milliseconds from a stamp's time until now, or 0 if the clock was set back.
-func (ks *Keyspace) since(stamp uint32) int64 { return int64(max(int32(ks.ticks()-stamp), 0)) * tick }
-
-func (ks *Keyspace) idleSeconds(ref table.Ref) int64 { return ks.since(ks.lastUse(ref)) / 1000 }
-
-func (ks *Keyspace) lastUse(ref table.Ref) uint32 {
-	if ks.policy.order == byFrequency {
-		return ref.Stamp() &^ counterMask
+// idle is the milliseconds since a key's stamp was made, or 0 if the clock was set back.
+func (ks *Keyspace) idle(ref table.Ref) int64 {
+	stamp := ref.Stamp()
+	if stamp&counted != 0 {
+		stamp &^= countBits
 	}
-	return ref.Stamp()
+	return int64(max(int32(stampAt(ks.Now)-stamp), 0)>>1) * tick
 }
 
 // SetIdle makes a key look as if it had last been used some seconds ago. It does nothing under an LFU
 // policy.
 func (db *DB) SetIdle(key []byte, seconds int64) {
-	const longest = math.MaxInt32 / 2 * tick / 1000
+	const year = 365 * 24 * 3600
 	if ref := db.table.Find(key); ref.Found() && db.keyspace.policy.order != byFrequency {
-		ref.SetStamp(db.keyspace.ticks() - uint32((min(seconds, longest)*1000+tick-1)/tick))
+		ref.SetStamp(stampAt(db.keyspace.Now - (min(seconds, year)*1000+tick-1)/tick*tick))
 	}
 }
 

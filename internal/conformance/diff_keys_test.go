@@ -7,9 +7,13 @@ import (
 )
 
 var keyFamily = family{
-	name:        "keys",
-	step:        keyStep,
-	normalizers: map[string]normalizer{"KEYS": sortElements},
+	name: "keys",
+	step: keyStep,
+	normalizers: map[string]normalizer{
+		"KEYS":      sortElements,
+		"OBJECT":    func(_ []string, r *reply) { loosen(r, unchecked) },
+		"RANDOMKEY": func(_ []string, r *reply) { r.Text = "" },
+	},
 }
 
 func keyStep(g *generator) {
@@ -21,6 +25,12 @@ func keyStep(g *generator) {
 		{30, func() { g.send("TYPE", g.anyKey()) }},
 		{15, func() { g.send(g.pick("RENAME", "RENAMENX"), g.anyKey(), g.anyKey()) }},
 		{10, func() { renameAndBack(g) }},
+		{25, func() {
+			g.send("COPY", g.anyKey(), g.anyKey(), g.shuffled(g.maybe(60, "REPLACE"), g.maybe(20, "DB", database())))
+		}},
+		{8, func() { g.send("TOUCH", g.some(3, g.anyKey)) }},
+		{4, func() { g.send("OBJECT", g.pick("IDLETIME", "FREQ"), g.anyKey()) }},
+		{4, func() { g.send("RANDOMKEY") }},
 		{20, func() { g.send("KEYS", glob) }},
 		{20, func() { scan(g, g.maybe(50, "MATCH", glob), g.maybe(30, "TYPE", g.pick("string", "list", "stream"))) }},
 		{15, func() { g.send("DBSIZE") }},
