@@ -38,7 +38,8 @@ type Call struct {
 // Run executes a handler and records what it changed.
 func (c *Call) Run(handler func(*Call) error) error {
 	ks := c.DB.keyspace
-	c.changed, c.recorded, ks.noTouch = false, false, c.NoTouch
+	c.changed, c.recorded = false, false
+	ks.noTouch, ks.countedKey = c.NoTouch, nil
 	err := handler(c)
 	if len(ks.unweighed) > maxUnweighed {
 		ks.weigh()

@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"bytes"
 	"math/rand/v2"
 
 	"example.org/broker/storage/table"
@@ -27,6 +28,8 @@ const (
 type usage struct {
 	policy  policy
 	noTouch bool
+	// countedKey is the last key whose use it counted. Looking a key up and then putting it is one use.
+	countedKey []byte
 }
 
 func stampAt(unixMilli int64) uint32 { return uint32(uint64(unixMilli)/tick) << 1 }
@@ -57,6 +60,10 @@ func (db *DB) noteChange(key []byte) {
 
 // countUse raises a counter with a chance that falls as it rises.
 func (ks *Keyspace) countUse(ref table.Ref) {
+	if ks.countedKey != nil && bytes.Equal(ks.countedKey, ref.Key()) {
+		return
+	}
+	ks.countedKey = ref.Key()
 	count := ks.frequency(ref)
 	if count < maxCount && rand.Int64N(max(count-firstCount, 0)*ks.config.LFULogFactor+1) == 0 {
 		count++

@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"net/netip"
 	"os"
 	"syscall"
 	"time"
@@ -35,7 +34,7 @@ var debugHelp = []string{
 
 // debug tells its subcommands apart by itself, because to ACL rules and COMMAND it has none.
 func (c *client) debug() error {
-	if !c.mayDebug() {
+	if who := c.server.config.DebugCommand; who != "yes" && (who != "local" || !c.local) {
 		return errDebugOff
 	}
 	args := c.call.Args
@@ -64,14 +63,6 @@ func (c *client) debug() error {
 		return cmd.ErrSubcommand(args)
 	}
 	return nil
-}
-
-func (c *client) mayDebug() bool {
-	if allowed := c.server.config.DebugCommand; allowed != "local" {
-		return allowed == "yes"
-	}
-	peer, err := netip.ParseAddrPort(c.addr)
-	return err == nil && peer.Addr().IsLoopback()
 }
 
 func (c *client) debugObject(key []byte) error {
