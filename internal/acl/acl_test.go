@@ -71,6 +71,7 @@ func TestABadFileChangesNothingAndShowsNoPassword(t *testing.T) {
 		"user b <secret":     "f:3: rule number 1: The password",
 		"user b +gte":        `f:3: rule "+gte": Unknown command`,
 		"user b (+get":       "f:3: rule number 1: Unmatched parenthesis",
+		"user\u00a0b":        "f:3: should start with user keyword followed by the username; the line has the invisible character U+00A0",
 		"user a off":         "f:3: Duplicate user 'a' found",
 		"requirepass secret": "f:3: should start with user",
 	} {

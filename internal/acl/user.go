@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,6 +102,9 @@ type BadRule struct {
 func (e *BadRule) Error() string {
 	if strings.IndexAny(e.Rule, "+-~%&") == 0 {
 		return fmt.Sprintf("rule %q: %v", e.Rule, e.Cause)
+	}
+	if errors.Is(e.Cause, errSyntax) {
+		return fmt.Sprintf("rule number %d: %v: it is no known rule (a password needs > before it)", e.Position, e.Cause)
 	}
 	return fmt.Sprintf("rule number %d: %v", e.Position, e.Cause)
 }

@@ -2,11 +2,11 @@ package acl
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // DefaultUser is the user of a new connection.
@@ -114,12 +114,22 @@ func ParseFile(path string, lines []string) (declarations []Declaration, _ error
 		switch {
 		case len(words) == 0 || words[0][0] == '#':
 		case len(words) < 2 || !strings.EqualFold(words[0], "user"):
-			return nil, errors.New(where + ": should start with user keyword followed by the username")
+			return nil, fmt.Errorf("%s: should start with user keyword followed by the username%s", where, invisibleIn(line))
 		default:
 			declarations = append(declarations, Declaration{where, words[1:]})
 		}
 	}
 	return declarations, nil
+}
+
+// invisibleIn points out a character that an editor does not show, such as a pasted no-break space.
+func invisibleIn(line string) string {
+	for _, r := range line {
+		if !unicode.IsPrint(r) && r != '\t' {
+			return fmt.Sprintf("; the line has the invisible character %U", r)
+		}
+	}
+	return ""
 }
 
 // Lines describes the users as an ACL file does.
@@ -143,7 +153,7 @@ func (us *Users) Replace(declarations []Declaration) error {
 		declared[name] = true
 		fresh.Delete(name)
 		if err := fresh.Set(name, d.Words[1:]...); err != nil {
-			return fmt.Errorf("%s: %w", d.Where, err)
+			return fmt.Errorf("%s: %w%s", d.Where, err, invisibleIn(strings.Join(d.Words, " ")))
 		}
 	}
 	maps.DeleteFunc(us.byName, func(name string, _ *User) bool { return fresh.Get(name) == nil })
