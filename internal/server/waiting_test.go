@@ -1,0 +1,142 @@
+package server_test
+
+import (
+	"net"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rs/zerolog"
+
+	"example.org/broker/internal/brokertest"
+	"example.org/broker/internal/config"
+	"example.org/broker/internal/server"
+	"example.org/broker/storage/disk"
+)
+
+func TestAnIdleClientIsDisconnectedUnlessItWaits(t *testing.T) {
+	t.Parallel()
+	s := brokertest.Start(t)
+	worker, subscriber, idle := s.Dial(), s.Dial(), s.Dial()
+	must(t, worker.Send("BLPOP", "q", "0"))
+	subscriber.Do("SUBSCRIBE", "a")
+	idle.Expect("+OK", "CONFIG", "SET", "timeout", "1")
+	if _, err := idle.Receive(); !brokertest.IsClosed(err) {
+		t.Fatalf("the idle client got %v", err)
+	}
+	subscriber.Expect(`["pong" ""]`, "PING")
+	s.Dial().Expect("1", "RPUSH", "q", "job")
+	expectNext(t, worker.Client, "job")
+}
+
+func TestInvalidationsAndMonitorsWaitForTheCommit(t *testing.T) {
+	t.Parallel()
+	fs := &gatedFS{}
+	dial := serveOn(t, fs)
+	writer, operator := dial(), dial()
+	listeners := map[string]*brokertest.Client{"reader": dial(), "broadcast": dial(), "monitor": dial()}
+	for name, c := range listeners {
+		do(t, c, "HELLO", "3", "SETNAME", name)
+	}
+	do(t, listeners["reader"], "CLIENT", "TRACKING", "ON")
+	do(t, listeners["reader"], "GET", "cached")
+	do(t, listeners["broadcast"], "CLIENT", "TRACKING", "ON", "BCAST")
+	do(t, listeners["monitor"], "MONITOR")
+	sent := regexp.MustCompile(`name=(reader|broadcast|monitor) .* tot-net-out=(\d+)`)
+	bytesSent := func() (all string) {
+		for _, match := range sent.FindAllStringSubmatch(do(t, operator, "CLIENT", "LIST").Text, -1) {
+			all += match[1] + "=" + match[2] + " "
+		}
+		return all
+	}
+	before := bytesSent()
+
+	// So large a batch is written in the background, while the loop goes on.
+	fs.gate.Lock()
+	open := sync.OnceFunc(fs.gate.Unlock)
+	defer open()
+	must(t, writer.Send("SET", "cached", strings.Repeat("x", 5<<20)))
+	must(t, brokertest.Poll(func() (bool, error) {
+		return strings.Contains(do(t, operator, "CLIENT", "LIST").Text, "cmd=set"), nil
+	}))
+	if after := bytesSent(); after != before || before == "" {
+		t.Errorf("bytes sent before the write: %q, and before its commit: %q", before, after)
+	}
+	open()
+	for _, c := range listeners {
+		expectNext(t, c, "cached")
+	}
+}
+
+// gatedFS lets a test hold up the journal's durable writes.
+type gatedFS struct {
+	disk.Real
+	gate sync.RWMutex
+}
+
+type gatedFile struct {
+	disk.File
+	gate *sync.RWMutex
+}
+
+func (fs *gatedFS) Open(path string, mode disk.Mode) (disk.File, error) {
+	f, err := fs.Real.Open(path, mode)
+	if err != nil || mode != disk.Durable {
+		return f, err
+	}
+	return gatedFile{f, &fs.gate}, nil
+}
+
+func (f gatedFile) WriteAt(p []byte, offset int64) (int, error) {
+	f.gate.RLock()
+	defer f.gate.RUnlock()
+	return f.File.WriteAt(p, offset)
+}
+
+// serveOn runs a server inside the test's process, and returns a way to connect to it.
+func serveOn(t *testing.T, fs disk.FS) func() *brokertest.Client {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	cfg := config.Default()
+	cfg.Dir, cfg.Port = t.TempDir(), int64(free.Addr().(*net.TCPAddr).Port)
+	must(t, free.Close())
+	s, err := server.Open(cfg, server.Options{Log: zerolog.Nop(), FS: fs})
+	must(t, err)
+	stopped := make(chan error)
+	go func() { stopped <- s.Run() }()
+	t.Cleanup(func() {
+		s.Stop()
+		must(t, <-stopped)
+	})
+	return func() *brokertest.Client {
+		c, err := brokertest.Dial(s.Addr().String())
+		must(t, err)
+		t.Cleanup(func() { c.Close() })
+		return c
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func do(t *testing.T, c *brokertest.Client, args ...string) brokertest.Reply {
+	t.Helper()
+	reply, err := c.Do(args...)
+	if err != nil || reply.Kind == brokertest.Error {
+		t.Fatalf("%s: %v %v", args[0], reply, err)
+	}
+	return reply
+}
+
+func expectNext(t *testing.T, c *brokertest.Client, part string) {
+	t.Helper()
+	reply, err := c.Receive()
+	if must(t, err); !strings.Contains(reply.String(), part) {
+		t.Errorf("got %.100s, want something about %q", reply, part)
+	}
+}
