@@ -25,7 +25,11 @@ func flagsOf(all []flag) (names []string) {
 // obl and oll are always 0: arguments stay in the input, and omem has all of the output.
 func (c *client) describe() string {
 	descriptor, queued, last := -1, -1, "NULL"
-	if conn, ok := c.conn.(interface{ Descriptor() int }); ok {
+	conn := c.conn
+	if guest, ok := conn.(guestConn); ok {
+		conn = guest.Conn
+	}
+	if conn, ok := conn.(interface{ Descriptor() int }); ok {
 		descriptor = conn.Descriptor()
 	}
 	if c.transaction.open {

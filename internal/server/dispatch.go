@@ -98,7 +98,9 @@ func (c *client) reject(cmd *entry, args [][]byte, err error) {
 		return
 	case cmd != nil && cmd.Name == "exec":
 		c.transaction.reset()
-		c.showMonitors(cmd, args)
+		if len(s.monitors) > 0 {
+			c.showMonitors(cmd, args)
+		}
 		err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
 	}
 	if cmd != nil {

@@ -39,14 +39,19 @@ func (c *client) showMonitors(cmd *entry, args [][]byte) {
 		return
 	}
 	s := c.server
-	now := s.epoch + s.now
-	line := fmt.Appendf(nil, "%d.%06d [%d %s]", now/time.Second, (now % time.Second).Microseconds(), c.call.DB.Index(), c.addr)
+	now, from := s.epoch+s.now, c.addr
+	if c.overUnixSocket {
+		from = "unix:" + strings.TrimSuffix(from, ":0")
+	}
+	line := fmt.Appendf(nil, "%d.%06d [%d %s]", now/time.Second, (now % time.Second).Microseconds(), c.call.DB.Index(), from)
 	for _, arg := range redacted(cmd, args) {
 		line = appendQuoted(append(line, ' '), arg)
 	}
 	text := string(line)
 	for _, monitor := range s.monitors {
-		monitor.nextMessageAboutData().Status(text)
+		if !monitor.closing { // or it might never get to the end of its output
+			monitor.nextMessageAboutData().Status(text)
+		}
 	}
 }
 

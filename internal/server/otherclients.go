@@ -83,7 +83,7 @@ func (c *client) clientKill() error {
 			skipMe = cmd.Is(args[1], "YES")
 			continue
 		}
-		f, err := parseKillFilter(args[0], args[1])
+		f, err := c.server.parseKillFilter(args[0], args[1])
 		if err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (c *client) clientKill() error {
 	return nil
 }
 
-func parseKillFilter(name, value []byte) (filter, error) {
+func (s *Server) parseKillFilter(name, value []byte) (filter, error) {
 	switch {
 	case cmd.Is(name, "ID"):
 		id, err := cmd.IntAtLeast(value, 1, cmd.Error("ERR client-id should be greater than 0"))
@@ -105,10 +105,11 @@ func parseKillFilter(name, value []byte) (filter, error) {
 	case cmd.Is(name, "LADDR"):
 		return func(c *client) bool { return c.localAddr == string(value) }, nil
 	case cmd.Is(name, "USER"):
-		if string(value) != defaultUser {
+		user := s.users.Get(string(value))
+		if user == nil {
 			return nil, cmd.Errorf("ERR No such user '%s'", cmd.Excerpt(value, 128))
 		}
-		return func(*client) bool { return true }, nil
+		return func(c *client) bool { return c.user == user }, nil
 	case cmd.Is(name, "MAXAGE"):
 		age, ok := resp.ParseInt(value)
 		if !ok {

@@ -28,6 +28,7 @@ type tracking struct {
 
 	broadcasts    map[string]*broadcast // by prefix
 	prefixLengths []int                 // of the broadcasts, ascending
+	withLength    map[int]int           // how many broadcasts have each of those
 	due           []*broadcast          // have changes to send
 }
 
@@ -51,17 +52,17 @@ type tracker struct {
 func (c *client) startTracking(options *tracker) {
 	t := &c.server.tracking
 	if t.clients == nil {
-		*t = tracking{clients: map[int64]*client{}, readers: map[string][]int64{}, broadcasts: map[string]*broadcast{}}
-		t.expiries = c.server.expiries()
+		*t = tracking{
+			clients: map[int64]*client{}, readers: map[string][]int64{}, broadcasts: map[string]*broadcast{},
+			withLength: map[int]int{}, expiries: c.server.expiries(),
+		}
 	}
 	for _, prefix := range options.prefixes {
 		if t.broadcasts[prefix] == nil {
 			t.broadcasts[prefix] = &broadcast{clients: map[*client]struct{}{}}
+			t.countPrefixes(len(prefix), 1)
 		}
 		t.broadcasts[prefix].clients[c] = struct{}{}
-		if i, known := slices.BinarySearch(t.prefixLengths, len(prefix)); !known {
-			t.prefixLengths = slices.Insert(t.prefixLengths, i, len(prefix))
-		}
 	}
 	if c.tracker != nil {
 		options.prefixes = append(options.prefixes, c.tracker.prefixes...)
@@ -75,22 +76,26 @@ func (c *client) stopTracking() {
 	if c.tracker == nil {
 		return
 	}
-	t, prefixes := &c.server.tracking, len(c.server.tracking.broadcasts)
+	t := &c.server.tracking
 	for _, prefix := range c.tracker.prefixes {
 		if delete(t.broadcasts[prefix].clients, c); len(t.broadcasts[prefix].clients) == 0 {
 			delete(t.broadcasts, prefix)
+			t.countPrefixes(len(prefix), -1)
 		}
-	}
-	if len(t.broadcasts) < prefixes {
-		lengths := map[int]bool{}
-		for prefix := range t.broadcasts {
-			lengths[len(prefix)] = true
-		}
-		t.prefixLengths = slices.Sorted(maps.Keys(lengths))
 	}
 	c.tracker = nil
 	if delete(t.clients, c.id); len(t.clients) == 0 {
 		*t = tracking{}
+	}
+}
+
+func (t *tracking) countPrefixes(length, change int) {
+	i, known := slices.BinarySearch(t.prefixLengths, length)
+	if t.withLength[length] += change; !known {
+		t.prefixLengths = slices.Insert(t.prefixLengths, i, length)
+	} else if t.withLength[length] == 0 {
+		delete(t.withLength, length)
+		t.prefixLengths = slices.Delete(t.prefixLengths, i, i+1)
 	}
 }
 
