@@ -167,18 +167,20 @@ func hsetex(c *keyspace.Call) error {
 			}
 		}
 	}
+	r := retime(c, o.deadline)
 	for name, value := range o.fields.all {
-		var deadline int64
 		if o.untimed {
-			_, deadline, _ = h.Get(name)
+			_, o.deadline, _ = h.Get(name)
 		}
-		h.Put(name, value, deadline)
+		h.Put(name, value, o.deadline)
 	}
-	changed(c, &h, "hset", o.fields.subkeys(c))
+	r.about = o.fields.subkeys(c)
+	changed(c, &h, "hset", r.about)
 	if o.timed {
-		r := retime(c, o.deadline)
-		for name := range o.fields.all {
-			r.apply(&h, name)
+		if r.past {
+			for name := range o.fields.all {
+				h.Delete(name)
+			}
 		}
 		r.finish(c, &h)
 	}

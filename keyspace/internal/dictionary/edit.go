@@ -24,7 +24,13 @@ func (d *Dict) Put(name, value []byte, deadline int64) (added bool) {
 }
 
 // Add is Put for a set.
-func (d *Dict) Add(name []byte) (added bool) { return d.Put(name, nil, 0) }
+func (d *Dict) Add(name []byte) (added bool) {
+	// Putting a member again would have the next checkpoint write it for nothing.
+	if d.entry.Object != nil && d.Has(name) {
+		return false
+	}
+	return d.Put(name, nil, 0)
+}
 
 // Delete removes a name, and reports whether it was there.
 func (d *Dict) Delete(name []byte) (found bool) {

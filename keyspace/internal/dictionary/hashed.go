@@ -1,8 +1,6 @@
 package dictionary
 
 import (
-	"bytes"
-
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
 	"example.org/broker/storage/table"
@@ -10,8 +8,8 @@ import (
 
 // hashed keeps items in a table. An entry's object is a *blob.
 type hashed struct {
-	table *table.Table
-	size  int // the sum of sizeOf over the entries
+	table   *table.Table
+	outside int // bytes in blobs
 }
 
 // newEntry returns a table's entry for a value, with a copy of it in room or in a blob.
@@ -33,8 +31,6 @@ func itemOf(name []byte, entry table.Entry) keyspace.Item {
 	return keyspace.Item{Member: name, Value: valueOf(entry), Deadline: entry.Deadline}
 }
 
-func sizeOf(name []byte, entry table.Entry) int { return len(name) + len(valueOf(entry)) }
-
 func (h *hashed) all(yield func(keyspace.Item) bool) {
 	for name, entry := range h.table.All {
 		if !yield(itemOf(name, entry)) {
@@ -44,30 +40,24 @@ func (h *hashed) all(yield func(keyspace.Item) bool) {
 }
 
 func (h *hashed) put(chunks *storage.Chunks, name []byte, entry table.Entry) (added bool) {
-	old, found := h.table.Get(name)
-	if found && old.Object == nil && entry.Object == nil && old.Deadline == entry.Deadline && bytes.Equal(old.Value, entry.Value) {
-		return false // and the next checkpoint need not write the page
+	if entry.Object != nil {
+		h.outside += len(valueOf(entry))
 	}
-	h.size += sizeOf(name, entry)
-	h.table.Put(name, entry)
-	if found {
-		h.release(chunks, name, old)
-	}
-	return !found
+	old, replaced := h.table.Put(name, entry)
+	h.release(chunks, old)
+	return !replaced
 }
 
 func (h *hashed) delete(chunks *storage.Chunks, name []byte) bool {
 	old, found := h.table.Delete(name)
-	if found {
-		h.release(chunks, name, old)
-	}
+	h.release(chunks, old)
 	return found
 }
 
-// release accounts for an entry that has left the table.
-func (h *hashed) release(chunks *storage.Chunks, name []byte, entry table.Entry) {
-	h.size -= sizeOf(name, entry)
+// release drops the blob of an entry that has left the table, if it has one.
+func (h *hashed) release(chunks *storage.Chunks, entry table.Entry) {
 	if entry.Object != nil {
+		h.outside -= len(valueOf(entry))
 		entry.Object.Drop(chunks)
 	}
 }
@@ -79,7 +69,4 @@ func (h *hashed) due() int64 {
 	return h.table.NextDeadline()
 }
 
-func (h *hashed) memory() int {
-	const perEntry, perDeadline = 14, 8 // a record's header, and its share of the slots and of the page
-	return (h.size+perDeadline*h.table.WithDeadline())*5/4 + perEntry*h.table.Len()
-}
+func (h *hashed) memory() int { return h.table.Memory() + h.outside }

@@ -38,10 +38,12 @@ func decode(d *storage.Decoder) keyspace.Object {
 		l := new(listed)
 		return l.decode(d.LoadChild(&l.node))
 	case storedTable:
-		h := &hashed{table: table.Decode(d, func(_ uint8, d *storage.Decoder) table.Object { return decodeBlob(d) })}
-		for name, entry := range h.table.All {
-			h.size += sizeOf(name, entry)
-		}
+		h := &hashed{}
+		h.table = table.Decode(d, func(_ uint8, d *storage.Decoder) table.Object {
+			b := decodeBlob(d)
+			h.outside += len(b.bytes)
+			return b
+		})
 		return h
 	}
 	d.Malformed("a hash or a set in an unknown form")
