@@ -2,6 +2,7 @@ package hashes
 
 import (
 	"math"
+	"strings"
 
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
@@ -54,12 +55,12 @@ func parseDeadline(c *keyspace.Call, form keyspace.TimeForm, arg []byte) (int64,
 }
 
 // take reads "FIELDS numfields ..." from among a command's options, and returns those after it.
-func (f *fields) take(args [][]byte, errCount error) (rest [][]byte, err error) {
+func (f *fields) take(c *keyspace.Call, args [][]byte, errCount error) (rest [][]byte, err error) {
 	if f.words != nil {
 		return nil, errFieldsTwice
 	}
 	if len(args) < 2 {
-		return nil, errCount
+		return nil, command.ErrArity(strings.ToLower(string(c.Args[0])))
 	}
 	count, err := command.IntAtLeast(args[1], 1, errCount)
 	switch args = args[2:]; {
@@ -107,14 +108,14 @@ func (when condition) allows(old, deadline int64) bool {
 }
 
 // parseExpireOptions reads what follows the time in HEXPIRE.
-func parseExpireOptions(args [][]byte) (f fields, when condition, err error) {
+func parseExpireOptions(c *keyspace.Call, args [][]byte) (f fields, when condition, err error) {
 	for f = names(nil); len(args) > 0; {
 		switch option := args[0]; {
 		case command.Is(option, "FIELDS"):
 			if len(args) < 3 && f.words == nil {
 				return f, when, command.Error("ERR FIELDS requires at least numfields and one field argument")
 			}
-			if args, err = f.take(args, command.Error("ERR Parameter `numFields` should be greater than 0")); err != nil {
+			if args, err = f.take(c, args, command.Error("ERR Parameter `numFields` should be greater than 0")); err != nil {
 				return f, when, err
 			}
 			continue
@@ -161,7 +162,7 @@ func parseAccessOptions(c *keyspace.Call, setting bool) (o accessOptions, err er
 		form, isTime := timeForm(option)
 		switch {
 		case command.Is(option, "FIELDS"):
-			args, err = o.fields.take(args, command.Error("ERR invalid number of fields"))
+			args, err = o.fields.take(c, args, command.Error("ERR invalid number of fields"))
 		case (isTime || command.Is(option, untimed)) && (o.timed || o.untimed):
 			err = command.Errorf("ERR Only one of EX, PX, EXAT, PXAT or %s arguments can be specified", untimed)
 		case isTime && len(args) < 2:

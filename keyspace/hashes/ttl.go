@@ -51,7 +51,7 @@ func hexpire(form keyspace.TimeForm) func(*keyspace.Call) error {
 		if err != nil {
 			return keyFirst(c, err)
 		}
-		f, when, err := parseExpireOptions(c.Args[3:])
+		f, when, err := parseExpireOptions(c, c.Args[3:])
 		if err != nil {
 			return keyFirst(c, err)
 		}
