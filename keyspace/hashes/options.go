@@ -1,6 +1,7 @@
 package hashes
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -12,16 +13,14 @@ import (
 // maxDeadline is the latest that Redis allows a field, in the year 4199.
 const maxDeadline = 1<<46 - 1
 
-// keyFirst returns the error for bad arguments to a command in which Redis checks the key's type first.
-func keyFirst(c *keyspace.Call, err error) error {
-	if entry, found := c.DB.Peek(c.Args[1]); found && entry.Kind != keyspace.Hash {
-		return command.ErrWrongType
-	}
-	return err
-}
-
 // lookup is read or edit.
 type lookup func(*keyspace.Call, []byte, fields) (dictionary.Dict, error)
+
+// keyFirst returns the error for bad arguments to a command in which Redis looks at the key first.
+func keyFirst(c *keyspace.Call, open lookup, err error) error {
+	_, wrongType := open(c, c.Args[1], names(nil))
+	return cmp.Or(wrongType, err)
+}
 
 // openFields starts a command whose arguments are "key FIELDS numfields field [field ...]".
 func openFields(c *keyspace.Call, open lookup) (h dictionary.Dict, f fields, err error) {
@@ -33,7 +32,7 @@ func openFields(c *keyspace.Call, open lookup) (h dictionary.Dict, f fields, err
 		err = command.Error("ERR The `numfields` parameter must match the number of arguments")
 	}
 	if err != nil {
-		return h, f, keyFirst(c, err)
+		return h, f, keyFirst(c, open, err)
 	}
 	h, err = open(c, c.Args[1], f)
 	return h, f, err

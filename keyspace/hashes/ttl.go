@@ -49,11 +49,11 @@ func hexpire(form keyspace.TimeForm) func(*keyspace.Call) error {
 	return func(c *keyspace.Call) error {
 		deadline, err := parseDeadline(c, form, c.Args[2])
 		if err != nil {
-			return keyFirst(c, err)
+			return keyFirst(c, edit, err)
 		}
 		f, when, err := parseExpireOptions(c, c.Args[3:])
 		if err != nil {
-			return keyFirst(c, err)
+			return keyFirst(c, edit, err)
 		}
 		h, err := edit(c, c.Args[1], f)
 		if err != nil {
@@ -128,7 +128,7 @@ func hpersist(c *keyspace.Call) error {
 func hgetex(c *keyspace.Call) error {
 	o, err := parseAccessOptions(c, false)
 	if err != nil {
-		return keyFirst(c, err)
+		return keyFirst(c, edit, err)
 	}
 	h, err := edit(c, c.Args[1], o.fields)
 	if err != nil {
