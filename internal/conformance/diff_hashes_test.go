@@ -72,6 +72,7 @@ func hashStep(g *generator) {
 		{4, func() { g.send("HMGET", key, g.some(5, field)) }},
 		{6, func() { g.send(g.pick("HLEN", "HKEYS", "HVALS", "HGETALL"), key) }},
 		{5, func() { g.send("HINCRBY", key, field(), g.pick("1", "-8", "1000", "9223372036854775807")) }},
+		{4, func() { g.send("HINCRBYFLOAT", key, field(), g.pick("0.1", "-7", "1e17", "2.5e-9", "inf")) }},
 		{3, func() { g.send("HRANDFIELD", key, g.maybe(80, g.between(-scale, scale), g.maybe(50, "WITHVALUES"))) }},
 		{3, func() { scanDictionary(g, "HSCAN", key, g.maybe(30, "NOVALUES")) }},
 		{3, func() { g.send("HEXPIRE", key, futureSpan(g)/1000, condition("NX", "XX")) }},

@@ -39,6 +39,10 @@ var Commands = keyspace.Family{Group: "hash", Category: "hash", Commands: []keys
 		Arity: 4, Flags: grows | cmd.Fast, Keys: cmd.Key(updates | cmd.Access), Run: hincrby,
 	},
 	{
+		Name: "hincrbyfloat", Syntax: "key field increment", Summary: "Adds a number to a field's value.",
+		Arity: 4, Flags: grows | cmd.Fast, Keys: cmd.Key(updates | cmd.Access), Run: hincrbyfloat,
+	},
+	{
 		Name: "hdel", Syntax: "key field [field ...]", Summary: "Deletes fields.",
 		Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: hdel,
 	},

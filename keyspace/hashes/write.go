@@ -1,10 +1,7 @@
 package hashes
 
 import (
-	"strconv"
-
 	"example.org/broker/internal/command"
-	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
 )
 
@@ -87,31 +84,5 @@ func hgetdel(c *keyspace.Call) error {
 		}
 	}
 	changed(c, &h, "hdel", deleted)
-	return nil
-}
-
-func hincrby(c *keyspace.Call) error {
-	amount, err := command.Int(c.Args[3])
-	if err != nil {
-		return err
-	}
-	f, name := pairs(c.Args[2:]), c.Args[2]
-	h, err := edit(c, c.Args[1], f)
-	if err != nil {
-		return err
-	}
-	value, deadline, found := h.Get(name)
-	n, ok := resp.ParseInt(value)
-	if found && !ok {
-		return command.Error("ERR hash value is not an integer")
-	}
-	sum := n + amount
-	if (sum < n) != (amount < 0) {
-		return command.Error("ERR increment or decrement would overflow")
-	}
-	var digits [20]byte
-	h.Put(name, strconv.AppendInt(digits[:0], sum, 10), deadline)
-	changed(c, &h, "hincrby", f.subkeys(c))
-	c.Reply.Int64(sum)
 	return nil
 }
