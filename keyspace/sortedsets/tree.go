@@ -20,7 +20,8 @@ type tree struct {
 	chain.Chain
 	chunks *storage.Chunks
 	// index is nil until the chain is too long to search for a member. It is never stored, but built
-	// again on loading, which spares checkpoints half of their work.
+	// again on loading, which spares checkpoints half of their work. ZSCAN's cursors are places in it,
+	// so it is not replaced while any member is left.
 	index *scoreTable
 }
 
@@ -125,13 +126,9 @@ func (t *tree) remove(member []byte) bool {
 	return found
 }
 
-// removeSpan takes time for the members that go, or for those that stay if they are fewer.
 func (t *tree) removeSpan(span Span) {
-	if span.Len() > t.Len()/2 {
-		t.Delete(span.Start, span.Len())
+	if span.Len() == t.Len() {
 		t.index = nil
-		t.indexIfLarge()
-		return
 	}
 	if t.index != nil {
 		t.walk(span, lowest, func(e Element) bool {
