@@ -80,6 +80,7 @@ func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
 	signal.Ignore(syscall.SIGPIPE)
+	syscall.Umask(0o077) // Badger would let others read some of its files
 	host.PaceCollector()
 
 	s, err := server.Open(cfg, server.Options{Log: log})
@@ -90,7 +91,7 @@ func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
 	if cfg.PidFile != "" {
 		// As in Redis a failure is not fatal: its stock file names a place that only root can write to.
 		path := cfg.Path(cfg.PidFile)
-		if err := os.WriteFile(path, []byte(strconv.Itoa(os.Getpid())+"\n"), 0o644); err != nil {
+		if err := writePid(path); err != nil {
 			log.Warn().Err(err).Msg("cannot write pidfile")
 		} else {
 			defer os.Remove(path)
@@ -104,6 +105,13 @@ func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
 		return fmt.Errorf("stopped by a failure: %w", err)
 	}
 	return nil
+}
+
+func writePid(path string) error {
+	if err := os.WriteFile(path, []byte(strconv.Itoa(os.Getpid())+"\n"), 0o644); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644) // in spite of the umask
 }
 
 func logNotes(log zerolog.Logger, notes config.Notes) {

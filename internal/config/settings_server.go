@@ -69,7 +69,7 @@ var processSettings = []Setting{
 	},
 	{
 		Name: "unixsocketperm", Default: "0", Fixed: true,
-		Help: "The `mode` of the Unix socket, in octal. 0 leaves it to the umask.",
+		Help: "The `mode` of the Unix socket, in octal. With 0 only the server's user can connect.",
 		In:   func(c *Config) Value { return &permissions{&c.UnixSocketPerm} },
 	},
 }

@@ -94,6 +94,21 @@ func TestAPipelineMayFollowAUTHInOneWrite(t *testing.T) {
 	}
 }
 
+func TestOnlyTheOwnerCanReadTheData(t *testing.T) {
+	s := brokertest.Start(t)
+	s.Dial().Expect("1", "RPUSH", "q", "a")
+	s.Stop()
+	err := filepath.Walk(filepath.Join(s.Dir, "broker"), func(path string, info os.FileInfo, err error) error {
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has mode %v", path, info.Mode())
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestFewerDatabasesHideNoKeys(t *testing.T) {
 	s := brokertest.Start(t)
 	c := s.Dial()
