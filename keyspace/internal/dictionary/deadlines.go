@@ -22,7 +22,6 @@ func (d *Dict) SetDeadline(name []byte, deadline int64) {
 	if d.entry.Object == nil {
 		d.unpack()
 	}
-	d.retimed = true
 	switch form := d.entry.Object.(type) {
 	case *hashed:
 		entry, _ := form.table.Get(name)
@@ -37,7 +36,7 @@ func (d *Dict) SetDeadline(name []byte, deadline int64) {
 // Overdue returns copies of some names whose deadlines are before now, after a bounded search. The
 // caller must delete them, and call again while Due is before now.
 func (d *Dict) Overdue(now int64) (names [][]byte) {
-	const maxPages, enough = 16, 128
+	const maxPages, enough = 16, 64
 
 	switch form := d.entry.Object.(type) {
 	case *hashed:
@@ -50,7 +49,7 @@ func (d *Dict) Overdue(now int64) (names [][]byte) {
 	case *listed:
 		form.earliest = 0
 		for i, deadline := range form.deadlines {
-			if deadline != 0 && deadline < now {
+			if deadline != 0 && deadline < now && len(names) < enough {
 				names = append(names, bytes.Clone(form.name(i)))
 			} else {
 				form.noteDeadline(deadline)

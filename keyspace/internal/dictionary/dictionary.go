@@ -25,8 +25,10 @@ type Dict struct {
 	chunks *storage.Chunks
 	// room is where a packed value is changed, unless it can be overwritten in place.
 	room []byte
-	// moved says that the value is no longer where the database has it, and retimed that a deadline changed.
-	moved, retimed bool
+	// moved says that the value is not where the database has it.
+	moved bool
+	// scheduled is Due as the database last saw it.
+	scheduled int64
 }
 
 // Of is a view of an entry, for reading.
@@ -54,6 +56,7 @@ func Read(c *keyspace.Call, kind keyspace.Kind, key []byte) (Dict, error) {
 func Edit(c *keyspace.Call, kind keyspace.Kind, key []byte) (Dict, error) {
 	d := New(c, kind)
 	err := d.adopt(c.DB.Edit(key))
+	d.scheduled = d.Due()
 	return d, err
 }
 
@@ -70,12 +73,14 @@ func (d *Dict) adopt(entry keyspace.Entry, found bool) error {
 // Save brings the database up to date with the changes. Deleting the key of an empty dictionary is up
 // to the caller, because the event for that comes last.
 func (d *Dict) Save(db *keyspace.DB, key []byte) {
+	due := d.Due()
 	if d.moved && d.Len() > 0 {
 		db.Put(key, d.entry)
-	}
-	if d.retimed {
+		d.moved = d.entry.Object == nil // Put only copies a packed value
+	} else if due != d.scheduled {
 		db.Schedule(key, d.entry)
 	}
+	d.scheduled = due
 }
 
 // Entry returns the value of a new dictionary, to be put into a database.

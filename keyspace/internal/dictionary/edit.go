@@ -12,7 +12,6 @@ func (d *Dict) Put(name, value []byte, deadline int64) (added bool) {
 		}
 		d.unpack()
 	}
-	d.retimed = d.retimed || deadline != 0 || d.Due() != 0
 	if l, ok := d.entry.Object.(*listed); ok {
 		if added, fits := l.put(d.chunks, name, value, deadline); fits {
 			return added
@@ -34,7 +33,6 @@ func (d *Dict) Add(name []byte) (added bool) {
 
 // Delete removes a name, and reports whether it was there.
 func (d *Dict) Delete(name []byte) (found bool) {
-	d.retimed = d.retimed || d.Due() != 0
 	switch form := d.entry.Object.(type) {
 	case *hashed:
 		return form.delete(d.chunks, name)
