@@ -15,9 +15,9 @@ const (
 	// maxLine bounds an inline command, and any line that announces a length.
 	maxLine = 64 << 10
 
-	// The bounds on a request of a client that has yet to log in, which are Redis's.
-	maxGuestArgs = 10
+	// MaxGuestBulk and maxGuestArgs bound a request of a client that has yet to log in, as in Redis.
 	MaxGuestBulk = 16 << 10
+	maxGuestArgs = 10
 )
 
 // ProtocolError is input after which the next request cannot be found, so the connection must close.
