@@ -45,7 +45,8 @@ var (
 		cluster asking readonly readwrite restore-asking trimslots module hotkeys lolwut pfdebug pfselftest
 		failover psync replconf replicaof slaveof sync
 		arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop
-		arring arscan arseek arset`)
+		arring arscan arseek arset
+		vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim`)
 )
 
 // Catalog is the commands that rules can name.
