@@ -49,7 +49,8 @@ func (in *input) keep(bytes []byte) {
 			}
 			buffer = make([]byte, 0, capacity)
 		}
-		in.buffer, in.consumed = append(buffer, in.pending()...), 0
+		buffer = append(buffer, in.pending()...)
+		in.buffer, in.consumed = buffer, 0
 	}
 	in.buffer = append(in.buffer, bytes...)
 }
