@@ -15,21 +15,31 @@ var Type = &keyspace.Type{
 	Decode:   DecodeStream,
 	Encoding: func(keyspace.Entry, *config.Config) string { return "stream" },
 	Len:      func(entry keyspace.Entry) int { return entry.Object.(*streams.Stream).Len() },
-	Memory:   memory,
 	Copy:     copyStream,
+	Memory: func(object keyspace.Object) int {
+		resident, cold := memory(object)
+		return resident + cold
+	},
+	Cold: func(object keyspace.Object) int {
+		_, cold := memory(object)
+		return cold
+	},
 }
 
-// memory counts groups and consumers, which never leave memory, but not the pending lists, which do. To
-// take constant time, it lets the first few groups stand for all.
-func memory(object keyspace.Object) int {
+// memory is Stream.Memory with the groups. They and their consumers never leave memory, but pending lists
+// do. To take constant time, it lets the first few groups stand for all.
+func memory(object keyspace.Object) (resident, cold int) {
 	const sampled, perGroup, perConsumer = 8, 900, 128
 	s := object.(*streams.Stream)
+	resident, cold = s.Memory()
 	all := groupsOf(s).all()
-	sample, size := all[:min(len(all), sampled)], 0
+	sample := all[:min(len(all), sampled)]
 	for _, g := range sample {
-		size += perGroup + len(g.name) + perConsumer*g.consumers.len()
+		p := &g.pending
+		resident += (perGroup + len(g.name) + perConsumer*g.consumers.len()) * len(all) / len(sample)
+		cold += (p.byID.Bytes() + p.byOwner.Bytes() + p.byTime.Bytes()) * len(all) / len(sample)
 	}
-	return s.Memory() + size*len(all)/max(len(sample), 1)
+	return resident, cold
 }
 
 func copyStream(chunks *storage.Chunks, object keyspace.Object) keyspace.Object {

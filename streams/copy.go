@@ -1,5 +1,7 @@
 package streams
 
+import "example.org/broker/storage/chain"
+
 // Copy returns a stream like this one that shares nothing with it, and has no groups yet.
 func (s *Stream) Copy() *Stream {
 	clone := *s
@@ -14,16 +16,25 @@ func (s *Stream) Copy() *Stream {
 	return &clone
 }
 
-// Memory estimates the bytes that the stream keeps in memory for good, without its groups. Entries and
-// receipts belong to the cache, unless they are so few that they are stored with their owner.
-func (s *Stream) Memory() int {
-	const stream, chain, inline = 200, 128, 512
-	size := stream + chain + min(s.log.Bytes(), inline)
+// Memory estimates the bytes that the stream takes without its groups: those that never leave memory,
+// and those that belong to the cache.
+func (s *Stream) Memory() (resident, cold int) {
+	const stream, perChain, perElement = 200, 128, 6
+	const inline = 512 // a chain that is this small is stored with its owner
+	resident = stream
+	count := func(c *chain.Chain) {
+		size := c.Bytes() + perElement*c.Len()
+		resident += perChain + min(size, inline)
+		cold += max(size-inline, 0)
+	}
+	count(&s.log)
 	if s.blocks.closed != nil {
-		size += chain
+		count(s.blocks.closed)
 	}
 	if w := s.idempotence.window; w != nil {
-		size += 3 * (chain + min(w.byAge.Bytes(), inline))
+		count(&w.byName.Chain)
+		count(&w.byProducer.Chain)
+		count(&w.byAge.Chain)
 	}
-	return size
+	return resident, cold
 }

@@ -11,6 +11,16 @@ import (
 // maxFieldDeadline is the latest deadline that Redis can hold for a field.
 const maxFieldDeadline = 1<<48 - 1
 
+// Form reads the byte with which a value begins. If that fails, so does the next read.
+func (d *Decoder) Form() Form { return Form(d.byte()) }
+
+// Pair is Value with a key before the contents, as in a file. The key is valid until the next one.
+func (d *Decoder) Pair(form Form) ([]byte, keyspace.Entry, error) {
+	key := d.string(&d.key)
+	entry, err := d.Value(form)
+	return key, entry, err
+}
+
 // Value reads the contents of a value in the given form. The entry is to be put into the keyspace
 // before the next read; it has no deadline. After an error the Decoder is of no more use.
 func (d *Decoder) Value(form Form) (keyspace.Entry, error) {

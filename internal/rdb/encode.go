@@ -28,7 +28,7 @@ func (e *Encoder) Pair(key []byte, entry keyspace.Entry) {
 // form writes a value's form. It returns the earliest deadline among a hash's fields, or 0.
 func (e *Encoder) form(entry keyspace.Entry) (earliest int64) {
 	form, t := plainForms[entry.Kind], e.keyspace.TypeOf(entry.Kind)
-	if entry.Kind == keyspace.Hash && (entry.Object == nil || t.Alarm(entry.Object) != 0) {
+	if entry.Kind == keyspace.Hash && entry.Object != nil && t.Alarm(entry.Object) != 0 {
 		for item := range t.Items(entry) {
 			if item.Deadline != 0 && (earliest == 0 || item.Deadline < earliest) {
 				form, earliest = formTimedHash, item.Deadline

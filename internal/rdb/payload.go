@@ -62,7 +62,7 @@ func decodeBody(ks Keyspace, body []byte) (keyspace.Entry, error) {
 	source := bytes.NewBuffer(body)
 	d := NewDecoder(source, ks)
 	d.allowance = allowance(len(body))
-	entry, err := d.Value(Form(d.byte()))
+	entry, err := d.Value(d.Form())
 	if err == nil && source.Len() > 0 {
 		return keyspace.Entry{}, errors.New("the payload goes on after its value")
 	}

@@ -127,12 +127,6 @@ func (d *Decoder) times() iter.Seq[struct{}] {
 	}
 }
 
-// Key reads a string that is no part of a value. It is valid until the next key.
-func (d *Decoder) Key() ([]byte, error) {
-	key := d.string(&d.key)
-	return key, d.err
-}
-
 // string reads a string, which is valid until the buffer is used again.
 func (d *Decoder) string(buffer *[]byte) []byte {
 	switch first := d.byte(); {
