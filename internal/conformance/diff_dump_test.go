@@ -22,7 +22,11 @@ func dumpStep(g *generator) {
 		}
 		return r, err
 	})
+	if payload == "" {
+		return
+	}
+	// A mistake could make a span overflow, which Redis overlooks.
 	ttl := oneOf(g, command(0), command(0), command(futureSpan(g)), command(instant(g), "ABSTTL"))
-	g.send("RESTORE", g.pick(key, key, key, "spare"), ttl[0], payload, g.shuffled(ttl[1:], g.maybe(90, "REPLACE"),
+	g.exact("RESTORE", g.pick(key, key, key, "spare"), ttl[0], payload, g.shuffled(ttl[1:], g.maybe(90, "REPLACE"),
 		g.maybe(10, "IDLETIME", g.between(0, 100)), g.maybe(10, "FREQ", g.between(0, 300))))
 }

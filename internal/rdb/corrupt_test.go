@@ -64,6 +64,12 @@ func streamWith(change func(*stream)) string {
 	return "\x1b" + s.nodes + s.summary + s.group + s.pending + s.consumers + s.released + s.settings + s.producers + "\x01\x00"
 }
 
+func bloomFilter(layers, bits, contents string) string {
+	double := "\x04" + fixed(math.Float64bits(0.5))
+	return "\x07" + length(0x3016e5a289bef804) + "\x02\x00\x02" + layers + "\x02\x05\x02\x02" +
+		"\x02\x09" + double + "\x02\x01" + double + "\x02" + bits + "\x02\x00\x05" + str(contents) + "\x02\x00\x00"
+}
+
 // sharedName is a stream of 100 KB whose entries would take 100 MB, since each has its long field name.
 func sharedName() string {
 	const entries = 127 * 127
@@ -73,6 +79,8 @@ func sharedName() string {
 	}
 	return "\x1b" + each(node(1, elements...))
 }
+
+var unspoilt = []string{streamWith(func(*stream) {}), bloomFilter("\x01", "\x40\x40", "8 bytes.")}
 
 // corrupt has bodies by a part of what the Decoder says about them.
 var corrupt = []struct{ why, body string }{
@@ -125,6 +133,11 @@ var corrupt = []struct{ why, body string }{
 	{"without a value", "\x09" + str("\x01\x01f\xff")},
 	{"wrong size", "\x0b" + str(fixed(2|math.MaxUint32<<32)+"\x01\x00")},
 	{"out of order", "\x0b" + str(fixed(2|2<<32)+"\x02\x00\x01\x00")},
+
+	{"(MBbloomCF, version 4)", "\x07" + length(0x3016e5a289821404) + "\x00"},
+	{"filter is malformed", bloomFilter("\x01", "\x3f", "8 bytes.")},
+	{"filter is malformed", bloomFilter("\x01", "\x00", "")},
+	{"filter is malformed", bloomFilter(length(1<<32+1), "\x40\x40", "8 bytes.")},
 
 	{"malformed ID", streamWith(func(s *stream) { s.nodes = each(str("short") + listpack()) })},
 	{"out of order", streamWith(func(s *stream) { s.nodes = each(node(1, 2, 0, 1, "f", 0, 2, 1, 0, "v", 4, 2, 0, 0, "w", 4)) })},
@@ -180,8 +193,10 @@ func expectRefusal(t *testing.T, l *local, body string, limit uint64) {
 func TestCorruptPayloadsAreRefused(t *testing.T) {
 	const little = 4 << 20
 	l := openLocal(t)
-	if _, err := l.do("RESTORE", "k", "0", seal(streamWith(func(*stream) {}))); err != nil {
-		t.Fatalf("the unspoilt stream: %v", err)
+	for _, body := range unspoilt {
+		if _, err := l.do("RESTORE", "k", "0", seal(body), "REPLACE"); err != nil {
+			t.Fatalf("%q: %v", body, err)
+		}
 	}
 	for _, c := range corrupt {
 		expectRefusal(t, l, c.body, little)
@@ -209,7 +224,9 @@ func FuzzRestore(f *testing.F) {
 	for _, c := range corrupt {
 		f.Add([]byte(c.body))
 	}
-	f.Add([]byte(streamWith(func(*stream) {})))
+	for _, body := range unspoilt {
+		f.Add([]byte(body))
+	}
 	for _, s := range collections("a few", words("a", 1, strings.Repeat("b", 40), -5000, "", 7)) {
 		f.Add(encode(f, l, l.make(f, s)))
 	}
@@ -232,20 +249,20 @@ func FuzzRestore(f *testing.F) {
 		if _, err := l.do("RESTORE", "k", "0", seal(string(body)), "REPLACE"); err != nil {
 			return
 		}
-		entry := expectRoundTrip(t, l)
-		if entry.Kind == keyspace.Stream {
-			for _, command := range streamWorkout {
-				_, _ = l.do(strings.Fields(command)...) // it may fail, but not panic
-				expectRoundTrip(t, l)
-			}
+		for _, command := range workouts[expectRoundTrip(t, l).Kind] {
+			_, _ = l.do(strings.Fields(command)...) // it may fail, but not panic
+			expectRoundTrip(t, l)
 		}
 	})
 }
 
-var streamWorkout = []string{
-	"XINFO STREAM k FULL", "XADD k 3-* f v", "XADD k IDMP p i * f v", "XDEL k 1 2-0", "XPENDING k g - + 9",
-	"XREADGROUP GROUP g c COUNT 2 CLAIM 0 STREAMS k >", "XTRIM k MAXLEN ~ 2", "XAUTOCLAIM k g d 0 0", "XTRIM k MAXLEN 1 ACKED",
-	"XGROUP DELCONSUMER k g d", "XTRIM k MAXLEN 0 DELREF",
+var workouts = map[keyspace.Kind][]string{
+	keyspace.Bloom: {"BF.INFO k", "BF.MEXISTS k a b"},
+	keyspace.Stream: {
+		"XINFO STREAM k FULL", "XADD k 3-* f v", "XADD k IDMP p i * f v", "XDEL k 1 2-0", "XPENDING k g - + 9",
+		"XREADGROUP GROUP g c COUNT 2 CLAIM 0 STREAMS k >", "XTRIM k MAXLEN ~ 2", "XAUTOCLAIM k g d 0 0",
+		"XTRIM k MAXLEN 1 ACKED", "XGROUP DELCONSUMER k g d", "XTRIM k MAXLEN 0 DELREF",
+	},
 }
 
 func expectRoundTrip(t *testing.T, l *local) keyspace.Entry {

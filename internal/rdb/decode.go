@@ -76,6 +76,8 @@ func (d *Decoder) entry(form Form) keyspace.Entry {
 
 	case formStream1, formStream2, formStream3, formStream4, formStream5:
 		return d.stream(form)
+	case formModule:
+		return d.module()
 	}
 	d.check(fmt.Errorf("a value has the unknown form %d", form))
 	return keyspace.Entry{}

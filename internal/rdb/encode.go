@@ -40,10 +40,17 @@ func (e *Encoder) form(entry keyspace.Entry) (earliest int64) {
 }
 
 func (e *Encoder) contents(entry keyspace.Entry, earliest int64) {
-	if entry.Kind == keyspace.Stream {
+	switch entry.Kind {
+	case keyspace.Stream:
 		e.stream(entry.Object.(*streams.Stream))
-		return
+	case keyspace.Bloom:
+		e.bloom(entry)
+	default:
+		e.items(entry, earliest)
 	}
+}
+
+func (e *Encoder) items(entry keyspace.Entry, earliest int64) {
 	t := e.keyspace.TypeOf(entry.Kind)
 	if earliest != 0 {
 		e.time(earliest)

@@ -83,8 +83,8 @@ func (s *streamEncoder) block(at *chain.Cursor, entries int) {
 		at.Next()
 	}
 	node := s.node.finish()
-	if len(node) > maxString && s.err == nil {
-		s.err = errors.New("the stream has an entry that is too large for Redis")
+	if len(node) > maxString {
+		s.fail(errors.New("the stream has an entry that is too large for Redis"))
 	}
 	s.count(streams.KeySize)
 	s.key(head.ID())

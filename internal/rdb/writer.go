@@ -1,6 +1,7 @@
 package rdb
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 	"math"
@@ -31,6 +32,8 @@ func (e *Encoder) Flush() error {
 	e.pending = e.pending[:0]
 	return e.err
 }
+
+func (e *Encoder) fail(err error) { e.err = cmp.Or(e.err, err) }
 
 func (e *Encoder) write(b []byte) {
 	if e.err == nil && len(b) > 0 {
