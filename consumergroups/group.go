@@ -27,6 +27,12 @@ type group struct {
 	pending   pendingList
 }
 
+func newGroup(chunks *storage.Chunks, name []byte, progress streams.Progress) *group {
+	g := &group{name: string(name), progress: progress, consumers: roster{chunks: chunks}}
+	g.pending = newPendingList(chunks, &g.consumers)
+	return g
+}
+
 // groupsOf returns a stream's groups. The stream may be nil, and so may the result.
 func groupsOf(s *streams.Stream) *groups {
 	if s == nil || s.Groups == nil {
@@ -72,11 +78,9 @@ func (gs *groups) willChange(g *group) {
 
 // add makes a group under a name that is free.
 func (gs *groups) add(name []byte, progress streams.Progress) {
-	g := &group{name: string(name), progress: progress, consumers: roster{chunks: gs.chunks}}
-	g.pending = newPendingList(gs.chunks, &g.consumers)
 	i, _ := gs.search(name)
 	gs.chunks.WillChange(gs)
-	gs.byName = slices.Insert(gs.byName, i, g)
+	gs.byName = slices.Insert(gs.byName, i, newGroup(gs.chunks, name, progress))
 }
 
 // remove destroys a group, and reports whether there was one.

@@ -109,9 +109,3 @@ func (b *Builder) Finish(s *streams.Stream) error {
 	}
 	return nil
 }
-
-func newGroup(chunks *storage.Chunks, name []byte, progress streams.Progress) *group {
-	g := &group{name: string(name), progress: progress, consumers: roster{chunks: chunks}}
-	g.pending = newPendingList(chunks, &g.consumers)
-	return g
-}

@@ -1,7 +1,6 @@
 package streams
 
 import (
-	"bytes"
 	"encoding/binary"
 	"iter"
 )
@@ -53,19 +52,13 @@ func (s *Stream) Producers(now int64) iter.Seq[Producer] {
 	return func(yield func(Producer) bool) {
 		w := s.idempotence.window
 		for end := 0; w != nil && end < w.byProducer.Len(); {
-			name := bytes.Clone(w.producerAt(end).producer)
+			name := w.producerAt(end).producer
 			start := w.byProducer.Rank(w.producerKey(receipt{producer: name, id: s.idempotence.oldest(now)}))
 			if end = w.producerEnd(name); end > start && !yield(Producer{name, end - start, w.iids(start, end)}) {
 				return
 			}
 		}
 	}
-}
-
-// producerEnd returns the position in byProducer that follows a producer's receipts.
-func (w *window) producerEnd(producer []byte) int {
-	beyond := bytes.Repeat([]byte{0xff}, KeySize+binary.MaxVarintLen64) // any ID and length
-	return w.byProducer.Rank(append(appendString(nil, producer), beyond...))
 }
 
 func (w *window) iids(start, end int) iter.Seq2[[]byte, ID] {

@@ -3,6 +3,7 @@ package streams
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"strconv"
 
 	"github.com/zeebo/xxh3"
@@ -58,22 +59,30 @@ func (m *idempotence) clear(chunks *storage.Chunks) {
 	}
 }
 
-func (m *idempotence) recordSettings(c *keyspace.Call, key []byte) {
+// RecordSettings has the journal keep the settings of a stream that may have taken the server's. It must
+// follow the record of the command that creates the stream.
+func (s *Stream) RecordSettings(c *keyspace.Call, key []byte) {
+	m := &s.idempotence
 	var seconds, size [8]byte
 	c.Record([]byte("XCFGSET"), key,
 		[]byte("IDMP-DURATION"), strconv.AppendInt(seconds[:0], m.seconds, 10),
 		[]byte("IDMP-MAXSIZE"), strconv.AppendInt(size[:0], m.maxSize, 10))
 }
 
-// contentID is the iid that IDMPAUTO gives an entry. The order of its fields makes no difference.
+// contentID is the iid that IDMPAUTO gives an entry. The order of its fields makes no difference. It is
+// the one that Redis gives, so that a retry is known for what it is after the stream has moved.
 func contentID(fields [][]byte) []byte {
-	var sum xxh3.Uint128
+	var sum, xor xxh3.Uint128
+	var room [256]byte
+	joined := room[:]
 	for i := 0; i < len(fields); i += 2 {
-		pair := xxh3.Hash128Seed(fields[i+1], xxh3.Hash(fields[i]))
-		sum.Lo += pair.Lo
-		sum.Hi += pair.Hi
+		name, value := fields[i], fields[i+1]
+		joined = append(binary.LittleEndian.AppendUint64(append(joined[:0], name...), uint64(len(name))), value...)
+		pair := xxh3.Hash128(joined)
+		sum.Lo, sum.Hi, xor.Lo, xor.Hi = sum.Lo+pair.Lo, sum.Hi+pair.Hi, xor.Lo^pair.Lo, xor.Hi^pair.Hi
 	}
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(make([]byte, 0, 16), sum.Lo), sum.Hi)
+	iid := binary.LittleEndian.AppendUint64(make([]byte, 0, 16), sum.Lo^bits.RotateLeft64(xor.Hi, 1))
+	return binary.LittleEndian.AppendUint64(iid, sum.Hi^bits.RotateLeft64(xor.Lo, 1))
 }
 
 func xcfgset(c *keyspace.Call) error {

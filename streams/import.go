@@ -4,9 +4,7 @@ import (
 	"errors"
 
 	"example.org/broker/internal/config"
-	"example.org/broker/keyspace"
 	"example.org/broker/storage"
-	"example.org/broker/storage/chain"
 )
 
 // Builder puts together a stream that was exported, by Redis or by us: first its entries, block by
@@ -21,9 +19,7 @@ var unbounded config.Config
 
 // NewBuilder starts an empty stream, with the server's settings for idempotent producers.
 func NewBuilder(chunks *storage.Chunks, cfg *config.Config) *Builder {
-	s := &Stream{chunks: chunks, log: chain.New(chunks, KeySize)}
-	s.idempotence.seconds, s.idempotence.maxSize = cfg.StreamIDMPDuration, cfg.StreamIDMPMaxSize
-	return &Builder{stream: s}
+	return &Builder{stream: newStream(chunks, cfg)}
 }
 
 // Stream returns the stream as far as it is built.
@@ -103,7 +99,3 @@ func (s *Stream) ProgressAt(id ID) Progress {
 	}
 	return Progress{Last: id, Read: s.addedThrough(id)}
 }
-
-// RecordSettings has the journal keep the settings of a stream that may have taken the server's. It must
-// follow the record of the command that creates the stream.
-func (s *Stream) RecordSettings(c *keyspace.Call, key []byte) { s.idempotence.recordSettings(c, key) }

@@ -44,12 +44,18 @@ type Groups interface {
 // Create puts an empty stream at a key that has none. The stream takes its settings from the server's,
 // so the journal gets them too, after words: the command that creates the stream when it is replayed.
 func Create(c *keyspace.Call, key []byte, words [][]byte) *Stream {
-	s := &Stream{chunks: c.Chunks(), log: chain.New(c.Chunks(), KeySize)}
-	s.idempotence.seconds, s.idempotence.maxSize = c.Config().StreamIDMPDuration, c.Config().StreamIDMPMaxSize
+	s := newStream(c.Chunks(), c.Config())
 	c.DB.Put(key, keyspace.Entry{Kind: keyspace.Stream, Object: s})
 	c.Record(words...)
-	s.idempotence.recordSettings(c, key)
+	s.RecordSettings(c, key)
 	return s
+}
+
+func newStream(chunks *storage.Chunks, cfg *config.Config) *Stream {
+	return &Stream{
+		chunks: chunks, log: chain.New(chunks, KeySize),
+		idempotence: idempotence{seconds: cfg.StreamIDMPDuration, maxSize: cfg.StreamIDMPMaxSize},
+	}
 }
 
 // Announce has a command recorded and publishes its event. It is for changes that leave a stream's

@@ -102,11 +102,16 @@ func (w *window) sweep(oldest ID) {
 	}
 }
 
+// producerEnd returns the position in byProducer that follows a producer's receipts.
+func (w *window) producerEnd(producer []byte) int {
+	beyond := bytes.Repeat([]byte{0xff}, KeySize+binary.MaxVarintLen64) // any ID and length
+	return w.byProducer.Rank(append(appendString(nil, producer), beyond...))
+}
+
 // count returns the number of receipts from an ID on, and of the producers that they belong to.
 func (w *window) count(oldest ID) (receipts, producers int) {
-	beyond := bytes.Repeat([]byte{0xff}, KeySize+binary.MaxVarintLen64) // any ID and length
 	for next := 0; next < w.byProducer.Len(); {
-		next = w.byProducer.Rank(append(appendString(nil, w.producerAt(next).producer), beyond...))
+		next = w.producerEnd(w.producerAt(next).producer)
 		if !w.producerAt(next - 1).id.Less(oldest) {
 			producers++
 		}

@@ -106,6 +106,7 @@ var corrupt = []struct{ why, body string }{
 	{"is empty", "\x05\x00"},
 	{"is empty", "\x10" + listpack()},
 	{"is empty", "\x12" + each("\x02"+listpack(), "\x02"+listpack())},
+	{"is empty", "\x12" + each("\x01\x00")},
 	{"is empty", "\x0b" + str(fixed(2))},
 
 	{"is repeated", "\x02" + each("\x011", "\xc0\x01")},

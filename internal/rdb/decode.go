@@ -200,23 +200,27 @@ func (next items) then(complete func(*keyspace.Item)) items {
 
 // quicklist reads a list that is a series of nodes. As in Redis, some of them may be empty.
 func (d *Decoder) quicklist(form Form) items {
-	const plainNode, packedNode = 1, 2
 	nodes, node := d.length(), d.plain(formList, 0)
 	return func(item *keyspace.Item) bool {
 		for ; !node(item); nodes-- {
-			switch {
-			case nodes == 0 || !d.ok():
+			if nodes == 0 || !d.ok() {
 				return false
-			case form == formListQuick1:
-				node = d.members(d.ziplist())
-			default:
-				if container := d.length(); container == plainNode {
-					node = d.plain(formList, 1)
-				} else if d.require(container == packedNode, "a list has a node of an unknown kind") {
-					node = d.members(d.listpack())
-				}
 			}
+			node = d.listNode(form)
 		}
 		return true
 	}
+}
+
+func (d *Decoder) listNode(form Form) items {
+	const plainNode, packedNode = 1, 2
+	if form == formListQuick1 {
+		return d.members(d.ziplist())
+	}
+	container := d.length()
+	if container == plainNode {
+		return d.plain(formList, 1).then(func(item *keyspace.Item) { d.require(len(item.Member) > 0, "a list's plain node is empty") })
+	}
+	d.require(container == packedNode, "a list has a node of an unknown kind")
+	return d.members(d.listpack())
 }
