@@ -34,7 +34,9 @@ func (b *Builder) Add(id ID, fields [][]byte) error {
 	if !s.last.Less(id) {
 		return errors.New("a stream's entries are out of order")
 	}
-	s.blocks.rewind(id.prev()) // after XSETID, an entry may follow deleted ones with greater IDs
+	if !s.blocks.open.last.Less(id) { // after XSETID, an entry may follow deleted ones with greater IDs
+		s.blocks.rewind(id.prev())
+	}
 	b.openBlock()
 	s.add(id, fields, &unbounded)
 	return nil

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc64"
+	"slices"
 	"sync"
 
 	"example.org/broker/internal/command"
@@ -97,6 +98,9 @@ func withPayload(ks Keyspace, entry keyspace.Entry, use func(payload []byte)) er
 func (d *dumper) Write(b []byte) (int, error) {
 	if len(d.body)+len(b) > maxPayload {
 		return 0, errors.New("the value is too large to be serialized in one payload")
+	}
+	if need := len(b) + footerSize; cap(d.body)-len(d.body) < need {
+		d.body = slices.Grow(d.body, max(need, len(d.body))) // append would copy a large one five times over
 	}
 	d.body = append(d.body, b...)
 	return len(b), nil
