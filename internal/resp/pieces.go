@@ -1,7 +1,7 @@
 package resp
 
 // BeginBulk starts a binary-safe string of n bytes that do not lie together. They follow through
-// Append, and then EndBulk.
+// Append or Share, and then EndBulk.
 func (w *Writer) BeginBulk(n int) { w.header('$', '$', n) }
 
 // EndBulk ends what BeginBulk started.

@@ -55,10 +55,7 @@ func bitCount(c *keyspace.Call) (err error) {
 	count := 0
 	if !w.Inverted() {
 		start, end := w.bitsOf(&v)
-		for _, piece := range v.Pieces(start/8, end/8) {
-			count += countOnes(piece)
-		}
-		count += onesBefore(&v, end) - onesBefore(&v, start)
+		count = v.Ones(start/8, end/8) + onesBefore(&v, end) - onesBefore(&v, start)
 	}
 	c.Reply.Int(count)
 	return nil
@@ -67,17 +64,6 @@ func bitCount(c *keyspace.Call) (err error) {
 // onesBefore counts the set bits that come before an offset within its byte.
 func onesBefore(v *flat.Value, offset int) int {
 	return bits.OnesCount8(v.At(offset/8) >> (8 - offset%8))
-}
-
-func countOnes(b []byte) (count int) {
-	for ; len(b) >= stride; b = b[stride:] {
-		count += bits.OnesCount64(word(b[0:])) + bits.OnesCount64(word(b[8:])) +
-			bits.OnesCount64(word(b[16:])) + bits.OnesCount64(word(b[24:]))
-	}
-	for _, c := range b {
-		count += bits.OnesCount8(c)
-	}
-	return count
 }
 
 func bitPos(c *keyspace.Call) error {

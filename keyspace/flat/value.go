@@ -106,15 +106,28 @@ func (v *Value) Bytes() []byte {
 	return v.Window(make([]byte, v.Len()), 0)
 }
 
+// Ones counts the set bits in the bytes from start up to end, which must not exceed Len.
+func (v *Value) Ones(start, end int) int {
+	if v.blob != nil {
+		return v.blob.Ones(start, end)
+	}
+	return blob.Ones(v.packed[start:end])
+}
+
 // Reply writes the bytes from start up to end as one string.
 func (v *Value) Reply(w *resp.Writer, start, end int) {
-	if piece := v.Piece(start); len(piece) >= end-start {
+	const lendFrom = 16 << 10 // bytes, from which a reference is worth the copy at the next change
+	if piece := v.Piece(start); len(piece) >= end-start && end-start < lendFrom {
 		w.Bulk(piece[:end-start])
 		return
 	}
 	w.BeginBulk(end - start)
-	for _, piece := range v.Pieces(start, end) {
-		w.Append(piece)
+	for offset, piece := range v.Pieces(start, end) {
+		if len(piece) >= lendFrom {
+			w.Share(v.blob.Lend(offset)[:len(piece)])
+		} else {
+			w.Append(piece)
+		}
 	}
 	w.EndBulk()
 }

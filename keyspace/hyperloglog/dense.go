@@ -3,23 +3,23 @@ package hyperloglog
 import "encoding/binary"
 
 // dense has six bits for each register, from the lowest bit of the first byte upwards.
-type dense []byte
+type dense [registerCount * registerBits / 8]byte
 
 const (
 	registerBits = 6
 	registerMask = 1<<registerBits - 1
-	denseSize    = headerSize + registerCount*registerBits/8
+	denseSize    = headerSize + len(dense{})
 
 	// A group is the fewest registers that fill whole bytes.
 	groupRegisters = 4
 	groupSize      = 3
 )
 
-func (d dense) group(at int) uint32 { return uint32(d[at]) | uint32(d[at+1])<<8 | uint32(d[at+2])<<16 }
+func (d *dense) group(at int) uint32 { return uint32(d[at]) | uint32(d[at+1])<<8 | uint32(d[at+2])<<16 }
 
 // raised returns the group of a register with that register raised to a rank, and where the group lies.
 // It reports false if the register is that high already.
-func (d dense) raised(index int, rank uint8) (group [groupSize]byte, at int, ok bool) {
+func (d *dense) raised(index int, rank uint8) (group [groupSize]byte, at int, ok bool) {
 	at, shift := index/groupRegisters*groupSize, index%groupRegisters*registerBits
 	g := d.group(at)
 	ok = uint8(g>>shift&registerMask) < rank
@@ -27,10 +27,10 @@ func (d dense) raised(index int, rank uint8) (group [groupSize]byte, at int, ok 
 	return [groupSize]byte{byte(g), byte(g >> 8), byte(g >> 16)}, at, ok
 }
 
-// mergeInto works on eight registers at a time, each in one byte of a word.
-func (d dense) mergeInto(r *registers) {
+// mergePortably raises each register to what from has, eight at a time, each in one byte of a word.
+func mergePortably(r *registers, from *dense) {
 	const tops = 0x8080808080808080
-	for rest := r[:]; len(d) >= 2*groupSize && len(rest) >= 8; d, rest = d[2*groupSize:], rest[8:] {
+	for d, rest := from[:], r[:]; len(d) >= 2*groupSize && len(rest) >= 8; d, rest = d[2*groupSize:], rest[8:] {
 		w := uint64(binary.LittleEndian.Uint32(d)) | uint64(binary.LittleEndian.Uint16(d[4:]))<<32
 		w = w&0xffffff | w>>24<<32
 		w = w&0x00000fff00000fff | w&0x00fff00000fff000<<4
@@ -43,13 +43,8 @@ func (d dense) mergeInto(r *registers) {
 	}
 }
 
-// appendDense appends a dense sketch that has the rest of its header from another.
-func (r *registers) appendDense(dst []byte, like sketch) sketch {
-	start := len(dst)
-	dst = append(dst, like[:headerSize]...)
-	dst[start+encodingAt] = denseEncoding
-	for rest := r[:]; len(rest) >= groupRegisters; rest = rest[groupRegisters:] {
-		dst = append(dst, rest[0]|rest[1]<<6, rest[1]>>2|rest[2]<<4, rest[2]>>4|rest[3]<<2)
+func packPortably(to *dense, r *registers) {
+	for d, rest := to[:], r[:]; len(d) >= groupSize && len(rest) >= groupRegisters; d, rest = d[groupSize:], rest[groupRegisters:] {
+		d[0], d[1], d[2] = rest[0]|rest[1]<<6, rest[1]>>2|rest[2]<<4, rest[2]>>4|rest[3]<<2
 	}
-	return dst
 }

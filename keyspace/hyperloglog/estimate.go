@@ -7,12 +7,12 @@ type histogram [registerMask + 1]int
 
 func (r *registers) histogram() (h histogram) {
 	// Most neighbours have one of a few ranks, and would wait for each other on a single counter.
-	var lanes [4][256]uint16
-	for rest := r[:]; len(rest) >= 4; rest = rest[4:] {
-		lanes[0][rest[0]]++
-		lanes[1][rest[1]]++
-		lanes[2][rest[2]]++
-		lanes[3][rest[3]]++
+	var lanes [4][256]uint32
+	for i := 0; i < registerCount-3; i += 4 {
+		lanes[0][r[i]]++
+		lanes[1][r[i+1]]++
+		lanes[2][r[i+2]]++
+		lanes[3][r[i+3]]++
 	}
 	for rank := range h {
 		h[rank] = int(lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank])
@@ -23,11 +23,11 @@ func (r *registers) histogram() (h histogram) {
 func (s sketch) histogram() (h histogram, err error) {
 	if s.isDense() {
 		var r registers
-		err = r.merge(s)
-		return r.histogram(), err
+		mergeDense(&r, s.dense())
+		return r.histogram(), nil
 	}
 	h[0] = registerCount
-	err = sparse(s[headerSize:]).eachRun(func(_, length int, rank uint8) {
+	err = s.sparse().eachRun(func(_, length int, rank uint8) {
 		h[rank] += length
 		h[0] -= length
 	})

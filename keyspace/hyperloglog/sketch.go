@@ -59,6 +59,10 @@ func sketchOf(v *flat.Value) (sketch, error) {
 
 func (s sketch) isDense() bool { return s[encodingAt] == denseEncoding }
 
+func (s sketch) dense() *dense { return (*dense)(s[headerSize:]) }
+
+func (s sketch) sparse() sparse { return sparse(s[headerSize:]) }
+
 func (s sketch) lastEstimate() (estimate int64, fresh bool) {
 	return int64(binary.LittleEndian.Uint64(s[estimateAt:])), s[staleAt]&staleFlag == 0
 }
@@ -76,10 +80,10 @@ type registers [registerCount]uint8
 // merge raises each register to what the sketch has.
 func (r *registers) merge(s sketch) error {
 	if s.isDense() {
-		dense(s[headerSize:]).mergeInto(r)
+		mergeDense(r, s.dense())
 		return nil
 	}
-	return sparse(s[headerSize:]).eachRun(func(first, length int, rank uint8) {
+	return s.sparse().eachRun(func(first, length int, rank uint8) {
 		for i := first; i < first+length; i++ {
 			r[i] = max(r[i], rank)
 		}

@@ -20,18 +20,25 @@ const (
 	maxSparseSize = 2 * registerCount
 )
 
-// run decodes the run at an offset. One that is cut short covers more registers than there are.
-func (s sparse) run(at int) (size, length int, rank uint8) {
+// extent measures the run at an offset. One that is cut short covers more registers than there are.
+func (s sparse) extent(at int) (size, length int) {
 	switch b := s[at]; {
-	case b&rankFlag != 0:
-		return 1, int(b&3) + 1, b>>2&31 + 1
-	case b&longZerosFlag == 0:
-		return 1, int(b) + 1, 0
+	case b&(rankFlag|longZerosFlag) != longZerosFlag:
+		// Short runs of zeros and of ranks alternate at random, so a branch between them would be slow.
+		return 1, int(b&(0x3f>>(b>>7*4))) + 1
 	case at+1 == len(s):
-		return 1, registerCount + 1, 0
+		return 1, registerCount + 1
 	default:
-		return 2, int(b&^longZerosFlag)<<8 + int(s[at+1]) + 1, 0
+		return 2, int(b&^longZerosFlag)<<8 + int(s[at+1]) + 1
 	}
+}
+
+func (s sparse) run(at int) (size, length int, rank uint8) {
+	if b := s[at]; b&rankFlag != 0 {
+		rank = b&^rankFlag>>2 + 1
+	}
+	size, length = s.extent(at)
+	return size, length, rank
 }
 
 func appendZeros(dst []byte, length int) []byte {
@@ -79,7 +86,7 @@ type cursor struct{ at, first int }
 // from if there is none on the way.
 func (s sparse) seek(from cursor, index int) (previous, found cursor, err error) {
 	for previous, found = from, from; found.at < len(s); {
-		size, length, _ := s.run(found.at)
+		size, length := s.extent(found.at)
 		if length > registerCount {
 			break
 		}

@@ -51,7 +51,7 @@ func (u *update) raise(index int, rank uint8) error {
 		}
 		u.setDense(&r)
 	}
-	group, at, raised := dense(u.sketch[headerSize:]).raised(index, rank)
+	group, at, raised := u.sketch.dense().raised(index, rank)
 	switch {
 	case !raised:
 		return nil
@@ -70,7 +70,7 @@ func (u *update) raiseSparse(index int, rank uint8) (done bool, err error) {
 	if rank > maxSparseRank {
 		return false, nil
 	}
-	runs := sparse(u.sketch[headerSize:])
+	runs := u.sketch.sparse()
 	previous, found, err := runs.seek(u.from, index)
 	if found == u.from { // the register may lie before that, and the previous run does
 		previous, found, err = runs.seek(cursor{}, index)
@@ -93,7 +93,7 @@ func (u *update) raiseSparse(index int, rank uint8) (done bool, err error) {
 	u.beginDraft()
 	at := headerSize + found.at
 	u.sketch = slices.Replace(u.sketch, at, at+size, split...)
-	u.sketch = u.sketch[:headerSize+len(sparse(u.sketch[headerSize:]).join(previous.at))]
+	u.sketch = u.sketch[:headerSize+len(u.sketch.sparse().join(previous.at))]
 	u.changed = true
 	return true, nil
 }
@@ -116,7 +116,9 @@ func (u *update) beginDraft() {
 // setDense replaces all the registers.
 func (u *update) setDense(r *registers) {
 	u.beginDraft()
-	u.sketch = r.appendDense(u.sketch[:0], u.sketch)
+	u.sketch = slices.Grow(u.sketch[:headerSize], len(dense{}))[:denseSize]
+	u.sketch[encodingAt] = denseEncoding
+	packDense(u.sketch.dense(), r)
 }
 
 // commit stores and reports the change.

@@ -40,6 +40,10 @@ type span struct {
 type part struct {
 	storage.Chunk
 	bytes []byte
+
+	ones    int32 // the bits that are set, if counted
+	counted bool
+	lent    bool // bytes must stay as they are, and a change needs a copy
 }
 
 // Len is the number of bytes.
@@ -47,7 +51,7 @@ func (b *Blob) Len() int { return b.size }
 
 // Memory is about the number of bytes that the blob takes.
 func (b *Blob) Memory() int {
-	const own, perPart = 80, 8
+	const own, perPart = 96, 8
 	return own + b.held + b.size/PartSize*perPart
 }
 
@@ -59,6 +63,14 @@ func (b *Blob) Piece(offset int) []byte {
 		return p.bytes[within:]
 	}
 	return zeros[:min(PartSize-within, b.size-offset)]
+}
+
+// Lend is Piece for bytes that stay as they are for ever.
+func (b *Blob) Lend(offset int) []byte {
+	if p := b.part(offset / PartSize); p != nil {
+		p.lent = true
+	}
+	return b.Piece(offset)
 }
 
 func (b *Blob) part(number int) *part {
@@ -113,6 +125,11 @@ func (b *Blob) open(chunks *storage.Chunks, number int) *part {
 		p = s.parts[i]
 	}
 	chunks.WillChange(p)
+	if p.lent {
+		b.held -= cap(p.bytes)
+		b.fill(p, p.bytes)
+	}
+	p.counted, p.lent = false, false
 	return p
 }
 
@@ -141,7 +158,7 @@ func (b *Blob) Clone() *Blob {
 	return clone
 }
 
-// fill gives a new part its contents.
+// fill gives a part its own copy of some contents.
 func (b *Blob) fill(p *part, contents []byte) {
 	p.bytes = bytes.Clone(contents)
 	b.held += cap(p.bytes)

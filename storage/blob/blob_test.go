@@ -44,6 +44,11 @@ func (o *owner) expect(want []byte) {
 		}
 		offset += len(piece)
 	}
+	for _, start := range []int{0, len(want) / 3} {
+		if got := o.blob.Ones(start, len(want)-start); got != Ones(want[start:len(want)-start]) {
+			o.Fatalf("%d bits are counted from %d on", got, start)
+		}
+	}
 	if o.blob.Len() != len(want) {
 		o.Fatalf("the blob has %d bytes, want %d", o.blob.Len(), len(want))
 	}

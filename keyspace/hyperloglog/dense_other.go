@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package hyperloglog
+
+func mergeDense(r *registers, from *dense) { mergePortably(r, from) }
+
+func packDense(to *dense, r *registers) { packPortably(to, r) }
