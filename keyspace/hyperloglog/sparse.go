@@ -1,6 +1,9 @@
 package hyperloglog
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // sparse is a series of runs of equal registers:
 //
@@ -79,6 +82,19 @@ func (s sparse) eachRun(visit func(first, length int, rank uint8)) error {
 	return nil
 }
 
+// shortRuns measures the next seven runs and the next eight, if each of those is a single byte.
+func (s sparse) shortRuns(at int) (seven, eight int, ok bool) {
+	const eachByte, eachPair = 0x0101010101010101, 0x0001000100010001
+	if len(s)-at < 8 {
+		return 0, 0, false
+	}
+	w := binary.LittleEndian.Uint64(s[at:])
+	ranks := w >> 7 & eachByte
+	lengths := w&(0x3f*eachByte-0x3c*ranks) + eachByte
+	eight = int((lengths + lengths>>8) & (0xff * eachPair) * eachPair >> 48)
+	return eight - int(lengths>>56), eight, w>>6&eachByte&^ranks == 0
+}
+
 // cursor is the offset of a run, and its first register.
 type cursor struct{ at, first int }
 
@@ -86,6 +102,10 @@ type cursor struct{ at, first int }
 // from if there is none on the way.
 func (s sparse) seek(from cursor, index int) (previous, found cursor, err error) {
 	for previous, found = from, from; found.at < len(s); {
+		if seven, eight, ok := s.shortRuns(found.at); ok && found.first+eight <= index {
+			previous, found = cursor{found.at + 7, found.first + seven}, cursor{found.at + 8, found.first + eight}
+			continue
+		}
 		size, length := s.extent(found.at)
 		if length > registerCount {
 			break
