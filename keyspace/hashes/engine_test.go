@@ -45,7 +45,7 @@ func (b *bare) run(words [][]byte) {
 	b.Args = words
 	entry, err := commands.Resolve(words)
 	if err == nil {
-		err = b.Call.Run(entry.Run)
+		err = b.Run(entry.Run)
 	}
 	if err != nil {
 		b.Fatalf("%s: %v", words, err)
