@@ -1,9 +1,9 @@
 package sortedsets
 
 import (
-	"bytes"
 	"math"
 	"slices"
+	"unsafe"
 
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
@@ -27,7 +27,6 @@ var (
 
 // combination is the arguments of an operation: "numkeys key [key ...] [option ...]".
 type combination struct {
-	call      *keyspace.Call
 	sources   []source
 	aggregate aggregate
 }
@@ -99,7 +98,7 @@ func parseSources(c *keyspace.Call, name string, args [][]byte) (co combination,
 	case count >= int64(len(args)):
 		return co, nil, command.ErrSyntax
 	}
-	co = combination{call: c, sources: make([]source, count)}
+	co = combination{sources: make([]source, count)}
 	for i := range co.sources {
 		if co.sources[i], err = readSource(c, args[1+i]); err != nil {
 			return co, nil, err
@@ -136,32 +135,28 @@ func (co *combination) smallestFirst() {
 
 func (co *combination) union() []Element {
 	co.smallestFirst()
-	totals := newScoreTable(co.call.Chunks())
-	for _, s := range co.sources {
+	largest := co.sources[len(co.sources)-1].len
+	elements, places := make([]Element, 0, largest), make(map[string]int, largest)
+	for i := range co.sources {
+		s := &co.sources[i]
 		for e := range s.elements {
 			e.Score = zeroIfNaN(co.aggregate.weigh(e.Score, s.weight))
-			if total, found := totals.score(e.Member); found {
-				e.Score = co.aggregate.fold(total, e.Score)
+			if at, found := places[string(e.Member)]; found {
+				elements[at].Score = co.aggregate.fold(elements[at].Score, e.Score)
+			} else {
+				places[borrow(e.Member)], elements = len(elements), append(elements, e)
 			}
-			totals.put(e)
 		}
-	}
-	elements := make([]Element, 0, totals.Len())
-	for member, entry := range totals.All {
-		elements = append(elements, Element{member, scoreIn(entry)})
 	}
 	return elements
 }
 
-func (co *combination) intersection() []Element {
-	var result collector
-	for e := range co.common {
-		result.add(e)
-	}
-	return result.elements
-}
+// borrow makes a map's key of a source's member without copying it. No source changes while it is read.
+func borrow(member []byte) string { return unsafe.String(unsafe.SliceData(member), len(member)) }
 
-// common yields the members that every source has, each valid until the next.
+func (co *combination) intersection() []Element { return slices.Collect(co.common) }
+
+// common yields the members that every source has.
 func (co *combination) common(yield func(Element) bool) {
 	co.smallestFirst()
 	first, others := &co.sources[0], co.sources[1:]
@@ -186,49 +181,28 @@ func (co *combination) difference() []Element {
 
 	// A much smaller source is cheaper to go through once than to ask about each member. So the time
 	// is linear in the sources' sizes, however many there are.
-	excluded := newScoreTable(co.call.Chunks())
+	excluded := map[string]bool{}
 	others = slices.DeleteFunc(others, func(s source) bool {
 		small := s.len <= first.len/4
 		if small {
 			for e := range s.elements {
-				excluded.put(e)
+				excluded[borrow(e.Member)] = true
 			}
 		}
 		return small
 	})
 
-	var result collector
+	var elements []Element
 	for e := range first.elements {
-		_, found := excluded.score(e.Member)
+		found := excluded[string(e.Member)]
 		for i := 0; i < len(others) && !found; i++ {
 			_, found = others[i].score(e.Member)
 		}
 		if !found {
-			result.add(e)
+			elements = append(elements, e)
 		}
 	}
-	return result.elements
-}
-
-// collector keeps copies of elements, with their members side by side in a few blocks.
-type collector struct {
-	elements []Element
-	block    []byte
-}
-
-func (co *collector) add(e Element) {
-	const smallest, largest = 256, 64 << 10
-	if len(e.Member) > smallest {
-		e.Member = bytes.Clone(e.Member)
-	} else {
-		if cap(co.block)-len(co.block) < len(e.Member) {
-			co.block = make([]byte, 0, min(2*cap(co.block)+smallest, largest))
-		}
-		start := len(co.block)
-		co.block = append(co.block, e.Member...)
-		e.Member = co.block[start:]
-	}
-	co.elements = append(co.elements, e)
+	return elements
 }
 
 // aggregate is how the scores that a member has in several sources become one.

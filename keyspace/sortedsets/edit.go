@@ -58,14 +58,27 @@ func storable(score float64) float64 {
 // insert adds a member that the set does not have.
 func (ed *editor) insert(e Element) {
 	e.Score = storable(e.Score)
-	if ed.tree == nil {
-		var fits bool
-		if ed.packed, fits = ed.packed.insert(e); fits {
-			return
-		}
-		ed.unpack()
+	if _, at := ed.packed.place(e); !ed.pack(at, e) {
+		ed.tree.insertAt(ed.tree.rank(e), e)
 	}
-	ed.tree.insertAt(ed.tree.rank(e), e)
+}
+
+// append is insert for an element that is known to come last.
+func (ed *editor) append(e Element) {
+	e.Score = storable(e.Score)
+	if !ed.pack(len(ed.packed), e) {
+		ed.tree.insertAt(ed.tree.Len(), e)
+	}
+}
+
+// pack puts an element at an offset of a packed set. If it cannot, the set is a tree afterwards.
+func (ed *editor) pack(at int, e Element) (done bool) {
+	if ed.tree == nil {
+		if ed.packed, done = ed.packed.insertAt(at, e); !done {
+			ed.unpack()
+		}
+	}
+	return done
 }
 
 func (ed *editor) unpack() {
@@ -116,11 +129,7 @@ func Store(c *keyspace.Call, key []byte, elements []Element, event string) {
 	slices.SortFunc(elements, compare)
 	ed := editor{Set: Set{packed: c.Scratch()}, chunks: c.Chunks()}
 	for _, e := range elements {
-		if ed.tree == nil {
-			ed.insert(e)
-		} else {
-			ed.tree.insertAt(ed.tree.Len(), Element{e.Member, storable(e.Score)})
-		}
+		ed.append(e)
 	}
 	c.DB.Overwrite(key, ed.entry())
 	c.Changed(key, config.EventSortedSet, event)

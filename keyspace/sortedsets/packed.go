@@ -19,9 +19,8 @@ import (
 type packed []byte
 
 const (
-	recordHeader     = 2
-	maxPackedMember  = 0xff
-	maxPackedMembers = 128
+	recordHeader    = 2
+	maxPackedMember = 0xff
 )
 
 // These methods are about the first record.
@@ -56,12 +55,15 @@ func (p packed) offset(rank int) (at int) {
 	return at
 }
 
-// find returns the offset of a member's record.
+// find returns the offset of a member's record. Members tend to share their length and their beginning,
+// so it tries their last bytes first.
 func (p packed) find(member []byte) (at int, found bool) {
-	for ; at < len(p); at += p[at:].size() {
-		if int(p[at]) == len(member) && bytes.Equal(p[at:].member(), member) {
+	for size := len(member); at < len(p); {
+		next := at + p[at:].size()
+		if int(p[at]) == size && (size == 0 || p[next-1] == member[size-1] && bytes.Equal(p[next-size:next], member)) {
 			return at, true
 		}
+		at = next
 	}
 	return at, false
 }
@@ -94,7 +96,7 @@ func (p packed) walk(span Span, from end, yield func(Element) bool) {
 		}
 		return
 	}
-	offsets := make([]uint16, 0, maxPackedMembers)
+	offsets := make([]uint16, 0, 128)
 	for range span.Len() {
 		offsets, at = append(offsets, uint16(at)), at+p[at:].size()
 	}
@@ -105,13 +107,12 @@ func (p packed) walk(span Span, from end, yield func(Element) bool) {
 	}
 }
 
-// insert adds a new member in place, or reports false if the set would then be too large to be packed.
-func (p packed) insert(e Element) (packed, bool) {
+// insertAt adds a record in place, or reports false if the set would then be too large to be packed.
+func (p packed) insertAt(at int, e Element) (packed, bool) {
 	score := math.Float64bits(e.Score)
 	scoreBytes := scoreSize - bits.TrailingZeros64(score)/8
 	size := recordHeader + scoreBytes + len(e.Member)
-	rank, at := p.place(e)
-	if len(e.Member) > maxPackedMember || len(p)+size > keyspace.MaxPacked || rank+p[at:].len() >= maxPackedMembers {
+	if len(e.Member) > maxPackedMember || len(p)+size > keyspace.MaxPacked {
 		return p, false
 	}
 	p = slices.Grow(p, size)[:len(p)+size]

@@ -30,14 +30,19 @@ func readSource(c *keyspace.Call, key []byte) (source, error) {
 	return s, nil
 }
 
-// elements yields all of them, each valid until the next.
+// elements yields all of them, valid until the key changes.
 func (s *source) elements(yield func(Element) bool) {
 	if s.plain == nil {
 		s.sorted.Ascending(Span{0, s.len})(yield)
 		return
 	}
+	var block []byte // an item lasts only until the next, so members are copied side by side
 	for item := range sets.Type.Items(*s.plain) {
-		if !yield(Element{item.Member, 1}) {
+		size := len(item.Member)
+		if cap(block)-len(block) < size {
+			block = make([]byte, 0, max(size, min(16*s.len, 64<<10)))
+		}
+		if block = append(block, item.Member...); !yield(Element{block[len(block)-size:], 1}) {
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package sortedsets
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -22,7 +21,7 @@ type tree struct {
 	// index is nil until the chain is too long to search for a member. It is never stored, but built
 	// again on loading, which spares checkpoints half of their work. ZSCAN's cursors are places in it,
 	// so it is not replaced while any member is left.
-	index *scoreTable
+	index *index
 }
 
 const (
@@ -61,7 +60,7 @@ func decodeTree(d *storage.Decoder) keyspace.Object {
 
 func (t *tree) indexIfLarge() {
 	if t.Len() > maxUnindexed || t.Bytes() > maxUnindexedBytes {
-		t.index = newScoreTable(t.chunks)
+		t.index = newIndex(t.chunks)
 		t.walk(Span{0, t.Len()}, lowest, func(e Element) bool {
 			t.index.put(e)
 			return true
@@ -73,10 +72,8 @@ func (t *tree) score(member []byte) (float64, bool) {
 	if t.index != nil {
 		return t.index.score(member)
 	}
-	for at := t.Seek(0); at.Valid(); at.Next() {
-		if element := at.Element(); bytes.Equal(element[scoreSize:], member) {
-			return decodeElement(element).Score, true
-		}
+	if element := t.Find(scoreSize, member); element != nil {
+		return decodeElement(element).Score, true
 	}
 	return 0, false
 }
@@ -100,7 +97,11 @@ func (t *tree) walk(span Span, from end, yield func(Element) bool) {
 // insertAt adds a new member at the rank where it belongs.
 func (t *tree) insertAt(rank int, e Element) {
 	var buffer elementBuffer
-	t.Insert(rank, buffer.encode(e))
+	if rank == t.Len() {
+		t.Append(buffer.encode(e))
+	} else {
+		t.Insert(rank, buffer.encode(e))
+	}
 	if t.index != nil {
 		t.index.put(e)
 	} else {

@@ -77,6 +77,18 @@ func (c *Chain) SearchFunc(reached func(key []byte) bool) int {
 	return start + sort.Search(n.count, func(i int) bool { return reached(c.key(n.element(i))) })
 }
 
+// Find returns the first element that consists of any skip bytes and then tail, or nil. It takes O(n).
+func (c *Chain) Find(skip int, tail []byte) []byte {
+	for start := 0; start < c.Len(); {
+		leaf, _ := c.leafAt(start)
+		if element := leaf.find(skip, tail); element != nil {
+			return element
+		}
+		start += leaf.count
+	}
+	return nil
+}
+
 // Insert puts a copy of element before position i.
 func (c *Chain) Insert(i int, element []byte) {
 	c.chunks.MakeRoom()

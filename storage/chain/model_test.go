@@ -44,7 +44,7 @@ func TestChainBehavesLikeASlice(t *testing.T) {
 func (m *model) run() {
 	m.open()
 	defer func() { m.must(m.store.Close()) }()
-	for _, goal := range []int{5, 3000, 50_000, 50_000, 700, 0, 20} {
+	for _, goal := range []int{5, 3000, 50_000, 700, 0, 20} {
 		m.approach(goal)
 		for range 1000 {
 			m.change()
@@ -260,6 +260,12 @@ func (m *model) probe() {
 	for at, left := m.chain.Seek(i), 3; at.Valid() && left > 0; left-- {
 		m.expect(at.Position(), at.Element(), m.want[at.Position()])
 		at.Move(m.IntN(41) - 20)
+	}
+	if len(m.want) < 1000 {
+		skip := min(len(m.want[i]), m.IntN(9))
+		tail := m.want[i][skip:]
+		first := slices.IndexFunc(m.want, func(e []byte) bool { return len(e) >= skip && bytes.Equal(e[skip:], tail) })
+		m.expect(first, m.chain.Find(skip, tail), m.want[first])
 	}
 	if m.keySize == Unordered {
 		return

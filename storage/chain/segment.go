@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -34,6 +35,24 @@ func (s *segment) element(i int) []byte {
 	size, prefix := binary.Uvarint(at)
 	end := prefix + int(size)
 	return at[prefix:end:end]
+}
+
+// find is Chain.Find. Most elements are ruled out without decoding them: by the first byte of their
+// length, or else by their own last byte.
+func (s *segment) find(skip int, tail []byte) []byte {
+	var buffer [binary.MaxVarintLen64]byte
+	size := skip + len(tail)
+	last := binary.PutUvarint(buffer[:], uint64(size)) + size - 1
+	for i, offset := range s.offsets {
+		at := s.slab[offset:]
+		if at[0] != buffer[0] || len(at) <= last || len(tail) > 0 && at[last] != tail[len(tail)-1] {
+			continue
+		}
+		if element := s.element(i); len(element) == size && bytes.Equal(element[skip:], tail) {
+			return element
+		}
+	}
+	return nil
 }
 
 // add puts an element into the slab and returns its offset.
