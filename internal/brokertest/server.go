@@ -54,9 +54,14 @@ func Start(t testing.TB, flags ...string) *Server {
 	return start(t, os.Getenv("BROKER_TEST_SERVER"), flags)
 }
 
-// StartRedis is like [Start] but always runs Redis, by default syncing every write. Without a redis-server
-// it skips the test, or fails it in CI.
+// StartRedis is like [Start] but always runs Redis, by default syncing every write. See [RedisPath].
 func StartRedis(t testing.TB, flags ...string) *Server {
+	t.Helper()
+	return start(t, RedisPath(t), flags)
+}
+
+// RedisPath finds redis-server. Without one it skips the test, or fails it in CI.
+func RedisPath(t testing.TB) string {
 	t.Helper()
 	path, err := exec.LookPath(cmp.Or(os.Getenv("BROKER_TEST_REDIS"), "redis-server"))
 	if err != nil {
@@ -65,7 +70,7 @@ func StartRedis(t testing.TB, flags ...string) *Server {
 		}
 		t.Skipf("needs redis-server in PATH or BROKER_TEST_REDIS: %v", err)
 	}
-	return start(t, path, flags)
+	return path
 }
 
 func start(t testing.TB, redis string, flags []string) *Server {
@@ -179,10 +184,7 @@ func freeAddr(preferred string) (string, error) {
 }
 
 func (s *Server) launchOnce() error {
-	cmd, err := s.command()
-	if err != nil {
-		return err
-	}
+	cmd := s.command()
 	logStart := len(s.Log())
 	p, err := startProcess(cmd, &s.log)
 	if err != nil {
@@ -203,22 +205,28 @@ func (s *Server) launchOnce() error {
 	return fmt.Errorf("the server did not start (%v):\n%s", cmd.ProcessState, log)
 }
 
-func (s *Server) command() (*exec.Cmd, error) {
+func (s *Server) command() *exec.Cmd {
 	host, port, _ := net.SplitHostPort(s.Addr)
 	place := []string{"--port", port, "--dir", s.Dir}
 	if s.IsRedis() {
 		likeTheBroker := []string{"--bind", host, "--appendonly", "yes", "--appendfsync", "always", "--save", ""}
-		return exec.Command(s.redis, slices.Concat(place, likeTheBroker, s.flags)...), nil
+		return exec.Command(s.redis, slices.Concat(place, likeTheBroker, s.flags)...)
 	}
+	return Command(s.t, slices.Concat(place, s.flags)...)
+}
+
+// Command returns the broker's command line with exactly these arguments, for a test to run itself.
+func Command(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		t.Fatal(err)
 	}
-	cmd := exec.Command(self, slices.Concat(place, s.flags)...)
+	cmd := exec.Command(self, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BROKER_TEST_") })
 	// The race detector would otherwise sleep for a second at every clean exit.
 	cmd.Env = append(cmd.Env, brokerMarker+"=1", "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
-	return cmd, nil
+	return cmd
 }
 
 // serves reports whether our process, and not one that took its port, answers and has finished loading.

@@ -1,0 +1,151 @@
+package endtoend
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"testing"
+
+	"example.org/broker/internal/brokertest"
+)
+
+func TestASubscriberThatStopsReadingIsDisconnectedAndSlowsNobody(t *testing.T) {
+	s := brokertest.Start(t, "--client-output-buffer-limit", "pubsub 1mb 0 0")
+	stuck, reader, publisher := s.Dial(), s.Dial(), s.Dial()
+	stuck.Do("SUBSCRIBE", "news")
+	reader.Do("SUBSCRIBE", "news")
+	message := strings.Repeat("m", 100_000)
+	for sent := 0; publisher.Do("PUBLISH", "news", message).Int() == 2; sent++ {
+		receive(t, reader.Client, `["message" "news" "m"*100000]`)
+		if sent > 1000 {
+			t.Fatal("the subscriber is still connected after 100 MB")
+		}
+	}
+	await(t, publisher.Client, "client_output_buffer_limit_disconnections", 1)
+}
+
+func TestASubscriberThatIsBehindCanStillUnsubscribe(t *testing.T) {
+	s := brokertest.Start(t)
+	behind, publisher := s.Dial(), s.Dial()
+	behind.Do("SUBSCRIBE", "news")
+	for range 20 {
+		publisher.Expect("1", "PUBLISH", "news", strings.Repeat("m", 1<<20))
+	}
+	must(t, behind.Send("UNSUBSCRIBE"))
+	must(t, brokertest.Poll(func() (bool, error) { return publisher.Do("PUBSUB", "NUMSUB", "news").Elems[1].Int() == 0, nil }))
+}
+
+func TestPipeliningWithoutReadingHoldsLittleMemoryAndLosesNoReply(t *testing.T) {
+	s := brokertest.Start(t)
+	greedy, other := s.Dial(), s.Dial()
+	const requests, size = 300, 1 << 20
+	other.Do("SET", "big", strings.Repeat("v", size))
+	must(t, greedy.SendRaw(bytes.Repeat([]byte("GET big\r\n"), requests)))
+	await(t, other.Client, "mem_clients_normal", size/2)
+	if held := info(t, other.Client, "mem_clients_normal"); held > 8*size {
+		t.Errorf("the clients hold %d bytes", held)
+	}
+	for range requests {
+		if reply, err := greedy.Receive(); err != nil || len(reply.Text) != size {
+			t.Fatalf("got %d bytes, %v", len(reply.Text), err)
+		}
+	}
+}
+
+// Many clients write a whole pipeline before they read, so a server that stops reading hangs them.
+func TestAPipelineLargerThanTheSocketBuffersIsAnswered(t *testing.T) {
+	c := brokertest.Start(t).Dial()
+	const requests = 1500
+	text := strings.Repeat("e", 60_000)
+	must(t, c.SendRaw(bytes.Repeat(brokertest.Encode([]string{"ECHO", text}), requests)))
+	for range requests {
+		if reply, err := c.Receive(); err != nil || reply.Text != text {
+			t.Fatalf("got %d bytes, %v", len(reply.Text), err)
+		}
+	}
+}
+
+func TestTheLargestClientsGoWhenAllTogetherHoldTooMuch(t *testing.T) {
+	s := brokertest.Start(t, "--maxmemory-clients", "4mb")
+	small, large := s.Dial(), s.Dial()
+	_ = large.SendRaw(append([]byte("*2\r\n$4\r\nECHO\r\n$100000000\r\n"), make([]byte, 8<<20)...)) // it may be cut off
+	expectClosed(t, large.Client)
+	await(t, small.Client, "evicted_clients", 1)
+}
+
+func TestAClientThatHalfClosesGetsItsReplies(t *testing.T) {
+	c := brokertest.Start(t).Dial()
+	value := strings.Repeat("v", 8<<20)
+	must(t, c.SendRaw(brokertest.Encode([]string{"RPUSH", "q", value}, []string{"LRANGE", "q", "0", "-1"},
+		[]string{"INCR", "n"}, []string{"BLPOP", "empty", "0"}, []string{"LPOP", "q"})))
+	must(t, c.CloseWrite())
+	for _, want := range []string{"1", `["v"*8388608]`, "1", "nil-array"} {
+		receive(t, c.Client, want)
+	}
+	expectClosed(t, c.Client)
+}
+
+func TestBadInputClosesThatConnectionOnly(t *testing.T) {
+	s := brokertest.Start(t, "--client-query-buffer-limit", "1mb")
+	bystander := s.Dial()
+	queued := brokertest.Encode([]string{"SET", "k", strings.Repeat("v", 600_000)})
+	for input, want := range map[string]string{
+		"*1\r\n$-2\r\n":                    "invalid bulk length",
+		"*1\r\n$536870913\r\n":             "invalid bulk length",
+		"*2\r\n$4\r\nECHO\r\n$2000000\r\n": "request exceeds client-query-buffer-limit",
+		"*2147483647\r\n" + strings.Repeat("$0\r\n\r\n", 50_000): "request exceeds client-query-buffer-limit",
+		"MULTI\r\n" + string(queued) + string(queued):            "request exceeds client-query-buffer-limit",
+	} {
+		c := s.Dial()
+		_ = c.SendRaw([]byte(input)) // it may be cut off
+		reply, err := c.Receive()
+		for err == nil && reply.Kind == brokertest.Simple {
+			reply, err = c.Receive()
+		}
+		if err != nil || reply.Text != "ERR Protocol error: "+want {
+			t.Fatalf("%.40q: got %s, %v", input, reply, err)
+		}
+		expectClosed(t, c.Client)
+	}
+	bystander.Expect("0", "DBSIZE")
+}
+
+func TestClientsBeyondTheLimitAreToldSo(t *testing.T) {
+	s := brokertest.Start(t)
+	first := s.Dial()
+	first.Expect("+OK", "CONFIG", "SET", "maxclients", "1")
+	extra := s.Dial()
+	receive(t, extra.Client, "-ERR max number of clients reached")
+	expectClosed(t, extra.Client)
+	first.Expect("+PONG", "PING")
+}
+
+// Badger takes keys of up to 65,000 bytes, and transactions of some hundred KB as it is set up here.
+func TestKeysValuesAndTransactionsMayExceedBadgersLimits(t *testing.T) {
+	s := brokertest.Start(t)
+	c := s.Dial()
+	key, value := strings.Repeat("k\x00\r\n", 50_000), strings.Repeat("0123456789\xff", 2<<20)
+	c.Expect("+OK", "SET", key, value)
+	c.Expect("1", "RPUSH", key+"list", value)
+	c.Expect(`"1-1"`, "XADD", key+"stream", "1-1", key, value)
+	transaction := [][]string{{"MULTI"}}
+	for i := range 20_000 {
+		transaction = append(transaction, []string{"SET", strconv.Itoa(i), value[:1100]})
+	}
+	must(t, c.SendRaw(brokertest.Encode(append(transaction, []string{"EXEC"})...)))
+	for range len(transaction) + 1 {
+		_, err := c.Receive()
+		must(t, err)
+	}
+
+	for _, end := range []func(){s.Kill, s.Stop} {
+		end()
+		s.Restart()
+		c = s.Dial()
+		c.Expect("20003", "DBSIZE")
+		entry := c.Do("XRANGE", key+"stream", "-", "+").Elems[0].Elems[1]
+		if c.Do("GET", key).Text != value || c.Do("LINDEX", key+"list", "0").Text != value || entry.Elems[1].Text != value {
+			t.Fatal("a large value came back changed")
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package endtoend
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"example.org/broker/internal/brokertest"
+)
+
+func limitFiles(t *testing.T, s *brokertest.Server, files uint64) {
+	t.Helper()
+	var limit unix.Rlimit
+	must(t, unix.Prlimit(s.Pid, unix.RLIMIT_NOFILE, nil, &limit))
+	limit.Cur = files
+	must(t, unix.Prlimit(s.Pid, unix.RLIMIT_NOFILE, &limit, nil))
+}
+
+func TestClientsCannotTakeTheStoresFileDescriptors(t *testing.T) {
+	s := brokertest.Start(t)
+	first := s.Dial()
+	first.Do("PING")
+	limitFiles(t, s, 64)
+	for range 200 {
+		s.Dial()
+	}
+	await(t, first.Client, "rejected_connections", 200-64)
+
+	for range 20 { // through several journal files
+		first.Do("RPUSH", "q", strings.Repeat("v", 1<<20))
+	}
+	first.Expect("+OK", "SAVE")
+	first.Expect("20", "LLEN", "q")
+}
+
+func TestAcceptingResumesOnceThereAreFileDescriptorsAgain(t *testing.T) {
+	s := brokertest.Start(t)
+	first := s.Dial()
+	first.Do("PING")
+	limitFiles(t, s, 3)
+	late := s.Dial()
+	must(t, late.Send("PING"))
+	must(t, brokertest.Poll(func() (bool, error) { return strings.Contains(s.Log(), "cannot accept connections"), nil }))
+	first.Expect("+PONG", "PING")
+	limitFiles(t, s, 1024)
+	receive(t, late.Client, "+PONG")
+}

@@ -1,0 +1,127 @@
+package endtoend
+
+import (
+	"errors"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"example.org/broker/internal/brokertest"
+	"example.org/broker/internal/config"
+	"example.org/broker/internal/server"
+	"example.org/broker/storage/disk"
+)
+
+// slowDisk makes durable writes slow, and stalls or fails them on request.
+type slowDisk struct {
+	disk.Real
+	stall   sync.Mutex
+	writing atomic.Int32
+	failing atomic.Bool
+}
+
+type slowFile struct {
+	disk.File
+	disk *slowDisk
+}
+
+func (d *slowDisk) Open(path string, mode disk.Mode) (disk.File, error) {
+	f, err := d.Real.Open(path, mode)
+	if mode == disk.Durable {
+		f = slowFile{f, d}
+	}
+	return f, err
+}
+
+func (f slowFile) WriteAt(p []byte, offset int64) (int, error) {
+	f.disk.writing.Add(1)
+	defer f.disk.writing.Add(-1)
+	time.Sleep(5 * time.Millisecond)
+	f.disk.stall.Lock()
+	defer f.disk.stall.Unlock()
+	if f.disk.failing.Load() {
+		return 0, errors.New("input/output error")
+	}
+	return f.File.WriteAt(p, offset)
+}
+
+// onSlowDisk runs a server in this process. It returns a way to connect, and one to stop the server.
+func onSlowDisk(t *testing.T, d *slowDisk) (dial func() *brokertest.Client, stop func() error) {
+	t.Helper()
+	cfg := config.Default()
+	cfg.Dir, cfg.Port = t.TempDir(), int64(freePort(t))
+	must(t, config.Find("notify-keyspace-events").In(&cfg).Set("El"))
+	s, err := server.Open(cfg, server.Options{Log: zerolog.Nop(), FS: d})
+	must(t, err)
+	ended := make(chan error, 1)
+	go func() { ended <- s.Run() }()
+	stop = sync.OnceValue(func() error {
+		s.Stop()
+		return <-ended
+	})
+	t.Cleanup(func() { _ = stop() })
+	dial = func() *brokertest.Client {
+		c, err := brokertest.Dial(s.Addr().String())
+		must(t, err)
+		t.Cleanup(func() { c.Close() })
+		return c
+	}
+	warmUp := dial()
+	for range 20 { // until the server has learnt that the disk is slow
+		_, err := warmUp.Do("INCR", "warm-up")
+		must(t, err)
+	}
+	return dial, stop
+}
+
+// witnesses sends a write that stalls on the disk, and returns every client that could learn of it,
+// with what it is then to receive.
+func witnesses(t *testing.T, d *slowDisk, dial func() *brokertest.Client) map[*brokertest.Client]string {
+	t.Helper()
+	writer, reader, waiter, subscriber, unrelated := dial(), dial(), dial(), dial(), dial()
+	must(t, waiter.Send("BLPOP", "q", "0"))
+	await(t, unrelated, "blocked_clients", 1)
+	_, err := subscriber.Do("SUBSCRIBE", "__keyevent@0__:rpush")
+	must(t, err)
+
+	d.stall.Lock()
+	must(t, writer.Send("RPUSH", "q", "a", "b"))
+	must(t, brokertest.Poll(func() (bool, error) { return d.writing.Load() > 0, nil }))
+	must(t, reader.Send("LLEN", "q"))
+	// What depends on no write does not wait, and shows that the server has had time to answer the rest.
+	for range 20 {
+		must(t, unrelated.Send("PUBLISH", "elsewhere", "m"))
+		receive(t, unrelated, "0")
+	}
+	return map[*brokertest.Client]string{
+		writer: "2", reader: "1", waiter: `["q" "a"]`, subscriber: `["message" "__keyevent@0__:rpush" "q"]`,
+	}
+}
+
+func TestWhatCouldSeeAWriteLeavesOnceItIsDurable(t *testing.T) {
+	d := &slowDisk{}
+	dial, _ := onSlowDisk(t, d)
+	waiting := witnesses(t, d, dial)
+	d.stall.Unlock()
+	for c, want := range waiting {
+		receive(t, c, want)
+	}
+}
+
+func TestNobodyLearnsOfAWriteThatFailed(t *testing.T) {
+	d := &slowDisk{}
+	dial, stop := onSlowDisk(t, d)
+	waiting := witnesses(t, d, dial)
+	d.failing.Store(true)
+	d.stall.Unlock()
+	for c := range waiting {
+		expectClosed(t, c)
+	}
+	if err := stop(); err == nil || !strings.Contains(err.Error(), "input/output error") {
+		t.Errorf("the server ended with %v", err)
+	}
+}
