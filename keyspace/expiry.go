@@ -12,6 +12,9 @@ func (db *DB) Passed(deadline int64) bool {
 
 // expire deletes an overdue key.
 func (db *DB) expire(key []byte) {
+	if db.keyspace.Paused {
+		return
+	}
 	db.keyspace.Stats.Expired++
 	db.remove(key, config.EventExpired, "expired")
 }

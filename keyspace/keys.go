@@ -40,7 +40,8 @@ func countKeys(c *Call, lookUp func([]byte) (Entry, bool)) error {
 }
 
 func randomKey(c *Call) error {
-	for c.DB.Len() > 0 {
+	const pausedTries = 1000 // overdue keys then stay, and there may be no others
+	for tries := 0; c.DB.Len() > 0 && (!c.DB.keyspace.Paused || tries < pausedTries); tries++ {
 		key, entry := c.DB.table.Random()
 		if !c.DB.Passed(entry.Deadline) {
 			c.Reply.Bulk(key)

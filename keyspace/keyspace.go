@@ -46,6 +46,8 @@ type Keyspace struct {
 	// Now is the time, in Unix milliseconds, at which commands run. It stands still during a command or
 	// a transaction, and is set from the journal during a replay.
 	Now int64
+	// Paused makes lookups hide an overdue key instead of deleting it. No write may run meanwhile.
+	Paused bool
 
 	dbs     [config.Databases]DB
 	config  *config.Config

@@ -45,13 +45,14 @@ func (c *client) clientUnpause() error {
 }
 
 func (s *Server) unpause() {
-	s.pause = pause{}
+	s.pause, s.Keyspace.Paused = pause{}, false
 	s.postponed.drain((*client).reconsider)
 }
 
 // postpone reports whether a request must wait for the end of the pause, and has the client do so.
 func (c *client) postpone(cmd *entry) bool {
 	s := c.server
+	s.Keyspace.Paused = true // no earlier, since the transaction that began the pause may go on to write
 	if !s.pause.all && !c.wouldRun(cmd, command.Write|command.Pausable) {
 		return false
 	}
