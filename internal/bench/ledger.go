@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"example.org/broker/internal/histogram"
 )
 
 // The ways in which a server can fail the check.
@@ -31,7 +33,7 @@ type ledger struct {
 	sent         uint64
 	delivered    uint64
 	lastDelivery time.Duration
-	latency      histogram
+	latency      histogram.Histogram
 }
 
 type page struct {
@@ -72,7 +74,7 @@ func (l *ledger) deliver(member int, payload []byte, now time.Duration) error {
 	}
 	l.delivered++
 	l.lastDelivery = now
-	l.latency.record(now - p.sentAt[slot])
+	l.latency.Record(now - p.sentAt[slot])
 	return nil
 }
 

@@ -6,23 +6,6 @@ import (
 	"time"
 )
 
-func TestPercentilesAreWithinOnePercent(t *testing.T) {
-	for _, unit := range []time.Duration{time.Nanosecond, time.Microsecond, time.Second} {
-		var h histogram
-		for n := range time.Duration(10_000) {
-			h.record((n + 1) * unit)
-		}
-		for p, n := range map[float64]time.Duration{1: 100, 50: 5000, 99: 9900, 99.9: 9990, 100: 10_000} {
-			if got, want := h.percentile(p), n*unit; got < want || got > want+want/100 {
-				t.Errorf("p%v is %v, want %v", p, got, want)
-			}
-		}
-	}
-	if got := new(histogram).summary(); got != (percentiles{}) {
-		t.Errorf("an empty histogram gives %v", got)
-	}
-}
-
 func TestALateMessageKeepsItsScheduledTime(t *testing.T) {
 	s := newSchedule(workload{rate: 1000, duration: time.Second})
 	if got := s.due(5, time.Minute); got != 5*time.Millisecond {

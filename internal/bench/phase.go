@@ -43,7 +43,7 @@ func (t *trial) exchange(ctx context.Context, weight uint64) error {
 	if err != nil {
 		return err
 	}
-	r.count, r.elapsed, r.latency = t.ledger.delivered*weight, t.ledger.lastDelivery, t.ledger.latency.summary()
+	r.count, r.elapsed, r.latency = t.ledger.delivered*weight, t.ledger.lastDelivery, summarize(&t.ledger.latency)
 	t.results = append(t.results, r)
 	return t.linger()
 }

@@ -1,23 +1,27 @@
 package bench
 
-import "time"
+import (
+	"time"
+
+	"example.org/broker/internal/histogram"
+)
 
 const probeInterval = time.Millisecond
 
 // startProbe times a PING about every millisecond, until stop is called. It
 // runs outside the loop, so that it waits for the server and not for the load.
 func startProbe(server target) (stop func() (percentiles, error)) {
-	var times histogram
+	var times histogram.Histogram
 	stopped, outcome := make(chan struct{}), make(chan error)
 	go func() { outcome <- probe(server, &times, stopped) }()
 	return func() (percentiles, error) {
 		close(stopped)
 		err := <-outcome
-		return times.summary(), err
+		return summarize(&times), err
 	}
 }
 
-func probe(server target, times *histogram, stopped <-chan struct{}) error {
+func probe(server target, times *histogram.Histogram, stopped <-chan struct{}) error {
 	c, err := server.dial()
 	if err != nil {
 		return err
@@ -30,7 +34,7 @@ func probe(server target, times *histogram, stopped <-chan struct{}) error {
 		if err := c.do("PING"); err != nil {
 			return err
 		}
-		times.record(time.Since(start))
+		times.Record(time.Since(start))
 		select {
 		case <-stopped:
 			return nil
