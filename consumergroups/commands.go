@@ -47,7 +47,7 @@ var Commands = keyspace.Family{Group: "stream", Category: "stream", Commands: []
 		Name: "xreadgroup", Summary: "Gives a consumer new or idle entries, or waits for one, or repeats its pending ones.",
 		Syntax: "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] STREAMS key [key ...] id [id ...]",
 		Arity:  -7, Flags: cmd.Write | cmd.Blocking, Run: xreadgroup,
-		Keys: []cmd.KeySpec{{Flags: reads, First: 4, Keyword: "STREAMS", Last: -1, Half: true}},
+		Keys: []cmd.KeySpec{{Flags: reads, First: 4, Keyword: "STREAMS", Last: -1, Half: true, Search: groupReadKeys}},
 	},
 	{
 		Name: "xack", Syntax: "key group id [id ...]", Summary: "Takes entries off the pending list.",
@@ -91,3 +91,16 @@ var Commands = keyspace.Family{Group: "stream", Category: "stream", Commands: []
 		Arity: 4, Flags: cmd.ReadOnly, Keys: keyOfSubcommand(reads), Run: infoConsumers,
 	},
 }}
+
+// groupReadKeys finds the keys of XREADGROUP as the command does. Looking for the keyword would stop at
+// a group or consumer named STREAMS, and hide the real keys from access control.
+func groupReadKeys(words [][]byte) [][]byte {
+	for i := 1; i < len(words); i++ {
+		if cmd.Is(words[i], "GROUP") {
+			i += 2
+		} else if rest := words[i+1:]; cmd.Is(words[i], "STREAMS") {
+			return rest[:len(rest)/2]
+		}
+	}
+	return nil
+}

@@ -64,9 +64,6 @@ func NewCatalog[C any](table *command.Table[C]) *Catalog {
 			name: e.Name, index: i, flags: e.Flags, keys: e.Keys, categories: e.Flags.Categories(e.Category),
 			channels: channelUses[e.Name], container: e.Subcommands != nil, sorts: e.Name == "sort" || e.Name == "sort_ro",
 		}
-		if e.Name == "xreadgroup" {
-			c.commands[i].keys = []command.KeySpec{{Flags: e.Keys[0].Flags, Search: groupReadKeys}}
-		}
 		c.byName[e.Name] = &c.commands[i]
 		for _, category := range c.commands[i].categories {
 			if !slices.Contains(c.categories, category) {
@@ -75,19 +72,6 @@ func NewCatalog[C any](table *command.Table[C]) *Catalog {
 		}
 	}
 	return c
-}
-
-// groupReadKeys finds the keys of XREADGROUP as the command does. Its specification would take a group
-// or consumer named STREAMS for the keyword, and leave the real keys unchecked.
-func groupReadKeys(words [][]byte) [][]byte {
-	for i := 1; i < len(words); i++ {
-		if command.Is(words[i], "GROUP") {
-			i += 2
-		} else if rest := words[i+1:]; command.Is(words[i], "STREAMS") {
-			return rest[:len(rest)/2]
-		}
-	}
-	return nil
 }
 
 // Command returns the command with this index in the table.

@@ -2,19 +2,22 @@
 package host
 
 import (
-	"math"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// FileLimit is the number of files that the process may have open.
-func FileLimit() int {
+// FilesAreScarce reports whether the last few file descriptors are all that is left. Those are for the
+// store, which must never run out. A new descriptor is always the lowest free one, so its number tells.
+func FilesAreScarce() bool {
 	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
-		return math.MaxInt32
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // cannot fail with these arguments
+	fd, err := unix.Dup(unix.Stderr)               // Go sees to it that this one is open
+	if err != nil {
+		return true
 	}
-	return int(min(limit.Cur, math.MaxInt32))
+	defer unix.Close(fd)
+	return uint64(fd) >= limit.Cur-min(limit.Cur/3, 512)
 }
 
 // CPUTime is what the process has used.

@@ -55,17 +55,19 @@ func commandsPage() string {
 }
 
 func settingsPage() string {
-	page := notice + "# Settings\n\n[Configuration](configuration.md) says how to give them. " +
-		"`CONFIG SET` changes those that are not marked as fixed.\n\n| Setting | Default | Meaning |\n|---|---|---|\n"
-	for _, s := range config.Settings {
-		value, meaning := "", strings.ReplaceAll(s.Help, "`", "")
-		if s.Default != "" {
-			value = "`" + s.Default + "`"
+	page := notice + "# Settings\n\n[Configuration](configuration.md) says how to give them. `CONFIG SET` changes those that are not fixed.\n"
+	for _, topic := range config.Topics {
+		page += fmt.Sprintf("\n## %s\n\n| Setting | Default | Meaning |\n|---|---|---|\n", topic.Title)
+		for _, s := range topic.Settings {
+			value, meaning := "", strings.ReplaceAll(s.Help, "`", "")
+			if s.Default != "" {
+				value = "`" + s.Default + "`"
+			}
+			if s.Fixed {
+				meaning += " Fixed."
+			}
+			page += row("`"+s.Name+"`", value, meaning)
 		}
-		if s.Fixed {
-			meaning += " Fixed."
-		}
-		page += row("`"+s.Name+"`", value, meaning)
 	}
 	return page
 }

@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-
-	"example.org/broker/internal/config"
 )
 
 func (s *Server) infoCommands(r *report) {
@@ -31,16 +28,13 @@ func (s *Server) infoErrors(r *report) {
 }
 
 func (s *Server) infoLatency(r *report) {
-	percentiles := strings.Fields(config.Find("latency-tracking-info-percentiles").In(&s.config).String())
 	for i, stats := range s.stats.commands {
 		if !s.config.LatencyTracking || stats.latency.Count() == 0 {
 			continue
 		}
 		var parts []string
-		for _, text := range percentiles {
-			if p, err := strconv.ParseFloat(text, 64); err == nil && p >= 0 && p <= 100 {
-				parts = append(parts, fmt.Sprintf("p%g=%.3f", p, stats.latency.Percentile(p).Seconds()*1e6))
-			}
+		for _, p := range s.config.LatencyPercentiles {
+			parts = append(parts, fmt.Sprintf("p%g=%.3f", p, stats.latency.Percentile(p).Seconds()*1e6))
 		}
 		r.add("latency_percentiles_usec_"+s.commands.All[i].Name, strings.Join(parts, ","))
 	}

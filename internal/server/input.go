@@ -66,6 +66,8 @@ func (in *input) consume(n int) {
 func (c *client) canExecute() bool {
 	unread := c.out.Len()
 	backedUp := unread >= smallBacklog && (unread >= maxBacklog || len(c.pending()) < maxBacklog)
+	// A subscriber has a limit of its own, and must be able to unsubscribe from what floods it.
+	backedUp = backedUp && (unread >= maxBacklog || !c.subscriber.Subscribed())
 	return !backedUp && !c.closing && !c.wait.active() && !c.heldBack() && !c.server.stopping
 }
 

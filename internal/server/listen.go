@@ -120,7 +120,7 @@ func (s *Server) accept(l net.Listener) {
 
 // admit takes a new connection if there is room for it.
 func (s *Server) admit(conn net.Conn, secure bool) {
-	if int64(len(s.clients)+s.handshakes) >= s.config.MaxClients || takesReservedFile(conn.(syscall.Conn)) {
+	if int64(len(s.clients)+s.handshakes) >= s.config.MaxClients || host.FilesAreScarce() {
 		if secure { // it could not read the reason
 			s.stats.rejectedConnections++
 			conn.Close()
@@ -182,14 +182,4 @@ func (s *Server) isProtected() bool { return s.config.ProtectedMode && s.users.D
 func isLocal(addr net.Addr) bool {
 	tcp, isTCP := addr.(*net.TCPAddr)
 	return !isTCP || tcp.IP.IsLoopback()
-}
-
-// takesReservedFile keeps descriptors free for the store, which must never run out of them. A new
-// descriptor is always the lowest free one, so its number tells how many are in use.
-func takesReservedFile(conn syscall.Conn) (takes bool) {
-	limit := host.FileLimit()
-	if raw, err := conn.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { takes = int(fd) >= limit-min(limit/3, 512) })
-	}
-	return takes
 }
