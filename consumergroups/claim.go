@@ -1,6 +1,7 @@
 package consumergroups
 
 import (
+	"cmp"
 	"math"
 
 	"example.org/broker/internal/command"
@@ -152,12 +153,10 @@ type scanningClaim struct {
 const looksPerClaim = 10
 
 func xautoclaim(c *keyspace.Call) error {
+	// Redis counts the hit or miss first, but reports a mistake in the arguments ahead of a missing group.
+	s, g, missing := editGroup(c, editStream)
 	var cl scanningClaim
-	if err := cl.parse(c.Args[4:], c.Now()); err != nil {
-		return err
-	}
-	s, g, err := editGroup(c, editStream)
-	if err != nil {
+	if err := cmp.Or(cl.parse(c.Args[4:], c.Now()), missing); err != nil {
 		return err
 	}
 	cl.begin(c, g)
