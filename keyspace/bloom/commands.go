@@ -1,5 +1,5 @@
 // Package bloom has scalable Bloom filters, with the commands of the RedisBloom module. Their sizes, hash
-// functions and dumps are RedisBloom's too, so that a filter can move between the two.
+// functions and dump format follow that module's too.
 package bloom
 
 import (
