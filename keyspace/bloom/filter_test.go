@@ -8,6 +8,14 @@ import (
 	"example.org/broker/internal/brokertest"
 )
 
+func connect(t *testing.T) *brokertest.Conn {
+	server := brokertest.Start(t, "--appendfsync", "no")
+	if server.IsRedis() {
+		t.Skip("Redis needs the RedisBloom module for this")
+	}
+	return server.Dial()
+}
+
 // numbered returns a command that has the numbers from first up to end as its items.
 func numbered(name, key string, first, end int) []string {
 	words := []string{name, key}
@@ -27,7 +35,7 @@ func countYes(r brokertest.Reply) (yes int) {
 // The expected figures are those of RedisBloom. They depend on which items collide, and so on every detail
 // of its sizes and hashes.
 func TestFiltersAreRedisBlooms(t *testing.T) {
-	c := brokertest.Start(t).Dial()
+	c := connect(t)
 	c.Do("BF.RESERVE", "f", "0.001", "100")
 	c.Do(numbered("BF.MADD", "f", 0, 4000)...)
 	layers := c.Do("BF.DEBUG", "f").Strings()
@@ -39,8 +47,7 @@ func TestFiltersAreRedisBlooms(t *testing.T) {
 
 func TestDumpRestoresAFilterThatKeepsItsPromises(t *testing.T) {
 	const items, errorRate = 30_000, 0.01
-	server := brokertest.Start(t)
-	c := server.Dial()
+	c := connect(t)
 	for _, capacity := range []string{"500", "2000000"} {
 		c.Do("FLUSHALL")
 		c.Do("BF.RESERVE", "f", fmt.Sprint(errorRate), capacity)
@@ -66,7 +73,7 @@ func TestDumpRestoresAFilterThatKeepsItsPromises(t *testing.T) {
 }
 
 func TestDamagedDumpIsRefusedOrUsable(t *testing.T) {
-	c := brokertest.Start(t, "--appendfsync", "no").Dial()
+	c := connect(t)
 	c.Do("BF.INSERT", "f", "CAPACITY", "2", "ITEMS", "a", "b", "c", "d", "e", "f")
 	header := c.Do("BF.SCANDUMP", "f", "0").Elems[1].Text
 	for at := range len(header) {
