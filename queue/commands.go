@@ -53,11 +53,11 @@ var Commands = keyspace.Family{Group: "list", Category: "list", Commands: []keys
 	},
 	{
 		Name: "lmpop", Syntax: multiPopSyntax, Summary: "Takes elements from the first list that has any.",
-		Arity: -4, Flags: cmd.Write, Keys: []cmd.KeySpec{{Flags: takes, First: 1, Counted: true}}, Run: lmpop,
+		Arity: -4, Flags: cmd.Write, Keys: []cmd.KeySpec{{Flags: takes, First: 1, Counted: true}}, Run: multiPop.Pop,
 	},
 	{
 		Name: "blmpop", Syntax: "timeout " + multiPopSyntax, Summary: "LMPOP that waits for an element.",
-		Arity: -5, Flags: cmd.Write | cmd.Blocking, Keys: []cmd.KeySpec{{Flags: takes, First: 2, Counted: true}}, Run: blmpop,
+		Arity: -5, Flags: cmd.Write | cmd.Blocking, Keys: []cmd.KeySpec{{Flags: takes, First: 2, Counted: true}}, Run: multiPop.BlockingPop,
 	},
 	{
 		Name: "lmove", Syntax: moveSyntax, Summary: "Moves an element from one list's end to another's, in one step.",

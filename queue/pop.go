@@ -55,32 +55,7 @@ func (at end) blockingPop(c *keyspace.Call) error {
 	return nil
 }
 
-func lmpop(c *keyspace.Call) error {
-	request, err := command.ParseMultiPop(c.Args[1:], parseEnd)
-	if err != nil {
-		return err
-	}
-	popped, err := tryMultiPop(c, request)
-	if err == nil && !popped {
-		c.Reply.NullArray()
-	}
-	return err
-}
-
-func blmpop(c *keyspace.Call) error {
-	request, err := command.ParseMultiPop(c.Args[2:], parseEnd)
-	if err != nil {
-		return err
-	}
-	timeout, err := command.Seconds(c.Args[1], c.Now())
-	if err != nil {
-		return err
-	}
-	if popped, err := tryMultiPop(c, request); popped || err != nil {
-		return err
-	}
-	return waitForList(c, request.Keys, timeout)
-}
+var multiPop = keyspace.MultiPop[end]{Kind: keyspace.List, ParseEnd: parseEnd, Try: tryMultiPop}
 
 func tryMultiPop(c *keyspace.Call, m command.MultiPop[end]) (popped bool, err error) {
 	key, l, err := firstList(c, m.Keys)

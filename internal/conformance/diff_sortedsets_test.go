@@ -57,7 +57,10 @@ func sortScannedScores(_ []string, r *reply) {
 	var pairs []reply
 	for pair := range slices.Chunk(found.Elems, 2) {
 		score, err := strconv.ParseFloat(pair[len(pair)-1].Text, 64)
-		pairs = append(pairs, reply{Kind: brokertest.Bulk, Text: fmt.Sprint(pair[0], score+0, err)})
+		if score == 0 {
+			score = 0 // without its sign
+		}
+		pairs = append(pairs, reply{Kind: brokertest.Bulk, Text: fmt.Sprint(pair[0], score, err)})
 	}
 	sortReplies(pairs)
 	found.Elems = pairs

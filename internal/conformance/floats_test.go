@@ -16,7 +16,7 @@ func floatTexts(count int) []string {
 	texts := []string{
 		"", " 1", "1 ", "+1", "+-1", "-0", "0e-999", "007", ".5", "5.", ".", "1e", "1E+2", "1_0", "1\x00", "0b1",
 		"0x10", "-0X1p4", "0x.8", "0x1e", "0x", "0x1p", "0x1p-2000", "1e400", "1e-400", "4e-324", "1e23",
-		"inf", "+INF", "-Infinity", "infinit", "nan", "-nan", "9007199254740993", "4611686018427387904", "-9223372036854775808",
+		"inf", "+INF", "-Infinity", "infi", "nan", "-nan", "9007199254740993", "4611686018427387904", "-9223372036854775808",
 	}
 	random := rand.New(rand.NewPCG(1, 0))
 	add := func(f float64, digits int) { texts = append(texts, strconv.FormatFloat(f, 'g', digits, 64)) }
@@ -48,7 +48,7 @@ func TestFloatsAreReadAndWrittenAsByRedis(t *testing.T) {
 			if f, ok := resp.ParseFloat([]byte(text)); ok {
 				got = string(resp.AppendFloat(nil, f))
 			}
-			if want, err := redis.Client.Receive(); err != nil || got != want.Text {
+			if want, err := redis.Receive(); err != nil || got != want.Text {
 				t.Fatalf("%q becomes %s, and in Redis %s (%v)", text, got, want, err)
 			}
 		}

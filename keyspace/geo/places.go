@@ -14,15 +14,17 @@ import (
 func geoadd(c *keyspace.Call) error {
 	var options sortedsets.AddOptions
 	triples := c.Args[2:]
+flags:
 	for ; len(triples) > 0; triples = triples[1:] {
-		if command.Is(triples[0], "NX") {
+		switch {
+		case command.Is(triples[0], "NX"):
 			options.OnlyNew = true
-		} else if command.Is(triples[0], "XX") {
+		case command.Is(triples[0], "XX"):
 			options.OnlyExisting = true
-		} else if command.Is(triples[0], "CH") {
+		case command.Is(triples[0], "CH"):
 			options.CountChanged = true
-		} else {
-			break
+		default:
+			break flags
 		}
 	}
 	if len(triples) == 0 || len(triples)%3 != 0 || options.OnlyNew && options.OnlyExisting {

@@ -68,11 +68,11 @@ var Commands = keyspace.Family{Group: "sorted-set", Category: "sortedset", Comma
 	},
 	{
 		Name: "zmpop", Syntax: multiPopSyntax, Summary: "Takes members from the first sorted set that has any.",
-		Arity: -4, Flags: cmd.Write, Keys: []cmd.KeySpec{{Flags: takes, First: 1, Counted: true}}, Run: zmpop,
+		Arity: -4, Flags: cmd.Write, Keys: []cmd.KeySpec{{Flags: takes, First: 1, Counted: true}}, Run: multiPop.Pop,
 	},
 	{
 		Name: "bzmpop", Syntax: "timeout " + multiPopSyntax, Summary: "ZMPOP that waits for a member.",
-		Arity: -5, Flags: cmd.Write | cmd.Blocking, Keys: []cmd.KeySpec{{Flags: takes, First: 2, Counted: true}}, Run: bzmpop,
+		Arity: -5, Flags: cmd.Write | cmd.Blocking, Keys: []cmd.KeySpec{{Flags: takes, First: 2, Counted: true}}, Run: multiPop.BlockingPop,
 	},
 	{
 		Name: "zcard", Syntax: "key", Summary: "Counts the members.",

@@ -1,8 +1,6 @@
 package sortedsets
 
 import (
-	"time"
-
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
 )
@@ -42,7 +40,7 @@ func (from end) blockingPop(c *keyspace.Call) error {
 		return err
 	}
 	if ed.empty() {
-		return waitForSet(c, keys, timeout)
+		return c.Block(keyspace.Wait{Keys: keys, Kind: keyspace.SortedSet, Timeout: timeout})
 	}
 	c.Reply.Array(3)
 	c.Reply.Bulk(key)
@@ -50,32 +48,7 @@ func (from end) blockingPop(c *keyspace.Call) error {
 	return nil
 }
 
-func zmpop(c *keyspace.Call) error {
-	request, err := command.ParseMultiPop(c.Args[1:], parseEnd)
-	if err != nil {
-		return err
-	}
-	popped, err := tryMultiPop(c, request)
-	if err == nil && !popped {
-		c.Reply.NullArray()
-	}
-	return err
-}
-
-func bzmpop(c *keyspace.Call) error {
-	request, err := command.ParseMultiPop(c.Args[2:], parseEnd)
-	if err != nil {
-		return err
-	}
-	timeout, err := command.Seconds(c.Args[1], c.Now())
-	if err != nil {
-		return err
-	}
-	if popped, err := tryMultiPop(c, request); popped || err != nil {
-		return err
-	}
-	return waitForSet(c, request.Keys, timeout)
-}
+var multiPop = keyspace.MultiPop[end]{Kind: keyspace.SortedSet, ParseEnd: parseEnd, Try: tryMultiPop}
 
 func parseEnd(arg []byte) (end, error) {
 	switch {
@@ -108,10 +81,6 @@ func firstSet(c *keyspace.Call, keys [][]byte) ([]byte, editor, error) {
 		}
 	}
 	return nil, editor{}, nil
-}
-
-func waitForSet(c *keyspace.Call, keys [][]byte, timeout time.Duration) error {
-	return c.Block(keyspace.Wait{Keys: keys, Kind: keyspace.SortedSet, Timeout: timeout})
 }
 
 // take moves a span at this end out of the set and into the reply.

@@ -10,8 +10,9 @@ import (
 
 const errTooMany command.Error = "ERR value is out of range"
 
-// maxRepeatedBytes bounds a reply with repeats, whose size the set itself does not.
-const maxRepeatedBytes = 512 << 20
+// maxRepeats bounds a draw with repetition, whose time and reply the set itself does not. It is the
+// same for hashes and sets.
+const maxRepeats = 1 << 24
 
 func zrandmember(c *keyspace.Call) error {
 	if len(c.Args) > 2 {
@@ -52,7 +53,7 @@ func randomMembers(c *keyspace.Call) error {
 	case count >= 0:
 		shape.begin(w, int(count))
 		drawDistinct(int(count), size, func(rank int) { shape.write(w, set.at(rank)) })
-	case -count > int64(maxRepeatedBytes/(set.bytes()/size+16)):
+	case -count > maxRepeats:
 		return errTooMany
 	default:
 		shape.begin(w, int(-count))
@@ -61,13 +62,6 @@ func randomMembers(c *keyspace.Call) error {
 		}
 	}
 	return nil
-}
-
-func (s Set) bytes() int {
-	if s.tree != nil {
-		return s.tree.Bytes()
-	}
-	return len(s.packed)
 }
 
 // drawDistinct picks count of the ranks below size, in O(count). It is Floyd's algorithm, by which
