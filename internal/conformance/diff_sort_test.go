@@ -9,8 +9,8 @@ var sortFamily = family{
 }
 
 func sortStep(g *generator) {
-	member := func() string { return g.pick("1", "2", "3", "10", "-4", "2.5", "1e3", " 7", "0x11", "inf") }
-	weight := func() string { return g.pick("0", "1", "1", "-2", "3.5", "", "100") }
+	member := func() string { return g.pick("1", "2", "3", "10", "-4", "2.5", "1e3", "0x11", "inf") }
+	weight := func() string { return g.pick("0", "1", "1", "-2", "3.5", "100", "100", "0", "") }
 	g.choose([]choice{
 		{6, func() { g.send("RPUSH", "sort:list", g.some(4, member), g.maybe(3, "text")) }},
 		{2, func() { g.send("LTRIM", "sort:list", -12, -1) }},

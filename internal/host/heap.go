@@ -80,10 +80,14 @@ func PaceCollector() {
 	setsPercent, setsLimit := os.Getenv("GOGC") == "", os.Getenv("GOMEMLIMIT") == ""
 	go func() {
 		percent, limit := int64(100), int64(math.MaxInt64)
+		var quiet lull
 		for ticker := time.NewTicker(100 * time.Millisecond); ; <-ticker.C {
+			if quiet.began(metric("/gc/heap/allocs:bytes")) {
+				Purge()
+			}
 			// Either setting stops the world, so small changes are not made.
 			live := metric("/gc/heap/live:bytes")
-			if next := gcPercent(live); setsPercent && differs(next, percent, 4) {
+			if next := gcPercent(live, metric("/gc/scan/heap:bytes")); setsPercent && differs(next, percent, 4) {
 				percent = next
 				debug.SetGCPercent(int(percent))
 			}
@@ -100,12 +104,31 @@ func PaceCollector() {
 // differs reports whether a and b are more than 1/n apart.
 func differs(a, b, n int64) bool { return max(a, b)-min(a, b) > max(a, b)/n }
 
-// gcPercent keeps the collector's headroom at a quarter of the live heap, but at no less than
-// minHeadroom. The heap is mostly slabs without pointers, so a collection is cheap: Go's default would
-// waste memory on a large heap, and collect a small one hundreds of times a second.
-func gcPercent(live int64) int64 {
+// gcPercent keeps the collector's headroom at a tenth of the live heap, or up to a quarter if much of
+// that has pointers, but at no less than minHeadroom. Slabs without pointers are cheap to collect: Go's
+// default would waste memory on a large heap, and collect a small one hundreds of times a second.
+func gcPercent(live, withPointers int64) int64 {
 	const minHeap = 4 << 20
-	return max(25, 100*minHeadroom/max(live, minHeap))
+	return 100 * max(minHeadroom, live/10, min(withPointers, live/4)) / max(live, minHeap)
+}
+
+// lull notices when a burst of allocation is over. Its garbage would otherwise stay for minutes.
+type lull struct {
+	allocated, purgedAt int64 // readings of all bytes ever allocated
+	quietTicks          int
+}
+
+func (l *lull) began(allocated int64) bool {
+	const trickle, ticks = 64 << 10, 20
+	if l.quietTicks++; allocated-l.allocated > trickle {
+		l.quietTicks = 0
+	}
+	l.allocated = allocated
+	if l.quietTicks < ticks || allocated-l.purgedAt < 2*minHeadroom {
+		return false
+	}
+	l.purgedAt = allocated
+	return true
 }
 
 // softLimit gives way when more than the wanted limit is needed, as after maxmemory was lowered.

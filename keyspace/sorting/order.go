@@ -91,7 +91,7 @@ func (es *elements) weigh(c *keyspace.Call, o *options) error {
 			continue
 		}
 		if found {
-			if es.all[i].score, found = parseScore(weight); !found {
+			if es.all[i].score, found = resp.ParseFloat(weight); !found {
 				return errNotNumbers
 			}
 		}
@@ -111,17 +111,6 @@ func (es *elements) addWeighed(member, weight []byte, found bool) {
 	} else {
 		e.score = -1
 	}
-}
-
-// parseScore is as lenient as C's strtod on a C string.
-func parseScore(text []byte) (float64, bool) {
-	if n, ok := resp.ParseInt(text); ok {
-		return float64(n), true
-	}
-	if text, _, _ = bytes.Cut(text, []byte{0}); len(text) == 0 {
-		return 0, true
-	}
-	return resp.ParseFloat(bytes.TrimLeft(text, " \t\n\v\f\r"))
 }
 
 // comparison never finds different members equal, so that a replay stores the same list. Under ALPHA

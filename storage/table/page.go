@@ -45,7 +45,7 @@ const (
 )
 
 func newContents(entries, size int) contents {
-	return contents{slots: make([]uint32, slotsFor(entries)), slab: slices.Grow([]byte(nil), size+size/4)}
+	return contents{slots: make([]uint32, slotsFor(entries)), slab: slices.Grow([]byte(nil), size+size/8)}
 }
 
 func slotsFor(entries int) int { return entries*7/4 + 4 }
@@ -227,7 +227,11 @@ func (c *contents) adopt(hash uint64, from *contents, original record) {
 
 // reserve adds room for a record to the slab. It is all zeros, since no byte of a slab is used twice.
 func (c *contents) reserve(size int) (offset uint32, r record) {
-	if cap(c.slab)-len(c.slab) < size {
+	switch {
+	case cap(c.slab)-len(c.slab) >= size:
+	case len(c.slab) == c.live: // with nothing to leave out a move is cheap, and small steps waste less
+		c.slab = append(slices.Grow([]byte(nil), c.live+size+max(c.live/8, 64)), c.slab...)
+	default:
 		c.repack(size)
 	}
 	start := len(c.slab)
