@@ -79,7 +79,7 @@ func collect(t *keyspace.Type, source keyspace.Entry, start, end int) *elements 
 }
 
 // weigh finds what each element is to be sorted by.
-func (es *elements) weigh(c *keyspace.Call, o *options) error {
+func (es *elements) weigh(c *keyspace.Call, o *options) (err error) {
 	if o.alpha && o.by == nil {
 		return nil
 	}
@@ -92,14 +92,14 @@ func (es *elements) weigh(c *keyspace.Call, o *options) error {
 		}
 		if found {
 			if es.all[i].score, found = resp.ParseFloat(weight); !found {
-				return errNotNumbers
+				err = errNotNumbers // Redis too goes on, which shows in keymiss events
 			}
 		}
 	}
 	if o.alpha {
 		*es = weighed
 	}
-	return nil
+	return err
 }
 
 func (es *elements) addWeighed(member, weight []byte, found bool) {
