@@ -5,6 +5,7 @@ import (
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/resp"
 	"example.org/broker/storage"
+	"example.org/broker/storage/table"
 )
 
 // Family is a family of commands that work on keys.
@@ -97,14 +98,14 @@ func (c *Call) Record(words ...[]byte) {
 
 // Read returns the object at a key for reading, or nil if there is no such key. It is for kinds whose
 // values are always objects of type T.
-func Read[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.Read(key)) }
+func Read[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.read(key)) }
 
 // Edit is Read for a command that may go on to change the object.
-func Edit[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.Edit(key)) }
+func Edit[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.edit(key)) }
 
-func objectOf[T Object](entry Entry, found bool) (T, error) {
-	object, ok := entry.Object.(T)
-	if found && !ok {
+func objectOf[T Object](ref table.Ref) (T, error) {
+	object, ok := ref.Object().(T)
+	if ref.Found() && !ok {
 		return object, command.ErrWrongType
 	}
 	return object, nil

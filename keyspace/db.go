@@ -33,16 +33,24 @@ func (db *DB) Expiring() int { return db.table.WithDeadline() }
 // AverageTTL is the mean time in milliseconds that the keys with a deadline have left.
 func (db *DB) AverageTTL() int64 { return max(db.table.MeanDeadline()-db.keyspace.Now, 0) }
 
+// Prefetch brings keys that are about to be looked up into the processor's cache. It changes nothing.
+func (db *DB) Prefetch(keys [][]byte) { db.table.Prefetch(keys) }
+
+// WorthPrefetching reports whether lookups are likely to miss the processor's cache.
+func (db *DB) WorthPrefetching() bool { return db.table.Len() > 20_000 }
+
 // Peek looks a key up without counting a hit, a miss or a use. The entry must not be changed.
 func (db *DB) Peek(key []byte) (Entry, bool) {
 	return db.unlessOverdue(key, db.table.Find(key)).Entry()
 }
 
 // Read is Peek on behalf of a client that wants to read the value.
-func (db *DB) Read(key []byte) (Entry, bool) {
+func (db *DB) Read(key []byte) (Entry, bool) { return db.read(key).Entry() }
+
+func (db *DB) read(key []byte) table.Ref {
 	ref := db.inspect(key)
 	db.keyspace.noteUse(ref)
-	return ref.Entry()
+	return ref
 }
 
 // Inspect is Read for a command that only asks about a key, as TYPE does, and so leaves it idle.
@@ -60,14 +68,15 @@ func (db *DB) inspect(key []byte) table.Ref {
 }
 
 // Edit looks a key up for a command that may go on to change its object, or its packed value in place.
-func (db *DB) Edit(key []byte) (Entry, bool) {
+func (db *DB) Edit(key []byte) (Entry, bool) { return db.edit(key).Entry() }
+
+func (db *DB) edit(key []byte) table.Ref {
 	ref := db.unlessOverdue(key, db.table.Open(key))
 	db.keyspace.noteUse(ref)
-	entry, found := ref.Entry()
-	if entry.Object != nil {
+	if ref.Object() != nil {
 		db.willChange(ref)
 	}
-	return entry, found
+	return ref
 }
 
 func (db *DB) unlessOverdue(key []byte, ref table.Ref) table.Ref {

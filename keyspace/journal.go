@@ -37,10 +37,7 @@ func (db *DB) Record(words ...[]byte) {
 		e.Count(db.index)
 		e.Int(now)
 	}
-	e.Count(len(words))
-	for _, word := range words {
-		e.Bytes(word)
-	}
+	e.List(words)
 }
 
 // Replay runs the commands of a batch from the journal. Keys do not expire meanwhile: those that did

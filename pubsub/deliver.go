@@ -9,10 +9,17 @@ var words = [kinds]struct{ subscribe, unsubscribe, message string }{
 	shardChannel: {"ssubscribe", "sunsubscribe", "smessage"},
 }
 
+const (
+	// From sharedFrom subscribers on, a topic's messages are not copied for each. They are encoded one
+	// after another into a slab of the topic's, so a subscriber's output refers to a whole run of them.
+	sharedFrom = 8
+	maxSlab    = 64 << 10
+)
+
 // message is the buffers in which a message is encoded, once for each protocol that needs it.
 type message struct {
 	encoder resp.Writer
-	encoded [2][]byte
+	scratch [2][]byte
 }
 
 // deliver sends a message to the subscribers of a topic, which may be nil, and returns their number.
@@ -20,29 +27,44 @@ func (h *Hub) deliver(t *topic, k kind, name, payload []byte) int {
 	if t == nil {
 		return 0
 	}
-	m := &h.message
+	var encoded [2][]byte
+	shared := len(t.subscriptions) >= sharedFrom || resp.Shareable(payload) || resp.Shareable(name)
 	for _, sub := range t.subscriptions {
 		w, protocol := sub.inbox.NextMessage(), 0
 		if w.RESP3 {
 			protocol = 1
 		}
-		if len(m.encoded[protocol]) == 0 {
+		if encoded[protocol] == nil {
+			m := &h.message
 			m.encoder.RESP3 = w.RESP3
 			encode(&m.encoder, t, k, name, payload)
-			m.encoded[protocol] = m.encoder.Drain(m.encoded[protocol])
+			if shared {
+				encoded[protocol] = t.keep(&m.encoder, protocol)
+			} else {
+				m.scratch[protocol] = m.encoder.Drain(m.scratch[protocol][:0])
+				encoded[protocol] = m.scratch[protocol]
+			}
 		}
-		if encoded := m.encoded[protocol]; resp.Shareable(encoded) {
-			w.Share(encoded)
+		if shared {
+			w.Share(encoded[protocol])
 		} else {
-			w.Append(encoded)
-		}
-	}
-	for protocol, encoded := range m.encoded {
-		if m.encoded[protocol] = encoded[:0]; resp.Shareable(encoded) {
-			m.encoded[protocol] = nil
+			w.Append(encoded[protocol])
 		}
 	}
 	return len(t.subscriptions)
+}
+
+// keep moves an encoded message to memory that never changes. Slabs start small, as most topics are quiet.
+func (t *topic) keep(encoder *resp.Writer, protocol int) []byte {
+	slab, size := t.slabs[protocol], encoder.Len()
+	if size > maxSlab/16 {
+		return encoder.Drain(make([]byte, 0, size))
+	}
+	if cap(slab)-len(slab) < size {
+		slab = make([]byte, 0, min(2*cap(slab)+size, maxSlab))
+	}
+	t.slabs[protocol] = encoder.Drain(slab)
+	return t.slabs[protocol][len(slab):]
 }
 
 func encode(w *resp.Writer, t *topic, k kind, name, payload []byte) {

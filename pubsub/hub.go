@@ -31,6 +31,7 @@ const (
 type topic struct {
 	name          string
 	subscriptions []*subscription
+	slabs         [2][]byte // for each protocol; see sharedFrom
 }
 
 type subscription struct {

@@ -33,6 +33,15 @@ func (e *Encoder) Bool(set bool) {
 // Bytes writes a string.
 func (e *Encoder) Bytes(b []byte) { e.buf = append(binary.AppendUvarint(e.buf, uint64(len(b))), b...) }
 
+// List writes a count and as many strings.
+func (e *Encoder) List(items [][]byte) {
+	buf := binary.AppendUvarint(e.buf, uint64(len(items)))
+	for _, b := range items {
+		buf = append(binary.AppendUvarint(buf, uint64(len(b))), b...)
+	}
+	e.buf = buf
+}
+
 // String writes a string.
 func (e *Encoder) String(s string) {
 	e.buf = append(binary.AppendUvarint(e.buf, uint64(len(s))), s...)

@@ -12,6 +12,9 @@ const (
 	largeBatch = 4 << 20
 )
 
+// maxGathered is the size from which a batch takes so long to write that the sync hardly adds to it.
+const maxGathered = 1 << 20
+
 // maxOpenBatch is the size at which writes should wait for the batch before.
 const maxOpenBatch = 32 << 20
 
@@ -37,6 +40,19 @@ func (s *Store) Latest() uint64 {
 
 // Committed is the number of the last batch that is as durable as the settings ask.
 func (s *Store) Committed() uint64 { return s.end.Batch }
+
+// Gather reports whether to look for more input before Commit. While each look brings more records, they
+// might as well share one sync, so the batch stays open for as long as a few syncs take.
+func (s *Store) Gather() bool {
+	size, before := len(s.open.buf), s.gathered
+	if size == before || size >= maxGathered || s.sealed > s.Committed() {
+		return false
+	}
+	if s.gathered = size; before == 0 {
+		s.gatheringSince = time.Now()
+	}
+	return time.Since(s.gatheringSince) < min(4*s.writeTime, slowWrite)
+}
 
 // Commit writes the open batch, which is whole or absent after a crash. On a fast disk it is committed
 // on return. Otherwise Options.Wake is called when it is time to call Commit again, and meanwhile
@@ -69,7 +85,7 @@ func (s *Store) Flush() {
 
 func (s *Store) seal() {
 	batch, durable := s.open.buf, s.settings.Sync == SyncAlways
-	s.open.buf, s.spare = s.spare, nil
+	s.open.buf, s.spare, s.gathered = s.spare, nil, 0
 	s.sealed++
 	s.journalBytes += journal.Footprint(len(batch), durable)
 	if s.writeTime < slowWrite && len(batch) < largeBatch {

@@ -93,6 +93,9 @@ type Store struct {
 	writeTime    time.Duration    // a moving average
 	journalBytes int64            // since the last complete checkpoint
 
+	gathered       int // the open batch's size at the last Gather
+	gatheringSince time.Time
+
 	syncInBackground atomic.Bool
 	stopSyncing      chan struct{}
 	background       sync.WaitGroup // the goroutines that use the journal

@@ -69,8 +69,16 @@ func (b *Buffer) Append(encoded []byte) { b.tail = append(b.room(len(encoded)), 
 // Shareable reports whether encoded bytes are large enough to be worth Share.
 func Shareable(encoded []byte) bool { return len(encoded) >= shareFrom }
 
-// Share queues encoded bytes by reference. They must never change afterwards.
+// Share queues encoded bytes by reference. They must never change afterwards. Bytes that continue those
+// of the previous call in memory make one piece with them, which a Mark cannot divide.
 func (b *Buffer) Share(encoded []byte) {
+	if last := len(b.full) - 1; last >= 0 && b.tail == nil && (b.Max == 0 || b.Len()+len(encoded) <= b.Max) {
+		if piece := &b.full[last]; piece.shared && continues(piece.bytes, encoded) {
+			piece.bytes = piece.bytes[:len(piece.bytes)+len(encoded)]
+			b.fullBytes += len(encoded)
+			return
+		}
+	}
 	b.seal(len(encoded))
 	b.full = append(b.full, block{encoded, true})
 	b.fullBytes += len(encoded)
@@ -158,6 +166,11 @@ func (b *Buffer) seal(n int) {
 		b.fullBytes += len(b.tail)
 	}
 	b.tail = nil
+}
+
+func continues(first, next []byte) bool {
+	room := first[len(first):cap(first)]
+	return len(next) > 0 && len(room) >= len(next) && &room[0] == &next[0]
 }
 
 func recycle(bytes []byte) {

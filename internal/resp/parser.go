@@ -29,7 +29,8 @@ func (e ProtocolError) Error() string { return "ERR Protocol error: " + string(e
 //
 // redcon splits a request into its arguments, but it trusts the announced lengths and starts over on
 // every call. So the Parser first walks the lengths, remembering how far it came, and hands redcon
-// only whole and valid requests.
+// only whole and valid requests. Two passes took a sixth of a small command's time, though, so a small
+// request that has arrived whole is split in one.
 type Parser struct {
 	// MaxBulk, unless it is 0, lowers the size of the largest argument, though not below MaxGuestBulk.
 	MaxBulk int64
@@ -62,6 +63,9 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
 		return p.inline(input, args)
 	}
 	if p.checked == 0 {
+		if whole, size := SplitSmall(input, args); size > 0 && !p.Guest {
+			return whole, size, nil
+		}
 		count, end, err := arrayLine.read(input, 0)
 		if err != nil || end == 0 || count <= 0 {
 			return args, end, err
@@ -98,6 +102,44 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
 	return args, size, nil
 }
 
+// SplitSmall splits a whole, valid request whose lengths are all short, or else returns the size 0.
+func SplitSmall(input []byte, args [][]byte) (_ [][]byte, size int) {
+	count, size := shortLength(input, 0)
+	if size == 0 || input[0] != '*' {
+		return nil, 0
+	}
+	for ; count > 0; count-- {
+		if size >= len(input) || input[size] != '$' {
+			return nil, 0
+		}
+		length, start := shortLength(input, size)
+		end := start + length
+		if size = end + 2; start == 0 || size > len(input) || input[end] != '\r' || input[end+1] != '\n' {
+			return nil, 0
+		}
+		args = append(args, input[start:end:end])
+	}
+	return args, size
+}
+
+// shortLength reads a line such as "$5\r\n" with a length from 1 to 9999, which no limit forbids, and
+// returns where it ends, or else 0.
+func shortLength(input []byte, start int) (length, end int) {
+	for end = start + 1; end < len(input)-1 && end <= start+5; end++ {
+		digit := input[end] - '0'
+		if digit > 9 {
+			if length > 0 && input[end] == '\r' && input[end+1] == '\n' {
+				return length, end + 2
+			}
+			break
+		}
+		if length = length*10 + int(digit); length == 0 {
+			break
+		}
+	}
+	return 0, 0
+}
+
 func (p *Parser) checkLarge(size int64) error {
 	switch {
 	case p.MaxBulk != 0 && size > p.MaxBulk:
@@ -121,15 +163,9 @@ var (
 
 // read returns the length in the line at start and where the line ends, or end 0 if it is incomplete.
 func (l *lengthLine) read(input []byte, start int) (n int64, end int, err error) {
-	// Nearly every length is a few digits.
-	end = start + 1
-	for ; end < len(input) && end-start < 9 && input[end]-'0' < 10; end++ {
-		n = n*10 + int64(input[end]-'0')
+	if short, end := shortLength(input, start); end > 0 {
+		return int64(short), end, nil
 	}
-	if n > 0 && input[start+1] != '0' && end+1 < len(input) && input[end] == '\r' && input[end+1] == '\n' {
-		return n, end + 2, nil
-	}
-
 	line := input[start+1 : min(len(input), start+maxLine)]
 	digits := bytes.IndexByte(line, '\r')
 	switch {

@@ -11,6 +11,7 @@ import (
 
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/host"
+	"example.org/broker/internal/rdb"
 	"example.org/broker/internal/version"
 )
 
@@ -145,6 +146,7 @@ func (s *Server) infoStats(r *report) {
 	r.add("pubsub_channels", channels)
 	r.add("pubsub_patterns", patterns)
 	r.add("pubsubshard_channels", shardChannels)
+	r.add("migrate_cached_sockets", rdb.IdleLinks())
 	s.infoEviction(r)
 	s.infoAccess(r)
 	r.add("tracking_total_keys", len(s.tracking.readers))

@@ -140,8 +140,11 @@ func (c *client) execute(requests []byte) (used int) {
 	s := c.server
 	s.tick()
 	c.activeAt, c.incomplete = s.now, false
-	longest := 0
+	longest, prefetched := 0, 0
 	for end := s.now + turnTime; used < len(requests) && s.now < end && c.canExecute(); {
+		if used >= prefetched && used > 0 && c.call.DB.WorthPrefetching() {
+			prefetched = used + c.prefetch(requests[used:])
+		}
 		args, size, err := c.parser.Next(requests[used:], s.args)
 		s.args, longest = args, max(longest, len(args))
 		if err != nil {
@@ -158,6 +161,26 @@ func (c *client) execute(requests []byte) (used int) {
 		s.args = nil
 	}
 	return used
+}
+
+// prefetch looks ahead in a pipeline, taking each request's first argument for a key, and returns how
+// many bytes it covered.
+func (c *client) prefetch(requests []byte) (covered int) {
+	var words [16][]byte
+	var keys [32][]byte
+	found := keys[:0]
+	for len(found) < len(keys) {
+		args, size := resp.SplitSmall(requests[covered:], words[:0])
+		if size == 0 {
+			covered++ // past the start of that request
+			break
+		}
+		if covered += size; len(args) > 1 {
+			found = append(found, args[1])
+		}
+	}
+	c.call.DB.Prefetch(found)
+	return covered
 }
 
 // refuse answers input that ends the connection.

@@ -42,7 +42,11 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	busy := s.now - began
 
 	s.answered.drain((*client).settle)
-	s.commit()
+	gathering := s.Store.Gather()
+	if !gathering {
+		s.timed(eventCommit, s.Store.Commit)
+	}
+	s.releaseOutput()
 	s.awaitingSync.drain((*client).checkSync)
 	s.sendMessages(busy)
 
@@ -54,15 +58,14 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		s.nextSweep = s.now + sweepInterval
 		s.sweepClients()
 	}
-	if working || evicting || trimming || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
+	if gathering || working || evicting || trimming || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
 		return 0, nil
 	}
 	return s.timeToNextDeadline(), nil
 }
 
-// commit writes the round's records, and sends the output that waited for them or for earlier ones.
-func (s *Server) commit() {
-	s.timed(eventCommit, s.Store.Commit)
+// releaseOutput sends what waited for the batches that are now committed.
+func (s *Server) releaseOutput() {
 	if committed := s.Store.Committed(); committed > s.released { // SAVE commits too
 		s.released = committed
 		s.held.drain((*client).release)

@@ -9,7 +9,8 @@ import (
 
 const (
 	// sendSize is the most that one client is sent in one go.
-	sendSize = 1 << 20
+	sendSize  = 1 << 20
+	maxPieces = 1024 // the most that writev takes
 
 	// Sending is what bounds fan-out. A round writes to at least fanoutPerRound subscribers and then
 	// looks for input again, so that under load each write carries many messages, while a lone message

@@ -94,7 +94,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 	s := &Server{
 		config: cfg, log: options.Log, hub: pubsub.NewHub(), commands: newCommandTable(), runID: nuid.Next(), memory: host.Memory(),
 		clients: map[int64]*client{}, done: make(chan struct{}),
-		readBuffer: make([]byte, readSize), pieces: make([][]byte, 0, 64),
+		readBuffer: make([]byte, readSize), pieces: make([][]byte, 0, maxPieces),
 		runnable: clientList{bit: inRunnable}, paused: clientList{bit: inPaused}, answered: clientList{bit: inAnswered},
 		held: clientList{bit: inHeld}, fanout: clientList{bit: inFanout}, postponed: clientList{bit: inPostponed},
 		awaitingSync: clientList{bit: inAwaitingSync}, spikes: map[string]spikes{},

@@ -109,14 +109,26 @@ func (c *contents) key(r record) []byte {
 	return r[r.keyStart():r.valueStart():r.valueStart()]
 }
 
-func (c *contents) entry(r record) Entry {
-	entry := Entry{Kind: r[0] >> kindShift, Deadline: r.deadline()}
+func (r record) kind() uint8 { return r[0] >> kindShift }
+
+// value returns the packed value, or nil if the record has an object.
+func (r record) value() []byte {
 	if r[0]&hasObject != 0 {
-		entry.Object = c.holder(r).object
-	} else {
-		entry.Value = r[r.valueStart():r.size():r.size()]
+		return nil
 	}
-	return entry
+	end := r.size()
+	return r[r.valueStart():end:end]
+}
+
+func (c *contents) object(r record) Object {
+	if r[0]&hasObject == 0 {
+		return nil
+	}
+	return c.holder(r).object
+}
+
+func (c *contents) entry(r record) Entry {
+	return Entry{r.kind(), r.deadline(), r.value(), c.object(r)}
 }
 
 // records yields every record.

@@ -32,7 +32,7 @@ func (t *Table) Refs(yield func(Ref) bool) {
 
 func (ref Ref) record() record { return ref.page.slab[ref.offset:] }
 
-// Found reports whether there is an entry. If not, only Entry and Deadline may be called.
+// Found reports whether there is an entry. If not, only Entry, Object and Deadline may be called.
 func (ref Ref) Found() bool { return ref.page != nil }
 
 // Entry returns the entry, if there is one.
@@ -40,7 +40,16 @@ func (ref Ref) Entry() (Entry, bool) {
 	if !ref.Found() {
 		return Entry{}, false
 	}
-	return ref.page.entry(ref.record()), true
+	r := ref.record()
+	return Entry{r.kind(), r.deadline(), r.value(), ref.page.object(r)}, true
+}
+
+// Object is that of Entry. It is much cheaper to pass around.
+func (ref Ref) Object() Object {
+	if !ref.Found() {
+		return nil
+	}
+	return ref.page.object(ref.record())
 }
 
 // Deadline is that of Entry.

@@ -50,7 +50,8 @@ type Table struct {
 	groups []*group
 	pages  int
 
-	stamped byte // hasStamp or 0
+	stamped    byte // hasStamp or 0
+	prefetched int  // meaningless; see Prefetch
 
 	count        int
 	live, weight int // the sums of the pages'
