@@ -57,12 +57,19 @@ func (db *DB) read(key []byte) table.Ref {
 func (db *DB) Inspect(key []byte) (Entry, bool) { return db.inspect(key).Entry() }
 
 func (db *DB) inspect(key []byte) table.Ref {
+	ref := db.hitOrMiss(key)
+	if !ref.Found() {
+		db.Notify(key, config.EventMiss, "keymiss")
+	}
+	return ref
+}
+
+func (db *DB) hitOrMiss(key []byte) table.Ref {
 	ref := db.unlessOverdue(key, db.table.Find(key))
 	if ref.Found() {
 		db.keyspace.Stats.Hits++
 	} else {
 		db.keyspace.Stats.Misses++
-		db.Notify(key, config.EventMiss, "keymiss")
 	}
 	return ref
 }

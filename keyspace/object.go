@@ -15,7 +15,7 @@ const (
 // aboutKey makes a subcommand of OBJECT out of its answer for a key that exists.
 func aboutKey(answer func(*Call, table.Ref) error) func(*Call) error {
 	return func(c *Call) error {
-		ref := c.DB.inspect(c.Args[2])
+		ref := c.DB.hitOrMiss(c.Args[2])
 		if !ref.Found() {
 			c.Reply.Null()
 			return nil

@@ -143,10 +143,11 @@ func TestScanSeesEachLastingKeyOnceWhileTheTableGrowsAndShrinks(t *testing.T) {
 	}
 	seen, fewest, most := map[string]int{}, math.MaxInt, 0
 	for cursor, call := uint64(0), 0; ; call++ {
-		if call%40 == 0 {
+		switch call % 40 {
+		case 0:
 			tr.steps(2*tr.keys, 0)
 			most = max(most, tr.pages)
-		} else if call%40 == 3 {
+		case 3:
 			for n := range tr.keys {
 				tr.delete([]byte(keyFor(n)))
 			}
