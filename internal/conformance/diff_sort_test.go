@@ -1,7 +1,5 @@
 package conformance
 
-import "strings"
-
 func init() { families = append(families, &sortFamily) }
 
 var sortFamily = family{
@@ -32,7 +30,9 @@ func sendSort(g *generator) {
 	}
 	store := g.maybe(30, "STORE", g.pick("sort:out", "sort:out", "sort:set", "spare"))
 	by := oneOf(g, nil, command("BY", "weight:*"), command("BY", "object:*->w"), command("BY", "nosort"))
-	if by != nil && showsOrderOfSet(g, key, by[1] == "nosort", store != nil) {
+	// BY can reveal the order in which a server keeps a set: in the reply, or in the weights' keymiss events.
+	revealing := by != nil && (by[1] != "nosort" || store == nil)
+	if revealing && (g.inMulti || g.exact("TYPE", key).Text == "set") {
 		by = nil
 	}
 	if by == nil && store != nil { // without STORE, Redis compares text as C strings in its locale
@@ -40,18 +40,4 @@ func sendSort(g *generator) {
 	}
 	options := g.shuffled(by, store, get(), get(), g.maybe(40, g.pick("ASC", "DESC")), g.maybe(40, "LIMIT", g.between(-1, 6), g.between(-2, 6)))
 	g.exact(g.pick("SORT", "SORT", "SORT_RO"), key, options, g.maybe(3, g.pick("LIMIT", "BY", "BOGUS")))
-}
-
-// showsOrderOfSet reports whether BY could reveal the order in which a server keeps a set: in the reply,
-// or in the keymiss events of the weights.
-func showsOrderOfSet(g *generator, key string, unsorted, stores bool) bool {
-	switch {
-	case g.inMulti:
-		return !unsorted || !stores
-	case g.exact("TYPE", key).Text != "set":
-		return false
-	case unsorted:
-		return !stores
-	}
-	return strings.Contains(g.exact("CONFIG", "GET", "notify-keyspace-events").Elems[1].Text, "m")
 }
