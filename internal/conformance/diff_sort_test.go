@@ -1,5 +1,7 @@
 package conformance
 
+import "slices"
+
 func init() { families = append(families, &sortFamily) }
 
 var sortFamily = family{
@@ -30,9 +32,10 @@ func sendSort(g *generator) {
 	}
 	store := g.maybe(30, "STORE", g.pick("sort:out", "sort:out", "sort:set", "spare"))
 	by := oneOf(g, nil, command("BY", "weight:*"), command("BY", "object:*->w"), command("BY", "nosort"))
-	// BY can reveal the order in which a server keeps a set: in the reply, or in the weights' keymiss events.
-	revealing := by != nil && (by[1] != "nosort" || store == nil)
-	if revealing && (g.inMulti || g.exact("TYPE", key).Text == "set") {
+	// BY can reveal the order of a server's hash table: a set's in the reply, and a sorted set's too in the
+	// keymiss events of the weights.
+	mayBe := func(types ...string) bool { return g.inMulti || slices.Contains(types, g.exact("TYPE", key).Text) }
+	if by != nil && (by[1] != "nosort" && mayBe("set", "zset") || store == nil && mayBe("set")) {
 		by = nil
 	}
 	if by == nil && store != nil { // without STORE, Redis compares text as C strings in its locale
