@@ -63,7 +63,8 @@ func listCommand(g *generator, key string, scale listScale) {
 		{3, func() { g.send("LLEN", key) }},
 		{8, func() { g.send("LRANGE", key, index(), index()) }},
 		{6, func() { g.send("LINDEX", key, index()) }},
-		{8, func() { g.send("LSET", key, index(), scale.fresh()) }},
+		// No mistakes here: Redis takes the largest index for the last element.
+		{8, func() { g.exact("LSET", key, index(), scale.fresh()) }},
 		{10, func() { g.send("LINSERT", key, g.pick("BEFORE", "AFTER"), scale.present(), scale.fresh()) }},
 		{6, func() { g.send("LREM", key, count()*oneOf(g, 1, -1), scale.present()) }},
 		{3, func() { g.send("LTRIM", key, count(), -1-count()) }},
