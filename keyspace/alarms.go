@@ -19,6 +19,9 @@ func (db *DB) Schedule(key []byte, entry Entry) {
 	}
 }
 
+// WithExpiringFields is the number of hashes in which a field has a deadline. No other type has alarms.
+func (db *DB) WithExpiringFields() int { return db.alarms.Len() }
+
 func (db *DB) cancelAlarm(key []byte) {
 	if db.alarms.Len() > 0 {
 		db.alarms.Delete(key)

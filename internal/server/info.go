@@ -181,7 +181,8 @@ func (s *Server) infoCPU(r *report) {
 func (s *Server) infoKeyspace(r *report) {
 	for i := range config.Databases {
 		if db := s.Keyspace.DB(i); db.Len() > 0 {
-			r.add(fmt.Sprint("db", i), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d", db.Len(), db.Expiring(), db.AverageTTL()))
+			r.add(fmt.Sprint("db", i), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
+				db.Len(), db.Expiring(), db.AverageTTL(), db.WithExpiringFields()))
 		}
 	}
 }
