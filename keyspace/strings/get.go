@@ -1,6 +1,8 @@
 package strings
 
 import (
+	"slices"
+
 	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/flat"
@@ -24,12 +26,18 @@ func get(c *keyspace.Call) error {
 }
 
 func mGet(c *keyspace.Call) error {
+	const together = 64 // so few that the first is still in the processor's cache when its turn comes
 	c.Reply.Array(len(c.Args) - 1)
-	for _, key := range c.Args[1:] {
-		if v, err := Read(c, key); err == nil {
-			reply(c, &v)
-		} else {
-			c.Reply.Null()
+	for keys := range slices.Chunk(c.Args[1:], together) {
+		if len(keys) > 1 && c.DB.WorthPrefetching() {
+			c.DB.Prefetch(keys)
+		}
+		for _, key := range keys {
+			if v, err := Read(c, key); err == nil {
+				reply(c, &v)
+			} else {
+				c.Reply.Null()
+			}
 		}
 	}
 	return nil
