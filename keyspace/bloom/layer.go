@@ -74,16 +74,21 @@ func (l *layer) read(v *flat.Value, at int) {
 	}
 }
 
+// putHeader fills the first headerSize bytes of dst.
+func (l *layer) putHeader(dst []byte) {
+	for i, n := range [...]uint64{uint64(l.items), uint64(l.capacity), uint64(l.size), math.Float64bits(l.errorRate)} {
+		binary.LittleEndian.PutUint64(dst[8*i:], n)
+	}
+	binary.LittleEndian.PutUint16(dst[32:], uint16(l.hashes))
+	binary.LittleEndian.PutUint16(dst[34:], uint16(l.expansion))
+}
+
 // write writes the layer's header, and makes room for its bits if it is new.
 func (l *layer) write(e *flat.Editor) {
-	header := make([]byte, 0, headerSize)
-	for _, n := range [...]uint64{uint64(l.items), uint64(l.capacity), uint64(l.size), math.Float64bits(l.errorRate)} {
-		header = binary.LittleEndian.AppendUint64(header, n)
-	}
-	header = binary.LittleEndian.AppendUint16(header, uint16(l.hashes))
-	header = binary.LittleEndian.AppendUint16(header, uint16(l.expansion))
+	var header [headerSize]byte
+	l.putHeader(header[:])
 	e.Grow(l.end())
-	e.WriteAt(header, l.at)
+	e.WriteAt(header[:], l.at)
 }
 
 // layers yields a filter's layers from the oldest on.

@@ -61,11 +61,7 @@ func (b *Builder) Finish(chunks *storage.Chunks, header Header) (keyspace.Entry,
 		return keyspace.Entry{}, false
 	}
 	for _, l := range all {
-		_, _ = binary.Encode(b.contents[l.at:], binary.LittleEndian, struct {
-			Items, Capacity, Size int64
-			ErrorRate             float64
-			Hashes, Expansion     uint16
-		}{l.items, l.capacity, int64(l.size), l.errorRate, uint16(l.hashes), uint16(l.expansion)})
+		l.putHeader(b.contents[l.at:])
 	}
 	return flat.NewEntry(chunks, keyspace.Bloom, b.contents, 0), true
 }
