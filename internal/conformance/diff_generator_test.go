@@ -46,7 +46,9 @@ func (g *generator) innerStep() {
 func (g *generator) send(parts ...any) {
 	args := command(parts...)
 	if g.percent(8) {
-		args = g.mangle(args)
+		if mangled := g.mangle(args); !overflowsRedisIndex(mangled) {
+			args = mangled
+		}
 	}
 	g.exact(args)
 }

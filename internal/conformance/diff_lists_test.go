@@ -80,6 +80,11 @@ func listCommand(g *generator, key string, scale listScale) {
 	})
 }
 
+// overflowsRedisIndex reports an LSET that Redis answers with OK, though its index is far beyond any list.
+func overflowsRedisIndex(args []string) bool {
+	return args[0] == "LSET" && len(args) > 2 && (args[2] == "9223372036854775807" || args[2] == "-9223372036854775808")
+}
+
 func listEnd(g *generator) string { return g.pick("LEFT", "RIGHT") }
 
 // multiPop returns the arguments that LMPOP and BLMPOP share.
