@@ -19,6 +19,8 @@ func redacted(cmd *entry, args [][]byte) [][]byte {
 		harmless = func(i int) bool { return i < 2 }
 	case "acl|dryrun":
 		harmless = func(i int) bool { return i < 4 }
+	case "command|getkeys", "command|getkeysandflags": // clients ask so about MIGRATE before they send it
+		harmless = func(i int) bool { return i < 3 }
 	case "hello":
 		harmless = func(i int) bool {
 			return i == 0 || i == 1 && len(args[i]) == 1 || command.Is(args[i], "AUTH") || command.Is(args[i], "SETNAME") ||
