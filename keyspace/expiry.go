@@ -10,6 +10,9 @@ func (db *DB) Passed(deadline int64) bool {
 	return deadline != 0 && deadline < db.keyspace.Now && !db.keyspace.journal.replaying
 }
 
+// Paused reports whether what is overdue must be hidden, and not deleted.
+func (db *DB) Paused() bool { return db.keyspace.Paused }
+
 // expire deletes an overdue key.
 func (db *DB) expire(key []byte) {
 	if db.keyspace.Paused {

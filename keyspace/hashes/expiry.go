@@ -29,9 +29,20 @@ func expireAmong(c *keyspace.Call, key []byte, h *dictionary.Dict, f fields) {
 	expire(c, key, h, overdue)
 }
 
-// expireAll deletes every overdue field.
+// excerpt returns a copy of a hash that has only those of the fields that are not overdue.
+func excerpt(c *keyspace.Call, h *dictionary.Dict, f fields) dictionary.Dict {
+	live := dictionary.Detached(c.Chunks(), keyspace.Hash)
+	for name := range f.all {
+		if value, deadline, found := h.Get(name); found && !c.DB.Passed(deadline) {
+			live.Put(name, value, deadline)
+		}
+	}
+	return live
+}
+
+// expireAll deletes every overdue field, except during a pause.
 func expireAll(c *keyspace.Call, key []byte, h *dictionary.Dict) {
-	for c.DB.Passed(h.Due()) {
+	for c.DB.Passed(h.Due()) && !c.DB.Paused() {
 		expire(c, key, h, h.Overdue(c.Now()))
 	}
 }

@@ -54,10 +54,13 @@ func (f fields) all(yield func(name, value []byte) bool) {
 	}
 }
 
-// read looks a hash up for reading. None of the given fields is overdue in it.
+// read looks a hash up for reading the given fields, none of which is overdue in it.
 func read(c *keyspace.Call, key []byte, f fields) (dictionary.Dict, error) {
 	h, err := dictionary.Read(c, keyspace.Hash, key)
 	if c.DB.Passed(h.Due()) {
+		if c.DB.Paused() {
+			return excerpt(c, &h, f), nil
+		}
 		expireAmong(c, key, &h, f)
 	}
 	return h, err
