@@ -154,14 +154,21 @@ func (co *combination) union() []Element {
 // borrow makes a map's key of a source's member without copying it. No source changes while it is read.
 func borrow(member []byte) string { return unsafe.String(unsafe.SliceData(member), len(member)) }
 
-func (co *combination) intersection() []Element { return slices.Collect(co.common) }
+func (co *combination) intersection() []Element {
+	co.smallestFirst()
+	return slices.AppendSeq(make([]Element, 0, co.sources[0].len), co.common)
+}
 
 // common yields the members that every source has.
 func (co *combination) common(yield func(Element) bool) {
 	co.smallestFirst()
 	first, others := &co.sources[0], co.sources[1:]
+	candidates := first.elements
+	if len(others) > 0 && others[0].sorted.tree != nil && others[0].sorted.tree.index != nil {
+		candidates = others[0].sorted.tree.index.prefetching(candidates)
+	}
 members:
-	for e := range first.elements {
+	for e := range candidates {
 		e.Score = zeroIfNaN(co.aggregate.weigh(e.Score, first.weight))
 		for i := range others {
 			score, found := others[i].score(e.Member)

@@ -63,11 +63,13 @@ func (ed *editor) insert(e Element) {
 	}
 }
 
-// append is insert for an element that is known to come last.
+// append is insert for an element that is known to come last. It leaves a tree's index to the caller,
+// since making that at the end is much cheaper than growing it.
 func (ed *editor) append(e Element) {
 	e.Score = storable(e.Score)
 	if !ed.pack(len(ed.packed), e) {
-		ed.tree.insertAt(ed.tree.Len(), e)
+		var buffer elementBuffer
+		ed.tree.Append(buffer.encode(e))
 	}
 }
 
@@ -130,6 +132,9 @@ func Store(c *keyspace.Call, key []byte, elements []Element, event string) {
 	ed := editor{Set: Set{packed: c.Scratch()}, chunks: c.Chunks()}
 	for _, e := range elements {
 		ed.append(e)
+	}
+	if ed.tree != nil {
+		ed.tree.indexIfLarge()
 	}
 	c.DB.Overwrite(key, ed.entry())
 	c.Changed(key, config.EventSortedSet, event)

@@ -69,3 +69,21 @@ func TestRandomMembersAreDistinctAndCoverTheSet(t *testing.T) {
 		}
 	}
 }
+
+func TestSetsMadeWholeFindEveryMember(t *testing.T) {
+	c := brokertest.Start(t).Dial()
+	for _, size := range []int{100, 129, 256, 3001} {
+		fill(c, "member number ", size)
+		all := strconv.Itoa(size)
+		for _, making := range [][]string{
+			{"COPY", "z", "made"}, {"ZRANGESTORE", "made", "z", "0", "-1"}, {"ZINTERSTORE", "made", "2", "z", "z"},
+		} {
+			c.Expect("<int>", making...)
+			c.Expect(all, "ZINTERCARD", "2", "z", "made")
+			c.Expect("40", "ZINTERCARD", "2", "z", "made", "LIMIT", "40")
+			c.Expect(strconv.Itoa(size-1), "ZREMRANGEBYRANK", "made", "1", "-1")
+			c.Expect("1", "ZREM", "made", "member number 0")
+			c.Expect("0", "EXISTS", "made")
+		}
+	}
+}

@@ -58,13 +58,18 @@ func decodeTree(d *storage.Decoder) keyspace.Object {
 	return t
 }
 
+func copyTree(chunks *storage.Chunks, original keyspace.Object) keyspace.Object {
+	t := newTree(chunks)
+	for at := original.(*tree).Seek(0); at.Valid(); at.Next() {
+		t.Append(at.Element())
+	}
+	t.indexIfLarge()
+	return t
+}
+
 func (t *tree) indexIfLarge() {
 	if t.Len() > maxUnindexed || t.Bytes() > maxUnindexedBytes {
-		t.index = newIndex(t.chunks)
-		t.walk(Span{0, t.Len()}, lowest, func(e Element) bool {
-			t.index.put(e)
-			return true
-		})
+		t.index = newIndex(t)
 	}
 }
 

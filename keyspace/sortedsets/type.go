@@ -12,7 +12,7 @@ import (
 // Type describes the values to the keyspace.
 var Type = &keyspace.Type{
 	Kind: keyspace.SortedSet, Name: "zset", Decode: decodeTree, Encoding: encoding, Memory: memory,
-	Items: items, Len: func(entry keyspace.Entry) int { return setOf(entry).Len() }, Build: build,
+	Items: items, Len: func(entry keyspace.Entry) int { return setOf(entry).Len() }, Build: build, Copy: copyTree,
 }
 
 func encoding(entry keyspace.Entry, cfg *config.Config) string {
