@@ -18,6 +18,9 @@ const (
 	// must wait for the running one.
 	congestedAt = 3
 
+	// maxDiscarded is the number of structures waiting to be dropped at which writers must wait too.
+	maxDiscarded = 16 << 10
+
 	// workSlice is how long Work keeps commands waiting.
 	workSlice = 200 * time.Microsecond
 )
@@ -28,7 +31,6 @@ type checkpoint struct {
 	// end is the journal's position after batch, once that is written.
 	end          journal.Position
 	journalBytes int64 // that it releases
-	limit        int64 // of the journal while it runs
 	garbage      []uint64
 	began        time.Time
 	closing      bool
@@ -83,15 +85,32 @@ func (s *Store) finishCheckpoint() {
 	}
 }
 
-// Congested reports whether checkpoints have fallen so far behind that writes should wait.
+// Congested reports whether background work has fallen so far behind that writes should wait.
 func (s *Store) Congested() bool {
-	return s.running != nil && s.journalBytes > s.running.limit || len(s.open.buf) > maxOpenBatch
+	return s.journalLimit != 0 && s.journalBytes > s.journalLimit ||
+		len(s.open.buf) > maxOpenBatch || len(s.chunks.discarded) > maxDiscarded
 }
 
+// checkpointDue reports whether one should and can begin. One that has to wait for discarded structures
+// limits the journal already, or writers that keep discarding would put it off for ever.
 func (s *Store) checkpointDue() bool {
-	if s.running != nil || len(s.chunks.discarded) > 0 {
-		return false
+	switch {
+	case s.running != nil:
+	case !s.checkpointWanted():
+		s.journalLimit = 0
+	case len(s.chunks.discarded) == 0:
+		return true
+	case s.journalLimit == 0:
+		s.limitJournal()
 	}
+	return false
+}
+
+func (s *Store) limitJournal() {
+	s.journalLimit = s.journalBytes + (congestedAt-1)*max(s.settings.CheckpointSize, s.chunks.backlog.changed)
+}
+
+func (s *Store) checkpointWanted() bool {
 	if s.requested || s.journalBytes == 0 {
 		return s.requested
 	}
@@ -107,10 +126,8 @@ func (s *Store) beginCheckpoint() {
 	cs.WillChange(&s.root)
 	cs.WillChange(&s.garbage)
 	s.garbage.ids = cs.freed
-	s.running = &checkpoint{
-		batch: s.sealed, end: s.end, garbage: cs.freed, began: time.Now(), journalBytes: s.journalBytes,
-		limit: s.journalBytes + (congestedAt-1)*max(s.settings.CheckpointSize, cs.backlog.changed),
-	}
+	s.running = &checkpoint{batch: s.sealed, end: s.end, garbage: cs.freed, began: time.Now(), journalBytes: s.journalBytes}
+	s.limitJournal()
 	cs.freed, cs.backlog, s.requested = nil, backlog{}, false
 	cs.enlist(&s.garbage)
 	cs.enlist(&s.root)
@@ -132,7 +149,7 @@ func (s *Store) Work() bool {
 			return true
 		}
 	}
-	return more
+	return more || s.running == nil && s.journalLimit != 0 // the next Commit can begin the one that waited
 }
 
 func (s *Store) dropNext() bool {
@@ -190,7 +207,7 @@ func (s *Store) accept(result archiveResult) {
 		s.chunks.cache.writtenBelow = s.manifest.NextChunk
 		s.journalBytes -= s.running.journalBytes
 		s.options.Log.Debug().Uint64("batch", s.running.batch).Dur("took", time.Since(s.running.began)).Msg("checkpoint")
-		s.running = nil
+		s.running, s.journalLimit = nil, 0
 		s.stats.Checkpoints++
 		s.stats.LastCheckpoint = time.Now()
 		if s.journalBytes == 0 {

@@ -92,6 +92,7 @@ type Store struct {
 	written      chan written     // from a write in the background
 	writeTime    time.Duration    // a moving average
 	journalBytes int64            // since the last complete checkpoint
+	journalLimit int64            // while a checkpoint runs or waits to begin, and else 0
 
 	gathered       int // the open batch's size at the last Gather
 	gatheringSince time.Time

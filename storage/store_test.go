@@ -327,3 +327,42 @@ func TestADirectoryIsOpenOnlyOnce(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+type rubbish struct{}
+
+func (rubbish) Drop(*Chunks) {}
+
+// Commit comes before Work in each round, so it always finds something discarded.
+func TestWritersThatKeepDiscardingCannotPutOffCheckpoints(t *testing.T) {
+	s := open(t, t.TempDir(), nil)
+	defer s.store.Close()
+	const size = 64 << 10
+	s.store.Configure(Settings{Sync: SyncNever, CheckpointSize: size})
+	for s.store.Stats().Checkpoints == 0 {
+		if !s.store.Congested() {
+			s.change(0, make([]byte, 1000))
+			s.store.Chunks().Discard(rubbish{})
+		}
+		s.store.Flush()
+		s.store.Commit()
+		s.store.Work()
+		must(t, s.store.Err())
+		if journal := s.store.Stats().JournalBytes; journal > 10*size {
+			t.Fatalf("no checkpoint after %d bytes of journal", journal)
+		}
+	}
+}
+
+func TestWritersWaitWhileTooMuchIsDiscarded(t *testing.T) {
+	s := open(t, t.TempDir(), nil)
+	defer s.store.Close()
+	for range maxDiscarded + 1 {
+		s.store.Chunks().Discard(rubbish{})
+	}
+	if !s.store.Congested() {
+		t.Error("writers may go on discarding")
+	}
+	if s.store.Work(); s.store.Congested() {
+		t.Error("writers still wait")
+	}
+}
