@@ -2,6 +2,9 @@ package endtoend
 
 import (
 	"bytes"
+	"net"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -33,6 +36,65 @@ func TestASubscriberThatIsBehindCanStillUnsubscribe(t *testing.T) {
 	}
 	must(t, behind.Send("UNSUBSCRIBE"))
 	must(t, brokertest.Poll(func() (bool, error) { return publisher.Do("PUBSUB", "NUMSUB", "news").Elems[1].Int() == 0, nil }))
+}
+
+func TestNoMessageFollowsTheReplyToQuit(t *testing.T) {
+	s := brokertest.Start(t)
+	behind, publisher := s.Dial(), s.Dial()
+	behind.Do("SUBSCRIBE", "news")
+	const backlog = 20
+	for range backlog {
+		publisher.Expect("1", "PUBLISH", "news", strings.Repeat("m", 1<<20))
+	}
+	must(t, behind.Send("QUIT"))
+	must(t, brokertest.Poll(func() (bool, error) { return publisher.Do("PUBSUB", "NUMSUB", "news").Elems[1].Int() == 0, nil }))
+	publisher.Expect("0", "PUBLISH", "news", "late")
+	for range backlog {
+		receive(t, behind.Client, `["message" "news" "m"*1048576]`)
+	}
+	receive(t, behind.Client, "+OK")
+	expectClosed(t, behind.Client)
+}
+
+func TestAClientThatFloodsItselfIsHeldToItsLimit(t *testing.T) {
+	s := brokertest.Start(t, "--client-output-buffer-limit", "pubsub 1mb 0 0")
+	flooder, other := s.Dial(), s.Dial()
+	flooder.Do("HELLO", "3")
+	for stars := range 20 {
+		flooder.Do("PSUBSCRIBE", strings.Repeat("*", stars+1))
+	}
+	must(t, flooder.Send("PUBLISH", "news", strings.Repeat("m", 100_000)))
+	expectClosed(t, flooder.Client)
+
+	other.Do("HELLO", "3")
+	other.Do("SUBSCRIBE", "news")
+	other.Expect("1", "PUBLISH", "news", "mine")
+	receive(t, other.Client, `>["message" "news" "mine"]`)
+}
+
+func TestAClientOverItsOutputLimitTakesNoMoreJobs(t *testing.T) {
+	s := brokertest.Start(t, "--client-output-buffer-limit", "normal 10kb 0 0")
+	doomed, other := s.Dial(), s.Dial()
+	other.Do("SET", "big", strings.Repeat("v", 20_000))
+	other.Do("RPUSH", "jobs", "a")
+	must(t, doomed.SendRaw([]byte("GET big\r\nLPOP jobs\r\n")))
+	expectClosed(t, doomed.Client)
+	other.Expect("1", "LLEN", "jobs")
+}
+
+func TestAllThatAClientSendsWithoutWantingRepliesRunsAfterItHasClosed(t *testing.T) {
+	dir, err := os.MkdirTemp("", "socket") // that of t.TempDir is too long for a socket's path
+	must(t, err)
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "s")
+	c := brokertest.Start(t, "--unixsocket", path).Dial()
+	sender, err := net.Dial("unix", path)
+	must(t, err)
+	_, err = sender.Write([]byte("CLIENT REPLY OFF\r\n" + strings.Repeat("INCR n\r\n", 50_000)))
+	must(t, err)
+	must(t, sender.Close())
+	must(t, brokertest.Poll(func() (bool, error) { return c.Do("GET", "n").Text == "50000", nil }))
+	must(t, brokertest.Poll(func() (bool, error) { return info(t, c.Client, "connected_clients") == 1, nil }))
 }
 
 func TestPipeliningWithoutReadingHoldsLittleMemoryAndLosesNoReply(t *testing.T) {

@@ -43,6 +43,12 @@ func (b *Buffer) Len() int { return b.fullBytes + len(b.tail) - b.skip }
 // Overflowed reports whether bytes were dropped because of Max.
 func (b *Buffer) Overflowed() bool { return b.overflowed }
 
+// Overflow drops the contents, as exceeding Max does.
+func (b *Buffer) Overflow() {
+	b.Discard(b.Len())
+	b.overflowed = true
+}
+
 // Mark returns the place where the next byte will go.
 func (b *Buffer) Mark() Mark { return Mark{len(b.full), len(b.tail)} }
 
@@ -158,8 +164,7 @@ func (b *Buffer) grow(n int) {
 // seal closes the tail before n more bytes are queued.
 func (b *Buffer) seal(n int) {
 	if b.Max > 0 && b.Len()+n > b.Max || b.overflowed {
-		b.Discard(b.Len())
-		b.overflowed = true
+		b.Overflow()
 	}
 	if len(b.tail) > 0 {
 		b.full = append(b.full, block{bytes: b.tail})

@@ -63,7 +63,8 @@ func (c *client) handle(ready transport.Readiness) {
 	if ready&transport.Readable != 0 && !c.closed {
 		c.read()
 	}
-	if ready&transport.Broken != 0 {
+	// A Unix socket breaks as soon as its peer closes. A client that wants no replies may do that at once.
+	if ready&transport.Broken != 0 && (c.replies != replyOff || !c.canExecute()) {
 		c.close()
 	}
 }
@@ -100,9 +101,13 @@ func (c *client) resetModes() {
 	c.stopMonitoring()
 }
 
-// finish has the connection closed after the output that it has been given so far.
+// finish has the connection closed after the output that it has been given so far. Like close, it must
+// not be called while a message is published.
 func (c *client) finish() {
 	c.closing = true
+	c.server.hub.Leave(&c.subscriber)
+	c.stopTracking()
+	c.stopMonitoring()
 	c.server.answered.add(c)
 }
 

@@ -126,7 +126,7 @@ func (c *client) endCommand(cmd *entry, start resp.Mark) {
 		c.silence(cmd, start)
 	}
 	if s.ownMessages.Len() > 0 {
-		c.out.Append(s.ownMessages.Drain(nil))
+		c.takeOwnMessages()
 	}
 }
 

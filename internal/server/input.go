@@ -68,7 +68,7 @@ func (c *client) canExecute() bool {
 	backedUp := unread >= smallBacklog && (unread >= maxBacklog || len(c.pending()) < maxBacklog)
 	// A subscriber has a limit of its own, and must be able to unsubscribe from what floods it.
 	backedUp = backedUp && (unread >= maxBacklog || !c.subscriber.Subscribed())
-	return !backedUp && !c.closing && !c.wait.active() && !c.heldBack() && !c.server.stopping
+	return !backedUp && !c.closing && !c.out.Overflowed() && !c.wait.active() && !c.heldBack() && !c.server.stopping
 }
 
 // heldBack reports whether the next request was turned away, to be given again later.

@@ -80,12 +80,22 @@ func (c *client) seesData() {
 func (c *client) NextMessage() *resp.Writer {
 	s := c.server
 	if c == s.current {
-		s.ownMessages.RESP3 = c.out.RESP3
+		s.ownMessages.RESP3, s.ownMessages.Max = c.out.RESP3, c.out.Max
 		return &s.ownMessages
 	}
 	c.needs = max(c.needs, s.cause)
 	c.willWrite()
 	return &c.out
+}
+
+// takeOwnMessages puts what the current client sent to itself after its reply.
+func (c *client) takeOwnMessages() {
+	if own := &c.server.ownMessages; own.Overflowed() {
+		*own = resp.Writer{}
+		c.out.Overflow()
+	} else {
+		c.out.Append(own.Drain(nil))
+	}
 }
 
 // nextMessageAboutData is NextMessage for one that may reflect any write so far.
