@@ -115,6 +115,7 @@ func (s *Store) finishWrite(w written) {
 	}
 	s.writeTime += (min(w.took, 4*slowWrite) - s.writeTime) / 8
 	s.stats.Batches++
+	s.stats.WriteTime += w.took
 	if cap(w.batch) <= largeBatch {
 		s.spare = w.batch[:0]
 	}

@@ -63,6 +63,7 @@ type State interface {
 // Stats describe a store for an operator.
 type Stats struct {
 	Batches, Checkpoints int64
+	WriteTime            time.Duration // of all batches
 	CheckpointBytes      int64
 	JournalBytes         int64
 	CacheBytes           int64

@@ -183,6 +183,7 @@ func (s *Server) infoPersistence(r *report) {
 	r.add("store_format", storage.Format)
 	r.add("journal_bytes", stats.JournalBytes)
 	r.add("journal_batches", stats.Batches)
+	r.add("journal_write_usec", stats.WriteTime.Microseconds())
 	r.add("checkpoints", stats.Checkpoints)
 	r.add("checkpoint_bytes", stats.CheckpointBytes)
 	r.add("writers_waiting_for_checkpoint", s.paused.len())
