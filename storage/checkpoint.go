@@ -6,13 +6,14 @@ import (
 	"example.org/broker/storage/journal"
 )
 
-// A checkpoint is due when what it gains outweighs the stored bytes that it must write again. It gains
+// A checkpoint is due when what it gains is payback times the stored bytes that it must write again. It gains
 // the journal that it releases, the memory and the space that it frees, and idleCredit for each second
-// since the last. So a large keyspace with scattered changes is written about as much as its journal.
+// since the last. So a large keyspace with scattered changes is written half as much as its journal.
 // And none is due before minAge, unless there is Settings.CheckpointSize to release.
 const (
 	minAge     = 5 * time.Second
-	idleCredit = 4 << 20
+	payback    = 2
+	idleCredit = 8 << 20
 
 	// congestedAt is the journal's size, as a multiple of what starts a checkpoint, at which writers
 	// must wait for the running one.
@@ -117,7 +118,7 @@ func (s *Store) checkpointWanted() bool {
 	age := time.Since(s.stats.LastCheckpoint)
 	backlog := s.chunks.backlog
 	gain := s.journalBytes + backlog.pinned + backlog.dropped + int64(age.Seconds()*idleCredit)
-	return (s.journalBytes+backlog.pinned >= s.settings.CheckpointSize || age >= minAge) && gain >= backlog.changed
+	return (s.journalBytes+backlog.pinned >= s.settings.CheckpointSize || age >= minAge) && gain >= payback*backlog.changed
 }
 
 // beginCheckpoint needs the data to be exactly as after the last sealed batch, and nothing discarded.

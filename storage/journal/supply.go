@@ -10,11 +10,11 @@ import (
 	"example.org/broker/storage/disk"
 )
 
-// The supply keeps from minAhead to maxAhead files ready beyond the one in use, and falls back to
-// minAhead once the writer has stayed in one file for trimAfter.
+// The supply keeps at least minAhead files ready beyond the one in use, and at most surplus more than the
+// last checkpoint released. It falls back to minAhead once the writer has stayed in one file for trimAfter.
 const (
 	minAhead  = 2
-	maxAhead  = 32
+	surplus   = 16
 	trimAfter = 10 * time.Second
 )
 
@@ -144,8 +144,8 @@ func (s *supply) replenish() (err error) {
 
 	switch {
 	case s.oldest < keepFrom:
-		for ; s.oldest < keepFrom && err == nil; s.oldest++ {
-			if newest >= current+maxAhead {
+		for last := current + surplus + keepFrom - s.oldest; s.oldest < keepFrom && err == nil; s.oldest++ {
+			if newest >= last {
 				err = s.dir.FS.Remove(s.dir.file(s.oldest))
 			} else {
 				newest++
