@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"unsafe"
 )
 
 // Data is readable by its owner only.
@@ -17,6 +18,18 @@ const (
 
 // BlockSize is the alignment that the offset, size and memory of a Durable write must have.
 const BlockSize = 4096
+
+// BufferSize is that of NewBuffer, and of a huge page.
+const BufferSize = 2 << 20
+
+// NewBuffer returns memory for Durable writes. It is one huge page where the system grants that: a
+// device then gets a write as one piece, instead of one for every 4 KiB.
+func NewBuffer() []byte {
+	b := make([]byte, 2*BufferSize)
+	b = b[-uintptr(unsafe.Pointer(&b[0]))&(BufferSize-1):][:BufferSize]
+	askForHugePage(b)
+	return b
+}
 
 // Mode is how a file is opened.
 type Mode int

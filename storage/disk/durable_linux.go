@@ -16,3 +16,9 @@ func openDurable(path string) (File, error) {
 	}
 	return f, err
 }
+
+// askForHugePage may zero b. Pages that are already there would stay small, so it lets them go.
+func askForHugePage(b []byte) {
+	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only advice
+	_ = unix.Madvise(b, unix.MADV_DONTNEED)
+}

@@ -19,3 +19,5 @@ func (f syncingFile) WriteAt(p []byte, offset int64) (int, error) {
 	}
 	return n, err
 }
+
+func askForHugePage([]byte) {}

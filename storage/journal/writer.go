@@ -5,13 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
-	"unsafe"
 
 	"example.org/broker/storage/disk"
 )
-
-// stagingSize is the most that one write to a file holds.
-const stagingSize = 2 << 20
 
 // Writer appends batches. One goroutine at a time may call Write; any may call Sync and Release.
 // After an error from Write or Sync, the journal must be opened again.
@@ -37,7 +33,7 @@ func NewWriter(dir Dir, oldest uint64, end Position) (*Writer, error) {
 		return nil, err
 	}
 	end = dir.align(end)
-	w := &Writer{dir: dir, supply: files, staging: alignedBytes(stagingSize), at: end, written: end, synced: end}
+	w := &Writer{dir: dir, supply: files, staging: disk.NewBuffer(), at: end, written: end, synced: end}
 	if err := files.use(end.File); err != nil {
 		w.Close()
 		return nil, err
@@ -88,7 +84,7 @@ func (w *Writer) Write(batch []byte, durable bool) error {
 
 // stage makes sectors of the header, if any, and of as much of the bytes as one write can take.
 func (w *Writer) stage(header, bytes []byte) (size int, rest []byte) {
-	limit := int(min(stagingSize, w.dir.FileSize-w.at.Offset))
+	limit := int(min(disk.BufferSize, w.dir.FileSize-w.at.Offset))
 	for ; size < limit && (header != nil || len(bytes) > 0); size, header = size+sectorSize, nil {
 		s := sector(w.staging[size:][:sectorSize])
 		payload := s.payload()[copy(s.payload(), header):]
@@ -157,10 +153,4 @@ func (w *Writer) closeFile() error {
 	}
 	w.file = nil
 	return f.Close()
-}
-
-// alignedBytes returns memory that direct I/O accepts.
-func alignedBytes(size int) []byte {
-	b := make([]byte, size+disk.BlockSize)
-	return b[-uintptr(unsafe.Pointer(&b[0]))&(disk.BlockSize-1):][:size]
 }
