@@ -36,7 +36,8 @@ func (w *appendWorkload) workers() []worker {
 
 func (w *appendWorkload) verify(c *brokertest.Conn) error {
 	n := w.first
-	for rest, ok := c.Do("GET", appendKey).Text, true; rest != ""; n++ {
+	for rest := c.Do("GET", appendKey).Text; rest != ""; n++ {
+		var ok bool
 		if rest, ok = strings.CutPrefix(rest, payload(n)); !ok {
 			return fmt.Errorf("write %d is damaged", n)
 		}
