@@ -26,6 +26,7 @@ type Buffer struct {
 	fullBytes  int
 	tail       []byte // the block being filled; always ours
 	skip       int    // bytes of the first block that were already discarded
+	busy       bool   // a small block was not enough this time or the last
 	overflowed bool
 }
 
@@ -135,6 +136,7 @@ func (b *Buffer) Discard(n int) {
 	}
 	b.full = b.full[:0]
 	if b.skip == len(b.tail) {
+		b.busy = done > 0 || len(b.tail) > smallBlock
 		recycle(b.tail)
 		b.tail, b.skip = nil, 0
 	}
@@ -149,12 +151,12 @@ func (b *Buffer) room(n int) []byte {
 }
 
 func (b *Buffer) grow(n int) {
-	outgrown := b.tail != nil
+	b.busy = b.busy || b.tail != nil
 	b.seal(n)
 	switch {
 	case n > largeBlock:
 		b.tail = make([]byte, 0, n)
-	case n > smallBlock || outgrown:
+	case n > smallBlock || b.busy:
 		b.tail = largeBlocks.Get().(*[largeBlock]byte)[:0]
 	default:
 		b.tail = smallBlocks.Get().(*[smallBlock]byte)[:0]
