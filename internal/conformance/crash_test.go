@@ -49,8 +49,8 @@ func TestCrash(t *testing.T) {
 		modes = modes[:1] // with everysec, Redis answers before it has written
 	}
 
-	workloads := newWorkloads()
-	for round := range envInt(t, "CRASH_ROUNDS", 6) {
+	workloads, rounds := newWorkloads(), envInt(t, "CRASH_ROUNDS", 6)
+	for round := range rounds {
 		mode, nextMode := modes[round%len(modes)], modes[(round+1)%len(modes)]
 		load := startLoad(t, server, workloads)
 		load.awaitProgress()
@@ -62,7 +62,11 @@ func TestCrash(t *testing.T) {
 		time.Sleep(upTo([]time.Duration{3, 30, 300}[random.IntN(3)] * time.Millisecond))
 		load.crash()
 
-		server.Restart("--appendfsync", nextMode)
+		flags := []string{"--appendfsync", nextMode}
+		if round == rounds/2 && !server.IsRedis() {
+			flags = append(flags, strained...) // they hold for the remaining rounds
+		}
+		server.Restart(flags...)
 		if failures := verifyAll(server, workloads); len(failures) > 0 {
 			t.Fatalf("CRASH_SEED=%d, round %d, appendfsync %s:\n%v", seed, round+1, mode, errors.Join(failures...))
 		}

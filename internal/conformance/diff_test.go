@@ -34,6 +34,9 @@ var families = []*family{
 	&transactionFamily, &pubsubFamily, &streamFamily, &groupFamily, &waiterFamily,
 }
 
+// strained are flags under which checkpoints follow one another, and segments leave memory once stored.
+var strained = []string{"--cache-size", "0", "--checkpoint-size", "4kb"}
+
 func TestDifferential(t *testing.T) {
 	first, last := envRange(t, "DIFF_SEEDS", "1-6")
 	for seed := first; seed <= last; seed++ {
@@ -51,6 +54,9 @@ func runSeed(t *testing.T, seed int) {
 
 	redis := brokertest.StartRedis(t, append(flags, "--appendonly", "no")...)
 	broker := brokertest.Start(t, flags...)
+	if seed%5 < 2 && !broker.IsRedis() {
+		broker.Restart(strained...)
+	}
 	steps, restartEvery := envInt(t, "DIFF_STEPS", 2500), 600
 	if broker.IsRedis() {
 		restartEvery = 0
