@@ -59,6 +59,5 @@ func (id ID) text() []byte {
 // Reply writes the ID as a string.
 func (id ID) Reply(w *resp.Writer) {
 	var t idText
-	_, bulk := t.format(id)
-	w.Append(bulk)
+	w.EncodedBulk(t.format(id))
 }
