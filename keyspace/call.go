@@ -26,6 +26,8 @@ type Call struct {
 	DB    *DB
 	// CanBlock is false inside a transaction and during a replay.
 	CanBlock bool
+	// InScript is true for a command that a script calls.
+	InScript bool
 	// Retried is true when the command has blocked before, and now runs again.
 	Retried bool
 	// NoTouch keeps the command from counting as a use of its keys, as after CLIENT NO-TOUCH.

@@ -77,6 +77,7 @@ const (
 	SkipSlowlog
 	Fast
 	NoAuth
+	NoMandatoryKeys
 	NoMulti
 	AllowBusy
 
@@ -88,11 +89,13 @@ const (
 	Subscribed
 	// Pausable commands wait during CLIENT PAUSE WRITE although they are no writes, like PUBLISH.
 	Pausable
+	// Scripted commands run a script, which may write unless the command is ReadOnly.
+	Scripted
 )
 
 var flagNames = []string{
 	"write", "readonly", "denyoom", "admin", "pubsub", "noscript", "blocking", "loading", "stale",
-	"skip_monitor", "skip_slowlog", "fast", "no_auth", "no_multi", "allow_busy",
+	"skip_monitor", "skip_slowlog", "fast", "no_auth", "no_mandatory_keys", "no_multi", "allow_busy",
 }
 
 // Has reports whether any of the given flags is set.

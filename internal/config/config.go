@@ -49,6 +49,9 @@ type Config struct {
 	ClientMemory     MemoryShare
 	TCPKeepAlive     int64
 
+	BusyThreshold int64 // milliseconds
+	ScriptMemory  MemoryShare
+
 	Events Events
 
 	StreamNodeMaxEntries int64

@@ -17,7 +17,6 @@ var (
 		"lazyfree-lazy-eviction=no", "lazyfree-lazy-expire=no", "lazyfree-lazy-server-del=no", "lazyfree-lazy-user-del=no",
 		"lazyfree-lazy-user-flush=no", "list-compress-depth=0", "maxmemory-eviction-tenacity=10", "key-memory-histograms=no",
 		"array-slice-size=4096", "array-sparse-kmax=10", "array-sparse-kmin=5", "vset-force-single-threaded-execution=no",
-		"busy-reply-threshold/lua-time-limit=5000",
 		"slowlog-entry-max-argc=32", "slowlog-entry-max-string-len=128",
 		"max-new-connections-per-cycle=10", "max-new-tls-connections-per-cycle=1", "bind-source-addr",
 

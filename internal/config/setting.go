@@ -52,6 +52,7 @@ var Topics = []Topic{
 	{"Clients", clientSettings},
 	{"Memory and disk", memorySettings},
 	{"Keys", keySettings},
+	{"Scripts", scriptSettings},
 	{"Diagnostics", diagnosticSettings},
 	{"Encodings", encodingSettings},
 }

@@ -117,6 +117,19 @@ var clientSettings = []Setting{
 	},
 }
 
+var scriptSettings = []Setting{
+	{
+		Name: "busy-reply-threshold", Alias: "lua-time-limit", Default: "5000",
+		Help: "The `milliseconds` after which a script gives other clients BUSY, and can be killed. 0 is never.",
+		In:   func(c *Config) Value { return &number{&c.BusyThreshold, 0, math.MaxInt64} },
+	},
+	{
+		Name: "script-max-memory", Default: "10%",
+		Help: "The `size` of what a script may hold at a time, and of what it may write in all, or a percentage of the machine's memory. 0 is no limit.",
+		In:   func(c *Config) Value { return &c.ScriptMemory },
+	},
+}
+
 var diagnosticSettings = []Setting{
 	{
 		Name: "slowlog-log-slower-than", Default: "10000",

@@ -3,16 +3,20 @@
 package engine
 
 import (
+	"slices"
+
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
+	"example.org/broker/internal/scripting"
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
 )
 
 // Engine is an open data directory with its keys. One goroutine at a time may use it.
 type Engine struct {
-	Store    *storage.Store
-	Keyspace *keyspace.Keyspace
+	Store     *storage.Store
+	Keyspace  *keyspace.Keyspace
+	Libraries *scripting.Libraries
 
 	config   *config.Config
 	commands *command.Table[*keyspace.Call]
@@ -24,7 +28,8 @@ func Open(options storage.Options, cfg *config.Config, observer keyspace.Observe
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), config: cfg, commands: command.NewTable(Families...)}
+	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), Libraries: scripting.NewLibraries(store.Chunks()), config: cfg}
+	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records())...)
 	if err := store.Recover(state{e}); err != nil {
 		_ = store.Close() // it only repeats the error
 		return nil, err
@@ -45,11 +50,17 @@ func storeSettings(cfg *config.Config) storage.Settings {
 	return storage.Settings{Sync: policies[cfg.AppendFsync], CacheSize: cfg.CacheSize, CheckpointSize: cfg.CheckpointSize}
 }
 
-// state is the engine as its store sees it.
+// state is the engine as its store sees it. The root of a checkpoint has the keys, and then the libraries.
 type state struct{ *Engine }
 
-func (s state) Encode(e *storage.Encoder) { s.Keyspace.Encode(e) }
+func (s state) Encode(e *storage.Encoder) {
+	s.Keyspace.Encode(e)
+	s.Libraries.Encode(e)
+}
 
-func (s state) Decode(d *storage.Decoder) { s.Keyspace.Decode(d) }
+func (s state) Decode(d *storage.Decoder) {
+	s.Keyspace.Decode(d)
+	s.Libraries.Decode(d)
+}
 
 func (s state) Replay(d *storage.Decoder) error { return s.Keyspace.Replay(d, s.commands) }

@@ -18,7 +18,7 @@ import (
 	"example.org/broker/streams"
 )
 
-// Families are the commands that work on keys. Only these can appear in the journal.
+// Families are the commands that work on keys. Only these, and changes to libraries, can appear in the journal.
 var Families = []keyspace.Family{
 	queue.Commands,
 	streams.Commands,

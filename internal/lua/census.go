@@ -23,6 +23,11 @@ func (s *State) MemoryInUse() int {
 	if s.running != nil {
 		c.add(s.running.Value())
 	}
+	if s.Kept != nil {
+		for v := range s.Kept {
+			c.add(v)
+		}
+	}
 	for len(c.pending) > 0 {
 		last := len(c.pending) - 1
 		v := c.pending[last]

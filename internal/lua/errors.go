@@ -9,7 +9,7 @@ type Error struct {
 	// was near, they are "=[C]" and -1.
 	Source string
 	Line   int
-	// Interrupt is the error of State.Poll, if that is what ended the script.
+	// Interrupt is set if the host ended the script.
 	Interrupt error
 }
 
@@ -42,6 +42,13 @@ func (s *State) Try(body func()) *Error {
 
 // Raise raises any value as an error.
 func (s *State) Raise(v Value) { panic(s.newError(v)) }
+
+// Interrupt ends the script with an error that it cannot catch.
+func (s *State) Interrupt(err error) {
+	e := s.newError(String(err.Error()))
+	e.Interrupt = err
+	panic(e)
+}
 
 // Errorf raises an error from a native function, after the position of its caller.
 func (s *State) Errorf(format string, args ...any) {

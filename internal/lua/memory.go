@@ -63,6 +63,9 @@ func (r *region) reset() {
 	r.functions.reset()
 }
 
+// LimitMemory bounds MemoryInUse.
+func (s *State) LimitMemory(bytes int) { s.limit, s.credit = bytes, min(s.credit, bytes) }
+
 // Charge must precede the allocation of n bytes for a script. It raises an error if they are too many.
 func (s *State) Charge(n int) {
 	s.frames[len(s.frames)-1].held += n
@@ -77,15 +80,16 @@ func (s *State) Charge(n int) {
 func (s *State) checkMemory(wanted int) {
 	top := &s.frames[len(s.frames)-1]
 	top.held -= wanted
-	left := s.MaxMemory - s.MemoryInUse() - wanted
-	if s.credit = max(left, s.MaxMemory/8); left < 0 {
+	left := s.limit - s.MemoryInUse() - wanted
+	if s.credit = max(left, s.limit/8); left < 0 {
 		s.credit = 0
-		s.outOfMemory()
+		s.OutOfMemory()
 	}
 	top.held += wanted
 }
 
-func (s *State) outOfMemory() { s.Raise(String("not enough memory")) }
+// OutOfMemory raises the error of a script that has reached its limit.
+func (s *State) OutOfMemory() { s.Raise(String("not enough memory")) }
 
 // NewTable returns a table with room for so many items and so many other keys.
 func (s *State) NewTable(items, others int) *Table {
@@ -120,7 +124,7 @@ func stringOf(b []byte) Value { return String(unsafe.String(unsafe.SliceData(b),
 
 func (s *State) newBytes(n int) []byte {
 	if n > MaxString {
-		s.outOfMemory()
+		s.OutOfMemory()
 	}
 	s.Charge(n)
 	return s.region.bytes.take(n)

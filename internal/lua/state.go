@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"iter"
 	"math"
 	"unsafe"
 )
@@ -28,10 +29,10 @@ const (
 type State struct {
 	// Globals has the global variables, and StringMeta is the metatable of strings.
 	Globals, StringMeta *Table
-	// MaxMemory bounds MemoryInUse, from the next Reset on.
-	MaxMemory int
-	// Poll, if set, is called regularly while a script runs. If it returns an error the script ends with
-	// it, which pcall cannot prevent. It must not use the State.
+	// Kept, if set, yields the values that the host keeps between runs, so that their memory is counted.
+	Kept iter.Seq[Value]
+	// Poll, if set, is called regularly while a script runs. An error that it returns is passed to
+	// Interrupt. It must not use the State.
 	Poll func() error
 
 	thread              // the one that runs
@@ -41,6 +42,7 @@ type State struct {
 	results  []Value // of the native function that is returning
 
 	fuel   int // until the next Poll
+	limit  int // on MemoryInUse
 	credit int // bytes until the next census
 	epoch  uint32
 	region region
@@ -97,9 +99,7 @@ func (f *Function) IsNative() bool { return f.native != nil }
 
 // NewState returns a State with no globals and no limit on memory.
 func NewState() *State {
-	s := &State{Globals: &Table{}, MaxMemory: math.MaxInt, thread: newThread()}
-	s.Reset()
-	return s
+	return &State{Globals: &Table{}, limit: math.MaxInt, credit: math.MaxInt, fuel: pollEvery, thread: newThread()}
 }
 
 func newThread() thread {
@@ -124,8 +124,11 @@ func (s *State) Reset() {
 		s.results = nil
 	}
 	clear(s.results[:cap(s.results)])
-	s.region.reset()
-	s.used, s.fuel, s.credit = 0, pollEvery, s.MaxMemory
+	s.used, s.fuel = 0, pollEvery
+	if s.region.bytes.items != nil {
+		s.region.reset()
+		s.credit = s.limit
+	}
 }
 
 // Return is how a native function returns values.
@@ -160,9 +163,7 @@ func (s *State) poll() {
 		return
 	}
 	if err := s.Poll(); err != nil {
-		e := s.newError(String(err.Error()))
-		e.Interrupt = err
-		panic(e)
+		s.Interrupt(err)
 	}
 }
 

@@ -141,6 +141,14 @@ func (t *Table) All(yield func(key, value Value) bool) {
 	}
 }
 
+// Count returns the number of pairs.
+func (t *Table) Count() (n int) {
+	for range t.All {
+		n++
+	}
+	return n
+}
+
 // pairFrom returns the first pair at or after a position, which counts the array and then the nodes.
 func (t *Table) pairFrom(start int) (key, value Value, at int) {
 	for at = start; at < len(t.array); at++ {

@@ -92,8 +92,8 @@ func (c *client) deny(cmd *entry, verdict acl.Verdict) error {
 	if verdict.Reason == acl.DeniedSortPattern {
 		return command.Error("ERR " + explain(c.user, verdict))
 	}
-	inExec := c.server.current == c
-	if !inExec {
+	inExec := c.server.current == c && !c.call.InScript
+	if c.server.current != c {
 		c.lastCommand = cmd
 	}
 	c.logRefusal(verdict.Reason, verdict.Object, []byte(c.user.Name))
@@ -127,7 +127,9 @@ func (c *client) logRefusal(reason acl.Reason, object, username []byte) {
 	s.denials[reason]++
 	clip := func(text []byte) string { return string(text[:min(len(text), acl.MaxLogged)]) }
 	refusal := acl.Refusal{Reason: reason, Context: "toplevel", Object: clip(object), Username: clip(username)}
-	if c.transaction.open {
+	if c.call.InScript {
+		refusal.Context = "lua"
+	} else if c.transaction.open {
 		refusal.Context = "multi"
 	}
 	description := c.describe()

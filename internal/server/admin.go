@@ -38,6 +38,9 @@ var adminCommands = family{Group: "server", Commands: []def{
 
 func (c *client) time() error {
 	now := time.Now()
+	if c.call.InScript {
+		now = time.Unix(0, int64(c.server.epoch+c.server.scripts.began))
+	}
 	c.out.Strings(strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond()/1000))
 	return nil
 }
@@ -88,6 +91,8 @@ func (c *client) shutdown() error {
 	switch {
 	case save && noSave || abort && len(c.call.Args) > 2:
 		return cmd.ErrSyntax
+	case c.server.scripts.busy && !noSave:
+		return c.server.scripts.ErrBusy()
 	case abort:
 		return cmd.Error("ERR No shutdown in progress.")
 	}

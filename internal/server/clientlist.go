@@ -43,9 +43,10 @@ func (l *clientList) visitFirst(visit func(*client)) {
 	}
 }
 
-// drain visits the clients that are in the list now. Those that are added meanwhile stay.
+// drain visits the clients that are in the list now. Those that are added meanwhile stay. A visit
+// may drain the list too, as one that runs a slow script does.
 func (l *clientList) drain(visit func(*client)) {
-	for range l.len() {
+	for n := l.len(); n > 0 && l.len() > 0; n-- {
 		l.visitFirst(visit)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/engine"
+	"example.org/broker/internal/scripting"
 	"example.org/broker/pubsub"
 )
 
@@ -20,7 +21,7 @@ func newCommandTable() *command.Table[*client] {
 	for _, f := range engine.Families {
 		families = append(families, command.Adapt(f, runOnKeys))
 	}
-	families = append(families, command.Adapt(pubsub.Commands, runOnChannels),
+	families = append(families, command.Adapt(pubsub.Commands, runOnChannels), command.Adapt(scripting.Commands, runOnScripts),
 		transactionCommands, connectionCommands, clientCommands, adminCommands, configCommands, introspectionCommands,
 		accessCommands, memoryCommands, debugCommands, cachingCommands, pauseCommands, monitorCommands, slowlogCommands,
 		latencyCommands, persistenceCommands, waitCommands, clusterCommands)

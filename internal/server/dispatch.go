@@ -7,6 +7,7 @@ import (
 
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
+	"example.org/broker/internal/scripting"
 	"example.org/broker/keyspace"
 	"example.org/broker/pubsub"
 	"example.org/broker/storage"
@@ -29,17 +30,18 @@ const (
 func (c *client) dispatch(args [][]byte) bool {
 	s := c.server
 	cmd, err := s.commands.Resolve(args)
+	var flags command.Flags
 	if err = c.checkAccess(cmd, args, err); err == nil {
-		err = c.mayRun(cmd)
+		err, flags = c.mayRun(cmd), s.flagsFor(cmd, args)
 	}
 	switch {
 	case err != nil:
 	case !s.pause.active():
-		err = c.checkMemory(cmd)
-	case c.postpone(cmd):
+		err = c.checkMemory(cmd, flags)
+	case c.postpone(c.wouldRun(cmd, flags)):
 		return false
 	}
-	if err == nil && c.wouldRun(cmd, command.Write) && s.Store.Congested() {
+	if err == nil && c.wouldRun(cmd, flags).Has(command.Write|command.Scripted) && s.Store.Congested() {
 		s.paused.add(c)
 		return false
 	}
@@ -50,7 +52,7 @@ func (c *client) dispatch(args [][]byte) bool {
 	case err != nil:
 		c.reject(cmd, args, err)
 	case c.transaction.open && !cmd.Flags.Has(command.Immediate):
-		c.transaction.enqueue(cmd, args)
+		c.transaction.enqueue(cmd, flags, args)
 		c.out.Status("QUEUED")
 	case c.broken && cmd.Flags.Has(command.Blocking):
 		c.finish() // it would take a job that cannot reach it
@@ -61,7 +63,9 @@ func (c *client) dispatch(args [][]byte) bool {
 		}
 	}
 	c.endCommand(cmd, start)
-	s.Keyspace.ServeWaiters()
+	if !s.scripts.busy {
+		s.Keyspace.ServeWaiters()
+	}
 	return true
 }
 
@@ -71,19 +75,26 @@ func (c *client) mayRun(cmd *entry) error {
 		return command.Error("ERR Command not allowed inside a transaction")
 	case c.inSubscriberMode() && !cmd.Flags.Has(command.Subscribed):
 		return command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", cmd.Name)
+	case c.server.scripts.busy:
+		return c.server.mayInterrupt(cmd)
 	}
 	return nil
 }
 
 // inSubscriberMode reports whether the client cannot tell replies from messages.
-func (c *client) inSubscriberMode() bool { return c.subscriber.Subscribed() && !c.out.RESP3 }
+func (c *client) inSubscriberMode() bool {
+	return c.subscriber.Subscribed() && !c.out.RESP3 && !c.call.InScript
+}
 
-// wouldRun reports whether a request would run a command that has one of the flags, and not just queue it.
-func (c *client) wouldRun(cmd *entry, flags command.Flags) bool {
-	if c.transaction.open {
-		return c.transaction.flags.Has(flags) && cmd.Name == "exec"
+// wouldRun returns the flags of all that a request with the given flags would run, and not just queue.
+func (c *client) wouldRun(cmd *entry, flags command.Flags) command.Flags {
+	switch {
+	case !c.transaction.open:
+		return flags
+	case cmd.Name == "exec":
+		return c.transaction.flags
 	}
-	return cmd.Flags.Has(flags)
+	return 0
 }
 
 // reject answers a request that cannot run at all, which also dooms an open transaction.
@@ -200,7 +211,9 @@ func (c *client) checkDamage(cmd *entry, err error) error {
 }
 
 func (c *client) replyError(err error) {
-	c.server.stats.countError(err)
+	if _, counted := err.(scripting.PassedOnError); !counted { //nolint:errorlint // it is never wrapped
+		c.server.stats.countError(err)
+	}
 	c.out.Error(err)
 }
 

@@ -2,7 +2,6 @@ package server
 
 import (
 	"math"
-	"slices"
 
 	cmd "example.org/broker/internal/command"
 	"example.org/broker/internal/host"
@@ -26,24 +25,21 @@ func (s *Server) processMemoryLimit() int64 {
 	return int64(limit)
 }
 
-// checkMemory makes room for a command, and refuses one that needs memory when there is none.
-func (c *client) checkMemory(command *entry) error {
+// checkMemory makes room for a command, and refuses one that needs memory when there is none. A script
+// that has not said whether it does is refused only once it tries.
+func (c *client) checkMemory(command *entry, flags cmd.Flags) error {
 	s := c.server
-	if s.config.MaxMemory == 0 || !c.needsMemory(command) {
+	if s.config.MaxMemory == 0 {
+		return nil
+	}
+	if flags |= c.wouldRun(command, flags); !flags.Has(cmd.DenyOOM | cmd.Scripted) {
 		return nil
 	}
 	c.seesData()
-	if !s.Keyspace.MakeRoom() {
+	if s.scripts.outOfMemory = !s.Keyspace.MakeRoom(); s.scripts.outOfMemory && flags.Has(cmd.DenyOOM) {
 		return errOutOfMemory
 	}
 	return nil
-}
-
-func (c *client) needsMemory(command *entry) bool {
-	if c.transaction.open && command.Name == "exec" {
-		return slices.ContainsFunc(c.transaction.queued, func(q queuedCommand) bool { return q.command.Flags.Has(cmd.DenyOOM) })
-	}
-	return command.Flags.Has(cmd.DenyOOM)
 }
 
 // evictSome does a slice of eviction in the background, and reports whether more is due.

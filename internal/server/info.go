@@ -148,6 +148,7 @@ func (s *Server) infoStats(r *report) {
 	r.add("pubsubshard_channels", shardChannels)
 	r.add("migrate_cached_sockets", rdb.IdleLinks())
 	s.infoEviction(r)
+	r.add("evicted_scripts", s.scripts.Evicted)
 	s.infoAccess(r)
 	r.add("tracking_total_keys", len(s.tracking.readers))
 	r.add("tracking_total_items", s.tracking.reads)

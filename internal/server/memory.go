@@ -61,6 +61,7 @@ func (s *Server) infoMemory(r *report) {
 	r.add("allocator_resident", m.Held)
 	r.add("allocator_limit", m.Limit)
 	r.addSize("total_system_memory", s.memory)
+	s.infoScripts(r)
 	r.addSize("maxmemory", s.config.MaxMemory)
 	r.add("maxmemory_policy", s.config.MaxMemoryPolicy)
 	r.add("allocator_frag_ratio", fmt.Sprintf("%.2f", ratio(m.Active, m.Allocated)))

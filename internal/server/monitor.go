@@ -35,16 +35,21 @@ func (c *client) stopMonitoring() {
 
 // showMonitors follows a command. One that blocks is shown when it first runs.
 func (c *client) showMonitors(cmd *entry, args [][]byte) {
-	if c.call.Retried || cmd.Flags.Has(command.Admin|command.SkipMonitor) {
-		return
+	if !c.call.Retried && !cmd.Flags.Has(command.Admin|command.SkipMonitor) {
+		c.showWords(redacted(cmd, args))
 	}
+}
+
+func (c *client) showWords(args [][]byte) {
 	s := c.server
 	now, from := s.epoch+s.now, c.addr
-	if c.overUnixSocket {
+	if c.call.InScript {
+		from = "lua"
+	} else if c.overUnixSocket {
 		from = "unix:" + strings.TrimSuffix(from, ":0")
 	}
 	line := fmt.Appendf(nil, "%d.%06d [%d %s]", now/time.Second, (now % time.Second).Microseconds(), c.call.DB.Index(), from)
-	for _, arg := range redacted(cmd, args) {
+	for _, arg := range args {
 		line = appendQuoted(append(line, ' '), arg)
 	}
 	text := string(line)

@@ -50,10 +50,10 @@ func (s *Server) unpause() {
 }
 
 // postpone reports whether a request must wait for the end of the pause, and has the client do so.
-func (c *client) postpone(cmd *entry) bool {
+func (c *client) postpone(wouldRun command.Flags) bool {
 	s := c.server
 	s.Keyspace.Paused = true // no earlier, since the transaction that began the pause may go on to write
-	if !s.pause.all && !c.wouldRun(cmd, command.Write|command.Pausable) {
+	if !s.pause.all && !wouldRun.Has(command.Write|command.Pausable|command.Scripted) {
 		return false
 	}
 	if c.hungUp {

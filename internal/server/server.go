@@ -21,6 +21,7 @@ import (
 	"example.org/broker/internal/engine"
 	"example.org/broker/internal/host"
 	"example.org/broker/internal/resp"
+	"example.org/broker/internal/scripting"
 	"example.org/broker/internal/transport"
 	"example.org/broker/pubsub"
 	"example.org/broker/storage"
@@ -77,6 +78,7 @@ type Server struct {
 	tracking  tracking
 	monitors  []*client
 	slowlog   slowlog
+	scripts   scripts
 	spikes    map[string]spikes // by event
 
 	// The command being executed, and its buffers.
@@ -121,6 +123,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 		return nil, err
 	}
 	s.applyMemorySettings()
+	s.scripts.Engine = scripting.New(scriptHost{s}, s.Libraries, s.log)
 	return s, nil
 }
 
@@ -145,7 +148,7 @@ func (s *Server) Run() (err error) {
 	s.Store.Flush()
 	s.sendRemaining()
 	s.poller.Close()
-	if err = errors.Join(err, s.Store.Close()); err == nil {
+	if err = errors.Join(err, s.closeStore()); err == nil {
 		s.log.Info().Msg("stopped")
 	}
 	return err

@@ -74,6 +74,9 @@ func (st *stats) countError(err error) {
 
 func (s *Server) resetStats() {
 	s.stats = stats{commands: make([]commandStats, len(s.commands.All)), errors: map[string]int64{}, sampledAt: s.now}
+	if s.scripts.Engine != nil {
+		s.scripts.Evicted = 0
+	}
 }
 
 // sample updates the figures that are measured over time.

@@ -103,7 +103,7 @@ func (t *tracking) countPrefixes(length, change int) {
 func (c *client) track(cmd *entry, args [][]byte) {
 	t := c.tracker
 	wanted := t.optIn == t.opted // plain tracking never opts
-	if wanted && !t.broadcast && cmd.Flags.Has(command.ReadOnly) {
+	if wanted && !t.broadcast && cmd.Flags.Has(command.ReadOnly) && !cmd.Flags.Has(command.Scripted) {
 		for _, spec := range cmd.Keys {
 			keys, _ := spec.Find(args)
 			for _, key := range keys {
@@ -112,7 +112,7 @@ func (c *client) track(cmd *entry, args [][]byte) {
 			c.server.trimTracking(len(keys))
 		}
 	}
-	if t.opted && !c.transaction.open && !strings.HasPrefix(cmd.Name, "client|") {
+	if t.opted && !c.transaction.open && !c.call.InScript && !strings.HasPrefix(cmd.Name, "client|") {
 		t.opted = false
 	}
 }

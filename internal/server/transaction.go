@@ -47,13 +47,13 @@ type queuedCommand struct {
 	args    [][]byte
 }
 
-func (t *transaction) enqueue(command *entry, args [][]byte) {
+func (t *transaction) enqueue(command *entry, flags cmd.Flags, args [][]byte) {
 	const wordOverhead = 32
 	if t.doomed {
 		return
 	}
 	t.queued = append(t.queued, queuedCommand{command, t.words.add(args)})
-	t.flags |= command.Flags
+	t.flags |= flags
 	for _, arg := range args {
 		t.size += len(arg) + wordOverhead
 	}

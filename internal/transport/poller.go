@@ -90,6 +90,14 @@ func (p *Poller[T]) Wait(timeout time.Duration) ([]Event[T], error) {
 	return events, err
 }
 
+// Peek is Wait without waiting, for use while the events of the last Wait are still being handled.
+func (p *Poller[T]) Peek() ([]Event[T], error) {
+	outer := p.events
+	defer func() { p.events = outer }()
+	p.events = nil
+	return p.Wait(0)
+}
+
 func (p *Poller[T]) runPosted() {
 	p.mu.Lock()
 	posted := p.posted

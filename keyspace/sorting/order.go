@@ -39,8 +39,9 @@ func choose(c *keyspace.Call, source keyspace.Entry, o *options) (*elements, err
 	length := t.Len(source)
 	start, end := o.window(length)
 	if o.unsorted && source.Kind == keyspace.Set {
-		// A set's own order would not be the same in a replay.
-		if o.descending = o.descending && o.stores; o.stores {
+		// A set's own order would not be the same in a replay. Redis sorts it for scripts too.
+		sorts := o.stores || c.InScript
+		if o.descending = o.descending && sorts; sorts {
 			o.unsorted, o.by, o.alpha = false, nil, true
 		}
 	}

@@ -123,11 +123,7 @@ func (p *packer) table(t *lua.Table, depth int) {
 		}
 		return
 	}
-	count := 0
-	for range t.All {
-		count++
-	}
-	p.length(count, packedFixMap, 16, packedMap16, 2)
+	p.length(t.Count(), packedFixMap, 16, packedMap16, 2)
 	for key, value := range t.All {
 		p.value(key, depth)
 		p.value(value, depth)
