@@ -39,6 +39,7 @@ type pair struct {
 	history       history
 	normalizers   map[string]normalizer
 	queued        [][]string // the commands of the open transaction
+	prefix        []string   // goes before each command of the main connection
 
 	// slowest is the longest that an exchange has taken. The two servers read the clock for the same command
 	// at most this far apart, which bounds how much their times may differ however slow the machine is.
@@ -100,8 +101,12 @@ func (p *pair) checkpoint(name string) {
 // on runs a command on one connection of each side, and returns the reply that both gave.
 func (p *pair) on(r role, parts ...any) reply {
 	args := command(parts...)
-	got := p.compare(r, args, func(s side) (reply, error) {
-		got, err := s.conns[r].Do(args...)
+	sent := args
+	if r == mainConn {
+		sent = slices.Concat(p.prefix, args)
+	}
+	got := p.compare(r, sent, func(s side) (reply, error) {
+		got, err := s.conns[r].Do(sent...)
 		return p.normalize(args, got), err
 	})
 	if args[0] == "EXEC" || args[0] == "DISCARD" {

@@ -123,7 +123,7 @@ func (s *State) ArgError(index int, problem string) {
 			}
 		}
 	}
-	if position == 0 {
+	if position == 0 && index == 0 {
 		s.Errorf("calling '%s' on bad self (%s)", name, problem)
 	}
 	s.Errorf("bad argument #%d to '%s' (%s)", position, name, problem)

@@ -224,8 +224,6 @@ func (l *lexer) scanLong(opening, what string) []byte {
 		switch {
 		case l.rest() == "":
 			l.failNear(tokenEnd, "unfinished long "+what)
-		case opening == "[[" && strings.HasPrefix(l.rest(), opening):
-			l.failNear("[", "nesting of [[...]] is deprecated")
 		case l.skipLineEnd():
 			text = append(text, '\n')
 		default:

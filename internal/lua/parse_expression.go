@@ -72,6 +72,9 @@ func (p *parser) unary(op opcode, operand expression) expression {
 func (p *parser) binary(symbol string, op opcode, left, right expression) expression {
 	switch op {
 	case opIf:
+		if c, ok := left.(constantExpr); ok && c.value.Truthy() == (symbol == "and") {
+			return enclose(right)
+		}
 		return &logicalExpr{symbol == "or", left, right}
 	case opIfEqual, opIfLess, opIfLessOrEqual:
 		return &comparisonExpr{op, symbol[0] == '~', symbol[0] == '>', left, right, p.lastLine}
@@ -89,6 +92,14 @@ func (p *parser) binary(symbol string, op opcode, left, right expression) expres
 		}
 	}
 	return &arithmeticExpr{op, left, right, p.lastLine}
+}
+
+// enclose puts parentheses around an expression, but leaves a constant bare for folding.
+func enclose(e expression) expression {
+	if _, ok := e.(constantExpr); ok {
+		return e
+	}
+	return &parenExpr{e}
 }
 
 func constantOf(e expression, t Type) (Value, bool) {
@@ -134,10 +145,7 @@ func (p *parser) suffixed() (e expression) {
 		inner := p.expression()
 		p.expectClosing(")", "(", line)
 		p.consumed(inner)
-		e = &parenExpr{inner}
-		if _, ok := constantOf(inner, TypeNumber); ok {
-			e = inner // so that it can be folded
-		}
+		e = enclose(inner)
 	default:
 		p.fail("unexpected symbol")
 	}

@@ -80,7 +80,7 @@ func (c *client) seesData() {
 func (c *client) NextMessage() *resp.Writer {
 	s := c.server
 	if c == s.current {
-		s.ownMessages.RESP3, s.ownMessages.Max = c.out.RESP3, c.out.Max
+		s.ownMessages.RESP3, s.ownMessages.Max = c.speaksRESP3(), c.out.Max
 		return &s.ownMessages
 	}
 	c.needs = max(c.needs, s.cause)

@@ -26,6 +26,8 @@ type scripts struct {
 	*scripting.Engine
 	call  scripting.Call
 	began time.Duration
+	// callerRESP3 keeps the caller's protocol while its Writer answers the script in another.
+	callerRESP3 bool
 	// outOfMemory is whether eviction failed to make room before the last request that might write.
 	outOfMemory bool
 
@@ -57,6 +59,14 @@ func runOnScripts(c *client, handler func(*scripting.Call) error) error {
 	return err
 }
 
+// speaksRESP3 reports the protocol of the client's messages.
+func (c *client) speaksRESP3() bool {
+	if c.call.InScript {
+		return c.server.scripts.callerRESP3
+	}
+	return c.out.RESP3
+}
+
 // scriptHost is the server as the script of its current client sees it.
 type scriptHost struct{ *Server }
 
@@ -75,7 +85,7 @@ func (h scriptHost) MemoryLimit() int {
 
 func (h scriptHost) Execute(run *scripting.Run, words [][]byte, reply *resp.Tape) error {
 	c := h.current
-	resp3 := c.out.RESP3
+	h.scripts.callerRESP3 = c.out.RESP3
 	c.out.Tape, c.out.RESP3, c.call.InScript = reply, run.RESP3, true
 	cmd, err := h.resolve(words)
 	if err == nil {
@@ -90,7 +100,7 @@ func (h scriptHost) Execute(run *scripting.Run, words [][]byte, reply *resp.Tape
 		}
 		c.replyError(err)
 	}
-	c.out.Tape, c.out.RESP3, c.call.InScript = nil, resp3, false
+	c.out.Tape, c.out.RESP3, c.call.InScript = nil, h.scripts.callerRESP3, false
 	return h.checkStopping(run)
 }
 

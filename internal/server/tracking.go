@@ -224,7 +224,7 @@ func (c *client) beginInvalidation() *resp.Writer {
 	to := c
 	if id := c.tracker.redirect; id != 0 {
 		if to = c.server.clients[id]; to == nil {
-			if c.tracker.redirectBroken = true; c.out.RESP3 {
+			if c.tracker.redirectBroken = true; c.speaksRESP3() {
 				w := c.nextMessageAboutData()
 				w.Push(2)
 				w.String("tracking-redir-broken")
@@ -234,7 +234,7 @@ func (c *client) beginInvalidation() *resp.Writer {
 		}
 	}
 	switch {
-	case to.out.RESP3:
+	case to.speaksRESP3():
 		w := to.nextMessageAboutData()
 		w.Push(2)
 		w.String("invalidate")

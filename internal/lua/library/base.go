@@ -51,7 +51,7 @@ func raiseAt(s *lua.State, v lua.Value, level int) {
 	s.Raise(v)
 }
 
-// pcall gives the text of an error reply instead of its table, as in Redis.
+// pcall gives the text of an error reply instead of its table, and after any other table its err, as in Redis.
 func pcall(s *lua.State, args lua.Args) []lua.Value {
 	f := args.Any(s, 0)
 	var results []lua.Value
@@ -59,12 +59,14 @@ func pcall(s *lua.State, args lua.Args) []lua.Value {
 	if err == nil {
 		return withStatus(s, true, results...)
 	}
-	if err.Value.Table() != nil {
-		if text := s.Index(err.Value, fieldErr); text.IsString() || text.IsNumber() {
-			return withStatus(s, false, text)
-		}
+	if err.Value.Table() == nil {
+		return withStatus(s, false, err.Value)
 	}
-	return withStatus(s, false, err.Value)
+	text := s.Index(err.Value, fieldErr)
+	if text.IsString() || text.IsNumber() {
+		return withStatus(s, false, text)
+	}
+	return withStatus(s, false, err.Value, text)
 }
 
 // xpcall calls the handler after the stack has unwound, which only a debug library could tell.

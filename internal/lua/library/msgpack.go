@@ -195,7 +195,7 @@ func (u *unpacker) value(depth int) lua.Value {
 	case format == packedFloat64:
 		return lua.Number(math.Float64frombits(u.unsigned(8)))
 	case format-packedUint8 < 4:
-		return lua.Number(float64(u.unsigned(1 << (format - packedUint8))))
+		return lua.Number(float64(int64(u.unsigned(1 << (format - packedUint8))))) // the largest wrap around in Redis too
 	case format-packedInt8 < 4:
 		size := 1 << (format - packedInt8)
 		return lua.Number(float64(extendSign(u.unsigned(uint64(size)), size)))

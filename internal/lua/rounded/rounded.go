@@ -14,7 +14,7 @@ var (
 
 // Exp returns e to the power of x.
 func Exp(x float64) float64 {
-	if !(math.Abs(x) < 700) {
+	if !(math.Abs(x) < 750) {
 		return math.Exp(x)
 	}
 	return exp(wide{x, 0}).high
@@ -23,7 +23,7 @@ func Exp(x float64) float64 {
 // Log returns the natural logarithm of x.
 func Log(x float64) float64 {
 	if !isOrdinary(x) {
-		return special(x)
+		return math.Log(x)
 	}
 	return log(x).high
 }
@@ -31,7 +31,7 @@ func Log(x float64) float64 {
 // Log10 returns the decimal logarithm of x.
 func Log10(x float64) float64 {
 	if !isOrdinary(x) {
-		return special(x)
+		return math.Log(x)
 	}
 	return log(x).over(ln10).high
 }
@@ -45,23 +45,15 @@ func Pow(x, y float64) float64 {
 		return rough
 	case math.IsNaN(rough):
 		return math.Copysign(rough, -1)
-	case !(1e-290 < size && size < 1e305) || math.Abs(x) == 1 || y == 0.5 || y == 0 || whole && x == 2:
+	case !isOrdinary(size) || math.Abs(x) == 1 || y == 0.5 || y == 0 || whole && x == 2:
 		return rough
-	case whole && 0 < y && y <= 1024:
+	case whole && 0 < y && y <= 1024 && 1e-290 < size && size < 1e305:
 		return power(x, int(y)).high
 	}
 	return math.Copysign(exp(log(math.Abs(x)).times(wide{y, 0})).high, rough)
 }
 
 func isOrdinary(x float64) bool { return x > 0 && !math.IsInf(x, 1) }
-
-// special is the logarithm of what is not ordinary.
-func special(x float64) float64 {
-	if x < 0 {
-		return math.Copysign(math.NaN(), -1)
-	}
-	return math.Log(x)
-}
 
 func power(x float64, n int) wide {
 	result := wide{1, 0}
