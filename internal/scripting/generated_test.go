@@ -114,10 +114,26 @@ var numbers = grammar{
 	"digit":    strings.Split("0123456789", ""),
 }
 
+// calls gives the library's functions arguments of any kind.
+var calls = grammar{
+	"program": {strings.Repeat("try(<function>) try(<function>, <arg>) try(<function>, <arg>, <arg>) try(<function>, <arg>, <arg>, <args>)\n", 10)},
+	"function": strings.Fields(`assert error next pairs ipairs rawequal rawget rawset select setmetatable getmetatable tonumber tostring type unpack
+		string.byte string.char string.find string.format string.gmatch string.gsub string.len string.lower string.match string.rep string.reverse string.sub
+		table.concat table.foreach table.foreachi table.getn table.insert table.maxn table.remove table.sort
+		math.abs math.ceil math.floor math.fmod math.frexp math.ldexp math.max math.min math.modf math.sqrt
+		bit.band bit.bnot bit.lshift bit.ror bit.tohex cjson.decode cjson.encode cmsgpack.pack cmsgpack.unpack cmsgpack.unpack_limit cmsgpack.unpack_one
+		struct.pack struct.unpack coroutine.status redis.sha1hex redis.error_reply redis.status_reply`),
+	"args": {"<arg>", "<arg>, <arg>"},
+	"arg": {
+		"nil", "true", "false", "0", "1", "2", "-1", "-2.5", "3.7", "16", "300", `""`, `"1"`, `" 2 "`, `"b"`, `"abc"`, `"%d%s"`, `"(.)"`, `"#"`, `"a\0b"`,
+		`"\145\1"`, `"[1]"`, `">hc0"`, "{}", "{1, 2, 3}", `{"b", "a", x = 1}`, "{[2] = 1}", "type", "function(a) return a end",
+	},
+}
+
 // LUA_SEEDS says how many chunks of each kind to try, and LUA_FIRST_SEED where to begin.
 func TestGeneratedScriptsGiveRedisAnswers(t *testing.T) {
-	p, first, count := newPair(t), envInt(t, "LUA_FIRST_SEED", 1), envInt(t, "LUA_SEEDS", 400)
-	for name, g := range map[string]grammar{"programs": programs, "tables": tables, "patterns": patterns, "numbers": numbers} {
+	p, first, count := newPair(t), envInt(t, "LUA_FIRST_SEED", 1), envInt(t, "LUA_SEEDS", 300)
+	for name, g := range map[string]grammar{"programs": programs, "tables": tables, "patterns": patterns, "numbers": numbers, "calls": calls} {
 		t.Run(name, func(t *testing.T) {
 			for seed := first; seed < first+count && !t.Failed(); seed++ {
 				random := rand.New(rand.NewPCG(uint64(seed), 0))

@@ -57,13 +57,8 @@ func (s *Server) serveOthers() {
 	if err != nil {
 		return // the loop will meet it too
 	}
-	caller, cause, ownMessages, readBuffer, args := s.current, s.cause, s.ownMessages, s.readBuffer, s.args
-	s.current, s.ownMessages, s.args = nil, resp.Writer{}, nil
-	if len(events) > 0 {
-		s.readBuffer = make([]byte, readSize)
-	}
-	s.scripts.busy, s.scripts.frozenAt = true, s.Keyspace.Now
-
+	caller := s.current
+	defer s.suspend(caller)()
 	for _, event := range events {
 		if c := event.Owner; c != caller {
 			if event.Ready&transport.HungUp != 0 {
@@ -74,9 +69,21 @@ func (s *Server) serveOthers() {
 	}
 	drainBut(&s.runnable, caller, (*client).takeTurn)
 	drainBut(&s.answered, caller, (*client).settle)
+}
 
-	s.scripts.busy, s.Keyspace.Now = false, s.scripts.frozenAt
-	s.current, s.cause, s.ownMessages, s.readBuffer, s.args = caller, cause, ownMessages, readBuffer, args
+// suspend sets aside all that the caller's command has in use, and returns the function that puts it back.
+func (s *Server) suspend(caller *client) (resume func()) {
+	if s.scripts.readBuffer == nil {
+		s.scripts.readBuffer = make([]byte, readSize)
+	}
+	reply, cause, ownMessages, readBuffer, args := caller.out, s.cause, s.ownMessages, s.readBuffer, s.args
+	caller.out, s.current, s.ownMessages, s.readBuffer, s.args = resp.Writer{RESP3: reply.RESP3}, nil, resp.Writer{}, s.scripts.readBuffer, nil
+	s.scripts.busy, s.scripts.frozenAt = true, s.Keyspace.Now
+	return func() {
+		ownMessages.Append(caller.out.Drain(nil)) // a WATCH can come upon an expired key, and so cause a message
+		caller.out, s.current, s.cause, s.ownMessages, s.readBuffer, s.args = reply, caller, cause, ownMessages, readBuffer, args
+		s.scripts.busy, s.Keyspace.Now = false, s.scripts.frozenAt
+	}
 }
 
 func drainBut(list *clientList, exception *client, visit func(*client)) {

@@ -31,9 +31,10 @@ type scripts struct {
 	// outOfMemory is whether eviction failed to make room before the last request that might write.
 	outOfMemory bool
 
-	busy     bool // other clients are being served in the middle of a script
-	frozenAt int64
-	servedAt time.Duration
+	busy       bool // other clients are being served in the middle of a script
+	frozenAt   int64
+	servedAt   time.Duration
+	readBuffer []byte // for them, since the script's request may be in the server's
 }
 
 // flagsFor returns a command's flags, with what its script has declared about itself.

@@ -34,10 +34,12 @@ func newMessagePack(s *lua.State) *lua.Table {
 		"pack":   pack,
 		"unpack": func(s *lua.State, args lua.Args) []lua.Value { return unpackSome(s, args.Str(s, 0), 0, 0) },
 		"unpack_one": func(s *lua.State, args lua.Args) []lua.Value {
-			return unpackSome(s, args.Str(s, 0), 1, args.Int32Or(s, 1, 0))
+			offset := args.Int32Or(s, 1, 0)
+			return unpackSome(s, args.Str(s, 0), 1, offset)
 		},
 		"unpack_limit": func(s *lua.State, args lua.Args) []lua.Value {
-			return unpackSome(s, args.Str(s, 0), args.Int32(s, 1), args.Int32Or(s, 2, 0))
+			limit, offset := args.Int32(s, 1), args.Int32Or(s, 2, 0)
+			return unpackSome(s, args.Str(s, 0), limit, offset)
 		},
 	}.Module(s)
 	Put(s, t, "_NAME", lua.String("cmsgpack"))

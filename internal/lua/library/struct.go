@@ -129,6 +129,9 @@ func structUnpack(s *lua.State, args lua.Args) []lua.Value {
 		at += n
 		return data[at-n : at]
 	}
+	if l.rest != "" {
+		take(0) // a bad offset is reported before a bad format
+	}
 	values := make([]lua.Value, 0, 8)
 	for l.next() {
 		if len(args)+len(values)+2 > lua.MaxResults {
