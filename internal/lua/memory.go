@@ -181,7 +181,8 @@ func (b *Buffer) Grow(n int) {
 
 func (b *Buffer) move(needed int) {
 	s, old := b.state, b.bytes
-	b.bytes = append(s.newBytes(max(needed, min(2*cap(old), MaxString), 64))[:0], old...)
+	b.bytes = s.newBytes(max(needed, min(2*cap(old), MaxString), 64))[:len(old)]
+	copy(b.bytes, old)
 	s.frames[len(s.frames)-1].held -= cap(old)
 }
 

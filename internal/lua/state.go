@@ -133,11 +133,9 @@ func (s *State) Reset() {
 
 // Return is how a native function returns values.
 func (s *State) Return(values ...Value) []Value {
-	s.results = s.results[:0]
-	for _, v := range values { // faster than a bulk copy for the usual one or two
-		s.results = append(s.results, v)
-	}
-	return s.results
+	results := s.Results(len(values))
+	fill(results, values)
+	return results
 }
 
 // Results returns room for n values for a native function to return, to be filled without calling anything.
