@@ -109,7 +109,7 @@ func (f Flags) Names() []string { return bitNames(uint32(f), flagNames) }
 func (f Flags) Categories(declared string) []string {
 	names := strings.Fields(declared)
 	for name, implied := range map[string]bool{
-		"read": f.Has(ReadOnly), "write": f.Has(Write), "pubsub": f.Has(PubSub), "admin": f.Has(Admin), "fast": f.Has(Fast),
+		"read": f.Has(ReadOnly) && !f.Has(Scripted), "write": f.Has(Write), "pubsub": f.Has(PubSub), "admin": f.Has(Admin), "fast": f.Has(Fast),
 		"slow": !f.Has(Fast), "blocking": f.Has(Blocking), "dangerous": f.Has(Admin | Dangerous),
 	} {
 		if implied {
