@@ -15,7 +15,7 @@ var payload = strings.Repeat("x", 100)
 // settle keeps the journal and the checkpoints going, as a server does between commands.
 func (d *direct) settle() {
 	d.Store.Commit()
-	d.Store.Work()
+	d.Store.Work(0)
 }
 
 // appendID appends the text of an ID.

@@ -1,7 +1,6 @@
 package consumergroups
 
 import (
-	"encoding/binary"
 	"math"
 
 	"example.org/broker/internal/command"
@@ -66,7 +65,9 @@ func xreadgroup(c *keyspace.Call) error {
 	case answered:
 	case r.Blocks:
 		return c.Block(keyspace.Wait{
-			Keys: r.Keys, Timeout: r.Timeout, Kind: keyspace.Stream, OrLoss: true, Line: r.line(), RetryAt: r.claimableAt,
+			Keys: r.Keys, Timeout: r.Timeout, Kind: keyspace.Stream, OrLoss: true, Line: r.Group,
+			// Each reader that claims has an idle time of its own to wait for, which any change may bring nearer.
+			Everyone: r.Claims, RetryAt: r.claimableAt,
 		})
 	default:
 		c.Reply.NullArray()
@@ -93,15 +94,6 @@ func findSource(c *keyspace.Call, key, groupName, id []byte) (src source, err er
 		src.after, err = streams.ParseID(id)
 	}
 	return src, err
-}
-
-// line names the readers that the same entries would satisfy: those of a group that claim alike.
-func (r *reading) line() []byte {
-	minIdle := int64(-1)
-	if r.Claims {
-		minIdle = r.MinIdle
-	}
-	return append(binary.AppendVarint(make([]byte, 0, 1+len(r.Group)), minIdle), r.Group...)
 }
 
 // deliver hands out the entries that CLAIM finds idle, and then those that the group has yet to read.

@@ -128,6 +128,6 @@ func (h *history) step() {
 		h.Store.RequestCheckpoint()
 	}
 	if h.Store.Commit(); h.IntN(20) == 0 {
-		h.Store.Work()
+		h.Store.Work(0)
 	}
 }

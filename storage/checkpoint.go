@@ -22,8 +22,7 @@ const (
 	// maxDiscarded is the number of structures waiting to be dropped at which writers must wait too.
 	maxDiscarded = 16 << 10
 
-	// workSlice is how long Work keeps commands waiting.
-	workSlice = 200 * time.Microsecond
+	minWorkSlice = 200 * time.Microsecond
 )
 
 // checkpoint is one that is being written.
@@ -68,7 +67,7 @@ func (s *Store) checkpointNow(closing bool) error {
 	s.Flush()
 	s.finishCheckpoint()
 	for s.Err() == nil && len(s.chunks.discarded) > 0 {
-		s.Work()
+		s.Work(0)
 	}
 	if s.Err() == nil {
 		s.beginCheckpoint()
@@ -80,7 +79,7 @@ func (s *Store) checkpointNow(closing bool) error {
 
 func (s *Store) finishCheckpoint() {
 	for s.running != nil && s.Err() == nil {
-		if !s.Work() && s.inFlight > 0 {
+		if !s.Work(0) && s.inFlight > 0 {
 			s.accept(<-s.archiver.results)
 		}
 	}
@@ -135,9 +134,9 @@ func (s *Store) beginCheckpoint() {
 	cs.capture(&s.root)
 }
 
-// Work does a short slice of background work, and reports whether more is ready. It must be called
+// Work does background work for about the given time, or at least a short slice of it, and reports whether more is ready. It must be called
 // between commands, and again whenever Options.Wake was.
-func (s *Store) Work() bool {
+func (s *Store) Work(slice time.Duration) bool {
 	for len(s.archiver.results) > 0 {
 		s.accept(<-s.archiver.results)
 	}
@@ -146,7 +145,7 @@ func (s *Store) Work() bool {
 		return more
 	}
 	for start := time.Now(); s.dropNext() || s.advanceCheckpoint(); {
-		if time.Since(start) > workSlice {
+		if time.Since(start) > max(slice, minWorkSlice) {
 			return true
 		}
 	}

@@ -141,7 +141,7 @@ func TestCrashesAroundCheckpointsLoseNothingAndLeakNothing(t *testing.T) {
 			case 0:
 				s.store.RequestCheckpoint()
 			case 1:
-				s.store.Work()
+				s.store.Work(0)
 			case 2, 3:
 				s.store.Commit()
 			}
@@ -345,7 +345,7 @@ func TestWritersThatKeepDiscardingCannotPutOffCheckpoints(t *testing.T) {
 		}
 		s.store.Flush()
 		s.store.Commit()
-		s.store.Work()
+		s.store.Work(0)
 		must(t, s.store.Err())
 		if journal := s.store.Stats().JournalBytes; journal > 10*size {
 			t.Fatalf("no checkpoint after %d bytes of journal", journal)
@@ -362,7 +362,7 @@ func TestWritersWaitWhileTooMuchIsDiscarded(t *testing.T) {
 	if !s.store.Congested() {
 		t.Error("writers may go on discarding")
 	}
-	if s.store.Work(); s.store.Congested() {
+	if s.store.Work(0); s.store.Congested() {
 		t.Error("writers still wait")
 	}
 }

@@ -245,7 +245,7 @@ func FuzzRestore(f *testing.F) {
 	}
 
 	f.Fuzz(func(t *testing.T, body []byte) {
-		defer l.store.Work()
+		defer l.store.Work(0)
 		defer l.store.Commit()
 		if _, err := l.do("RESTORE", "k", "0", seal(string(body)), "REPLACE"); err != nil {
 			return

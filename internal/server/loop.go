@@ -50,7 +50,8 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	s.awaitingSync.drain((*client).checkSync)
 	s.sendMessages(busy)
 
-	s.timed(eventCheckpoint, func() { working = s.Store.Work() })
+	// Background work gets a share of a busy round, or it would catch up only by stalling the writers.
+	s.timed(eventCheckpoint, func() { working = s.Store.Work(min(busy/2, time.Millisecond)) })
 	if s.paused.len() > 0 && !s.Store.Congested() {
 		s.paused.drain((*client).reconsider)
 	}

@@ -86,7 +86,7 @@ func TestCheckpointHoldsTheBlobAsItWasAtTheStart(t *testing.T) {
 		}
 		o.expect(model)
 		for o.Stats().Checkpointing && o.Err() == nil {
-			o.Work()
+			o.Work(0)
 		}
 
 		o.Abandon(errors.New("a crash"))

@@ -118,7 +118,7 @@ func (m *model) reopen() {
 			for range 5 {
 				m.change()
 			}
-			m.store.Work()
+			m.store.Work(0)
 			m.must(m.store.Err())
 		}
 		crash := errors.New("crash")
@@ -139,7 +139,7 @@ func (m *model) background() {
 		m.store.RequestCheckpoint()
 	}
 	if m.store.Commit(); m.IntN(10) == 0 {
-		m.store.Work()
+		m.store.Work(0)
 	}
 	m.must(m.store.Err())
 	if cached := m.store.Stats().CacheBytes; m.pinned && cached != 0 {

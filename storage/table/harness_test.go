@@ -86,7 +86,7 @@ func (s *stored) Replay(*storage.Decoder) error { return nil }
 // checkpointDuring calls change until a checkpoint that began before is complete.
 func (s *stored) checkpointDuring(change func()) {
 	s.store.RequestCheckpoint()
-	for s.store.Commit(); s.store.Stats().Checkpointing; s.store.Work() {
+	for s.store.Commit(); s.store.Stats().Checkpointing; s.store.Work(0) {
 		if err := s.store.Err(); err != nil {
 			s.t.Fatal(err)
 		}

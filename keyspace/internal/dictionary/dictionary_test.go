@@ -138,7 +138,7 @@ func (s *subject) changeDuringCheckpoint(deleteChance int) {
 	s.store.Flush()
 	before := s.store.Stats().Checkpoints
 	s.store.RequestCheckpoint()
-	for changes := 0; s.store.Stats().Checkpoints == before; s.store.Work() {
+	for changes := 0; s.store.Stats().Checkpoints == before; s.store.Work(0) {
 		for range min(20, s.scale-changes) {
 			s.change(deleteChance)
 			changes++
