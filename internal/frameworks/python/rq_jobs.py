@@ -75,6 +75,9 @@ def produce(start: int, stop: int) -> None:
 def audit() -> None:
     until(queue.is_empty)
     # In the order in which a job passes through them, so that none slips by.
-    for place in queue.intermediate_queue, queue.started_job_registry, queue.failed_job_registry, queue.scheduled_job_registry:
-        for job_id in place.get_job_ids():
-            report("held", Job.fetch(job_id, connection=redis).args[0])
+    ids = queue.intermediate_queue.get_job_ids()
+    for registry in queue.started_job_registry, queue.failed_job_registry, queue.scheduled_job_registry:
+        ids += registry.get_job_ids()
+    # RQ schedules an ID before it stores the job, so an enqueue that was cut short can leave an ID alone.
+    for job in filter(None, Job.fetch_many(ids, connection=redis)):
+        report("held", job.args[0])
