@@ -2,7 +2,7 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/checks/bin:$(PATH)
 
-.PHONY: build test race fuzz lint docs bench tools
+.PHONY: build test race fuzz frameworks lint docs bench tools
 
 build:
 	CGO_ENABLED=0 go build -o bin/broker ./cmd/broker
@@ -21,8 +21,12 @@ fuzz:
 		done; \
 	done
 
+frameworks:
+	internal/frameworks/run
+
 lint: tools
 	golangci-lint run ./...
+	cd internal/frameworks && golangci-lint run ./...
 
 docs:
 	go generate ./internal/manual
