@@ -91,6 +91,20 @@ func TestHalfAScriptNeverReachesTheDisk(t *testing.T) {
 	}
 }
 
+func TestAScriptThatIsCutShortTakesItsTransactionAlong(t *testing.T) {
+	server := brokertest.Start(t)
+	caller, _ := startBusy(t, server,
+		[]string{"MULTI"}, []string{"SET", "a", "1"}, eval("while true do end"), []string{"SET", "b", "1"}, []string{"EXEC"})
+	server.Stop()
+	for reply, err := caller.Receive(); err == nil; reply, err = caller.Receive() {
+		if strings.HasPrefix(reply.String(), "[") {
+			t.Errorf("EXEC was answered: %v", reply)
+		}
+	}
+	server.Restart()
+	server.Dial().Expect("[nil nil]", "MGET", "a", "b")
+}
+
 func TestNothingHappensInTheMiddleOfABusyScript(t *testing.T) {
 	server := brokertest.Start(t)
 	waiter := server.Dial()

@@ -28,13 +28,14 @@ func (h scriptHost) Poll(run *scripting.Run) error {
 	return h.checkStopping(run)
 }
 
-// checkStopping ends the script of a server that stops. If it has written, the open batch holds a part of
-// it and must not be committed. Nobody has had a reply that depends on that batch.
+// checkStopping ends the script of a server that stops. If it has written, or is one of a transaction's
+// commands, the open batch gets only a part of the whole and must not be committed. Nobody has had a reply
+// that depends on that batch.
 func (s *Server) checkStopping(run *scripting.Run) error {
 	if !s.stopping {
 		return nil
 	}
-	if run.Written > 0 {
+	if run.Written > 0 || s.current.transaction.open {
 		s.Store.Abandon(errScriptCutShort)
 	}
 	return errScriptCutShort
