@@ -98,7 +98,7 @@ func (c *census) visit(v Value) {
 }
 
 func (c *census) addThread(t *thread) {
-	c.bytes += len(t.stack)*valueSize + cap(t.frames)*frameSize
+	c.bytes += threadSize + len(t.stack)*valueSize + cap(t.frames)*frameSize
 	c.add(t.stack[:t.used]...) // what finished calls left behind keeps its memory too
 	for i := range t.frames {
 		if f := &t.frames[i]; f.function != nil && f.function.native != nil {

@@ -67,6 +67,7 @@ func TestWhateverGrowsRunsOutOfMemory(t *testing.T) {
 		`local t = {} for i = 1, 1e3 do t[i] = ("x"):rep(1e5) end`,
 		`local t = {} for i = 1, 1e3 do t[i] = ("x"):rep(1e5):gmatch(".") end`,
 		`local t = {} for i = 1, 1e5 do t[i] = coroutine.wrap(function() end) end`,
+		`local t, f = {}, function() end for i = 1, 3e4 do t[i] = coroutine.create(f) coroutine.resume(t[i]) end`,
 		`local t = {} for i = 1, 1e3 do t[i] = loadstring("return " .. ("a+"):rep(5000) .. "a") end`,
 		`local function f(...) return f(1, unpack({...}, 1, 7000)) + 1 end f()`,
 		`local function f() local s = ("x"):rep(1e6) coroutine.wrap(f)() end local _, e = pcall(f) error(e:sub(-17), 0)`,

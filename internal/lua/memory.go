@@ -11,6 +11,7 @@ const (
 	tableSize    = int(unsafe.Sizeof(Table{}))
 	functionSize = int(unsafe.Sizeof(Function{}))
 	frameSize    = int(unsafe.Sizeof(frame{}))
+	threadSize   = int(unsafe.Sizeof(Coroutine{}))
 )
 
 // A slab hands out pieces of one allocation, and goes to the heap once that is used up.
