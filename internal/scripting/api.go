@@ -90,6 +90,7 @@ func (e *Engine) wordsOf(s *lua.State, args lua.Args) (words [][]byte, problem s
 		return nil, "ERR Please specify at least one argument for this redis lib call"
 	}
 	words = e.words[:0]
+	size := 0
 	for _, arg := range args {
 		switch {
 		case arg.IsNumber():
@@ -100,10 +101,18 @@ func (e *Engine) wordsOf(s *lua.State, args lua.Args) (words [][]byte, problem s
 			return nil, "ERR Lua redis lib command arguments must be strings or integers"
 		case arg.Str() == "":
 			words = append(words, []byte{}) // and not nil, which handlers may take for an absent option
+		case len(arg.Str()) > resp.MaxBulk: // what is stored relies on the protocol's limit
+			clear(words)
+			return nil, "ERR Lua redis lib command arguments must be at most 512MB"
 		default:
-			words = append(words, arg.Bytes())
+			words, size = append(words, arg.Bytes()), size+len(arg.Str())
 		}
 	}
+	if size > e.run.MemoryLimit { // one string can be all of the arguments, and the command would copy each
+		clear(words)
+		s.OutOfMemory()
+	}
+	s.Work(size)
 	if cap(words) <= lua.MaxResults {
 		e.words = words
 	}

@@ -113,10 +113,14 @@ type replier struct {
 	out   *resp.Writer
 	// booleans is true for a script that has chosen RESP3. For others, false stands for null.
 	booleans bool
+	// start is the length of out before the reply, which may add limit to it.
+	start, limit int
 }
 
 func (r *replier) reply(v lua.Value, depth int) {
-	r.state.Step() // a few tables can make an endless reply
+	if r.state.Step(); r.out.Len()-r.start > r.limit { // a few tables can make an endless reply
+		r.state.OutOfMemory()
+	}
 	switch {
 	case v.IsString():
 		r.out.String(v.Str())

@@ -56,6 +56,8 @@ type Engine struct {
 	words   [][]byte
 	tape    resp.Tape
 	loading *library // whose code runs, and may register functions
+	// pending are the libraries of a FUNCTION RESTORE or LOAD whose code has run, and that are yet to be added.
+	pending []*library
 }
 
 // New returns an Engine for the libraries that a store keeps.

@@ -96,7 +96,9 @@ func (c *Call) install(how policy, added ...*library) error {
 		names[l.name] = true
 	}
 	keys := map[string]bool{}
-	for _, l := range added {
+	defer func() { c.pending = nil }()
+	for i, l := range added {
+		c.pending = added[:i]
 		if err := c.register(l, loadTime, c.host.MemoryLimit()); err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ func (c *Call) execute(state *lua.State, run Run, flags scriptFlags, keyCount in
 	if raised := state.Run(func() {
 		result := call(stringList(state, c.Args[3:3+keyCount]), stringList(state, c.Args[3+keyCount:]))
 		if err = errorIn(result); err == nil {
-			(&replier{state, c.Reply, c.run.RESP3}).reply(result, 0)
+			(&replier{state, c.Reply, c.run.RESP3, c.Reply.Len(), run.MemoryLimit}).reply(result, 0)
 		}
 	}); raised != nil {
 		err = explain(raised, fmt.Sprintf(" script: %s, on %s:%d.", run.Name, raised.Source, raised.Line))

@@ -34,6 +34,9 @@ func (e *Engine) newFunctionSandbox() *sandbox {
 	e.furnish(s, e.newAPI(s))
 	s.Kept = func(yield func(lua.Value) bool) {
 		kept := slices.Collect(maps.Values(e.libraries.functions))
+		for _, l := range e.pending {
+			kept = append(kept, l.functions...)
+		}
 		if e.loading != nil {
 			kept = append(kept, e.loading.functions...)
 		}
