@@ -33,7 +33,7 @@ func (a Args) Table(s *State, i int) *Table { return a.Typed(s, i, TypeTable).Ta
 
 // Number returns a number, or the one that a string spells.
 func (a Args) Number(s *State, i int) float64 {
-	f, ok := a.Get(i).ToNumber()
+	f, ok := s.ToNumber(a.Get(i))
 	if !ok {
 		a.mismatch(s, i, TypeNumber)
 	}

@@ -124,6 +124,22 @@ func TestWhateverGoesOnCanBeInterrupted(t *testing.T) {
 	}
 }
 
+// Counted as one step each, thousands of these would pass before the next Poll.
+func TestSlowStepsBringThePollNearer(t *testing.T) {
+	const values = `local s, t = (" "):rep(2e5) .. 1, {} local keyed = {[s] = 1}
+		for i = 1, 65536 do t[i] = i end for i = 1, 65536 do t[i] = nil end `
+	s := newState()
+	for _, step := range []string{
+		`tonumber(s)`, `tonumber(s, 2)`, `local _ = s + 0`, `math.abs(s)`, `for _ = s, 0 do end`,
+		`rawget(keyed, s)`, `rawequal(s, s)`, `next(keyed, s)`, `cjson.decode(s)`, `s:match(s)`, `table.maxn(t)`,
+	} {
+		interruptAfter(s, 200)
+		if got := run(s, compile(t, values+"for i = 1, 1000 do "+step+" end")); got != errEnough.Error() {
+			t.Errorf("%s\ngot %.200s", step, got)
+		}
+	}
+}
+
 func TestWhateverNestsEndsInAnError(t *testing.T) {
 	s := newState()
 	for source, want := range map[string]string{

@@ -54,9 +54,7 @@ func (s *State) Metafield(v, name Value) Value {
 func (s *State) Index(object, key Value) Value { return s.index(unnamed(object), key) }
 
 func (s *State) index(object operand, key Value) Value {
-	if key.IsString() {
-		s.Work(len(key.Str()))
-	}
+	s.Read(key)
 	for range maxMetaChain {
 		t := object.Table()
 		if t != nil {
@@ -102,9 +100,15 @@ func (s *State) setIndex(object operand, key, value Value) {
 	s.fail("loop in settable")
 }
 
+// ToNumber is Value.ToNumber, and accounts for reading a string.
+func (s *State) ToNumber(v Value) (float64, bool) {
+	s.Read(v)
+	return v.ToNumber()
+}
+
 func (s *State) arithmetic(op opcode, left, right operand) Value {
-	x, leftOK := left.ToNumber()
-	y, rightOK := right.ToNumber()
+	x, leftOK := s.ToNumber(left.Value)
+	y, rightOK := s.ToNumber(right.Value)
 	if leftOK && rightOK {
 		return Number(compute(op, x, y))
 	}
@@ -185,9 +189,7 @@ func (s *State) join(parts []Value) Value {
 }
 
 func (s *State) equal(x, y Value) bool {
-	if x.IsString() {
-		s.Work(len(x.Str()))
-	}
+	s.Read(x)
 	if same := x.Equals(y); same || x.Table() == nil || y.Table() == nil {
 		return same
 	}

@@ -149,6 +149,13 @@ func (s *State) Results(n int) []Value {
 // Work accounts for going through n bytes or items, so that slow instructions bring the next Poll nearer.
 func (s *State) Work(n int) { s.fuel -= n >> 5 }
 
+// Read is Work for going through a value, if it is a string.
+func (s *State) Read(v Value) {
+	if v.IsString() {
+		s.Work(len(v.Str()))
+	}
+}
+
 // Step must be called in each round of a native loop that could go on for long.
 func (s *State) Step() {
 	if s.fuel--; s.fuel < 0 {

@@ -124,6 +124,7 @@ func (t *Table) Next(s *State, after Value) (key, value Value) {
 	if i := arrayIndex(after); uint(i) < uint(len(t.array)) {
 		start = i + 1
 	} else if !after.IsNil() {
+		s.Read(after)
 		if start = t.locate(after) + 1; start == 0 {
 			s.fail("invalid key to 'next'")
 		}
@@ -140,6 +141,9 @@ func (t *Table) All(yield func(key, value Value) bool) {
 		key, value, at = t.pairFrom(at + 1)
 	}
 }
+
+// Slots returns how many places All goes through, which can be far more than there are pairs.
+func (t *Table) Slots() int { return len(t.array) + len(t.nodes) }
 
 // Count returns the number of pairs.
 func (t *Table) Count() (n int) {

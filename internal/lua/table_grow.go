@@ -94,7 +94,7 @@ func (t *Table) rebalance(s *State, newKey Value) {
 			count(arrayIndex(n.key))
 		}
 	}
-	s.Work(len(t.array) + len(t.nodes))
+	s.Work(t.Slots())
 
 	size, inArray := 0, 0
 	for b, below := 0, 0; b <= maxArrayBits && 1<<b/2 < integers; b++ {

@@ -327,7 +327,7 @@ func (s *State) jumpIf(taken bool, i instruction) {
 // prepareLoop checks the start, limit and step of a loop, and sets the counter to one step before the start.
 func (s *State) prepareLoop(control []Value) {
 	for n, what := range [...]string{"initial value", "limit", "step"} {
-		f, ok := control[n].ToNumber()
+		f, ok := s.ToNumber(control[n])
 		if !ok {
 			s.fail("'for' %s must be a number", what)
 		}

@@ -160,12 +160,14 @@ func (r *replier) replyTagged(v lua.Value, depth int) bool {
 	} else if text := t.Get(fieldVerbatim).Table(); text != nil && text.Get(fieldFormat).IsString() && text.Get(fieldString).IsString() {
 		r.out.Verbatim((lua.CString(text.Get(fieldFormat).Str()) + "   ")[:len("txt")], text.Get(fieldString).Str())
 	} else if pairs := t.Get(fieldMap).Table(); pairs != nil {
+		r.state.Work(pairs.Slots())
 		r.out.Map(pairs.Count())
 		for key, value := range pairs.All {
 			r.reply(key, depth)
 			r.reply(value, depth)
 		}
 	} else if members := t.Get(fieldSet).Table(); members != nil {
+		r.state.Work(members.Slots())
 		r.out.Set(members.Count())
 		for member := range members.All {
 			r.reply(member, depth)

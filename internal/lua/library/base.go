@@ -95,6 +95,7 @@ func typeOf(s *lua.State, args lua.Args) []lua.Value {
 func toNumber(s *lua.State, args lua.Args) []lua.Value {
 	var f float64
 	var ok bool
+	s.Read(args.Get(0))
 	if base := args.Int32Or(s, 1, 10); base == 10 {
 		f, ok = args.Any(s, 0).ToNumber()
 	} else if text := args.Str(s, 0); base < 2 || base > 36 {
@@ -210,10 +211,12 @@ func setMetatable(s *lua.State, args lua.Args) []lua.Value {
 }
 
 func rawEqual(s *lua.State, args lua.Args) []lua.Value {
+	s.Read(args.Get(0))
 	return s.Return(lua.Bool(args.Any(s, 0).Equals(args.Any(s, 1))))
 }
 
 func rawGet(s *lua.State, args lua.Args) []lua.Value {
+	s.Read(args.Get(1))
 	return s.Return(args.Table(s, 0).Get(args.Any(s, 1)))
 }
 

@@ -51,6 +51,7 @@ func (j *json) decode(s *lua.State, args lua.Args) []lua.Value {
 	if len(text) >= 2 && (text[0] == 0 || text[1] == 0) {
 		s.Errorf("JSON parser does not support UTF-16 or UTF-32")
 	}
+	s.Work(len(text))
 	d := jsonDecoder{json: j, state: s, text: lua.CString(text)}
 	d.scan()
 	v := d.value(1)

@@ -110,6 +110,7 @@ func (e *jsonEncoder) arrayLength(v lua.Value) (int, bool) {
 
 // listKeys reports whether all keys of a table are positive integers, and if so their number and the largest.
 func listKeys(s *lua.State, t *lua.Table) (count, largest int, ok bool) {
+	s.Work(t.Slots())
 	for key, _ := t.Next(s, lua.Nil); !key.IsNil(); key, _ = t.Next(s, key) {
 		if !key.IsNumber() || key.Float() < 1 || key.Float() != float64(toInt32(key.Float())) {
 			return 0, 0, false

@@ -38,6 +38,7 @@ func (m *matcher) try(at int, pattern string) int {
 	if m.depth++; m.depth > maxBacktracking {
 		m.state.Errorf("pattern too complex")
 	}
+	m.state.Work(len(pattern))
 	m.state.Step()
 	end := m.match(at, pattern)
 	m.depth--
@@ -222,6 +223,7 @@ func (m *matcher) accepts(class string, at int) bool {
 	case '%':
 		return inClass(class[1], c)
 	case '[':
+		m.state.Work(len(class))
 		m.state.Step()
 		return inSet(class, c)
 	default:

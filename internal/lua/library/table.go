@@ -67,8 +67,9 @@ func remove(s *lua.State, args lua.Args) []lua.Value {
 }
 
 func maxN(s *lua.State, args lua.Args) []lua.Value {
-	largest := 0.0
-	for key := range args.Table(s, 0).All {
+	t, largest := args.Table(s, 0), 0.0
+	s.Work(t.Slots())
+	for key := range t.All {
 		if s.Step(); key.IsNumber() {
 			largest = max(largest, key.Float())
 		}
