@@ -32,7 +32,8 @@ func (o *outbox) add(cs *Chunks, id uint64, encode func(*Encoder)) int {
 	o.encoder = Encoder{buf: p.bytes, chunks: cs}
 	encode(&o.encoder)
 	size := len(o.encoder.buf) - start
-	p.bytes = append(o.encoder.buf, make([]byte, checksumSize)...)
+	o.encoder.buf = append(o.encoder.buf, make([]byte, checksumSize)...)
+	p.bytes = o.encoder.buf
 	p.chunks = append(p.chunks, parcelChunk{id, len(p.bytes)})
 	o.encoder.buf = nil
 	if len(p.bytes) >= parcelSize {
