@@ -154,12 +154,16 @@ func (k *waitedKey) markReady() {
 	}
 }
 
-// WaitedKeys is the number of keys for which some client waits.
-func (ks *Keyspace) WaitedKeys() (count int) {
+// WaitedKeys counts the keys for which some client waits, and those of them whose loss would end a wait.
+func (ks *Keyspace) WaitedKeys() (all, orLoss int) {
 	for i := range ks.dbs {
-		count += len(ks.dbs[i].waited)
+		for _, waited := range ks.dbs[i].waited {
+			if all++; slices.ContainsFunc(waited.lines, func(l *line) bool { return l.orLoss }) {
+				orLoss++
+			}
+		}
 	}
-	return count
+	return all, orLoss
 }
 
 // ServeWaiters retries the clients whose keys changed, and those that they wake in turn.

@@ -125,7 +125,9 @@ func (s *Server) infoClients(r *report) {
 	r.add("watching_clients", watchers)
 	r.add("clients_in_timeout_table", withTimeout)
 	r.add("total_watched_keys", s.Keyspace.WatchedKeys())
-	r.add("total_blocking_keys", s.Keyspace.WaitedKeys())
+	waited, orLoss := s.Keyspace.WaitedKeys()
+	r.add("total_blocking_keys", waited)
+	r.add("total_blocking_keys_on_nokey", orLoss)
 }
 
 func (s *Server) infoStats(r *report) {
