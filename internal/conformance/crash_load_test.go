@@ -22,12 +22,13 @@ type load struct {
 	server  *brokertest.Server
 	control *brokertest.Conn
 	done    []*atomic.Int64 // the pieces of work that each worker has finished
+	working map[string]bool // the workloads that have workers
 	killed  atomic.Bool
 	running sync.WaitGroup
 }
 
 func startLoad(t *testing.T, server *brokertest.Server, workloads map[string]workload) *load {
-	l := &load{t: t, server: server, control: server.Dial()}
+	l := &load{t: t, server: server, control: server.Dial(), working: map[string]bool{}}
 	t.Cleanup(l.stop)
 	for _, w := range workloads {
 		w.prepare(l.control)
@@ -35,7 +36,7 @@ func startLoad(t *testing.T, server *brokertest.Server, workloads map[string]wor
 	for name, w := range workloads {
 		for _, work := range w.workers() {
 			client, done := server.Dial().Client, new(atomic.Int64)
-			l.done = append(l.done, done)
+			l.done, l.working[name] = append(l.done, done), true
 			l.running.Go(func() {
 				defer client.Close()
 				if err := l.run(work, client, done); err != nil {

@@ -3,6 +3,7 @@ package conformance
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -78,6 +79,8 @@ func TestCrashVerifiersNoticeLostWrites(t *testing.T) {
 	server := brokertest.StartRedis(t, "--appendonly", "no")
 	workloads := newWorkloads()
 	load := startLoad(t, server, workloads)
+	// A workload has no workers if it needs a module that this Redis lacks.
+	maps.DeleteFunc(workloads, func(name string, _ workload) bool { return !load.working[name] })
 	load.awaitProgress()
 	load.control.Expect("+OK", "SAVE")
 	load.awaitProgress()
