@@ -165,7 +165,7 @@ func (r *reading) findIdle(src *source, now int64) (idle []claimable) {
 	const leastPause = 100
 	wait := max(r.MinIdle, leastPause)
 	for d := range src.group.pending.longestIdle() {
-		if !d.idleFor(r.MinIdle, now) {
+		if d.idle(now) < r.MinIdle { // unlike XCLAIM, Redis here takes a released entry as idle since 1970
 			wait = r.MinIdle - d.idle(now)
 			break
 		}
