@@ -1,4 +1,5 @@
-// Package conformance holds the broker's two randomised tests. Both are seeded, and a failure names its seed.
+// Package conformance holds the stored fixtures and the broker's two randomised tests. Those are seeded, and a
+// failure names its seed.
 //
 // # The differential test
 //
@@ -21,4 +22,14 @@
 //
 //	CRASH_ROUNDS  how many times to kill it (default 6)
 //	CRASH_SEED    chooses the moments (default 1)
+//
+// # The stored fixtures
+//
+// TestStoredFixturesOpenWhole starts the broker on each directory in testdata, and compares all that it holds with
+// what the release that wrote it answered. A failure means that a stored form, or what a command does on replay,
+// has changed: mend the code, never the fixture.
+//
+// TestWriteFixtures has the recipes, and fails unless they journal every write command. For a new format:
+//
+//	FIXTURE_WRITE=1 go test ./internal/conformance -run WriteFixtures
 package conformance
