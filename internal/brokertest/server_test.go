@@ -11,8 +11,10 @@ func TestARestartMovesToAnotherPortIfItsOwnIsTaken(t *testing.T) {
 	server.Dial().Expect("+OK", "SET", "k", "v")
 	server.Kill()
 	thief, err := net.Listen("tcp", server.Addr)
-	if err != nil {
-		t.Skipf("another process was quicker: %v", err)
+	for err != nil { // another process was quicker, so the server moves on
+		server.Restart()
+		server.Kill()
+		thief, err = net.Listen("tcp", server.Addr)
 	}
 	defer thief.Close()
 	go func() {
