@@ -15,9 +15,9 @@ race:
 
 FUZZTIME ?= 30s
 fuzz:
-	for package in $$(grep -rl --include='*_test.go' '^func Fuzz' . | xargs -n1 dirname | sort -u); do \
-		for target in $$(go test $$package -list '^Fuzz' | grep '^Fuzz'); do \
-			go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
+	for package in $$(git grep -l '^func Fuzz' | xargs -n1 dirname | sort -u); do \
+		for target in $$(go test ./$$package -list '^Fuzz' | grep '^Fuzz'); do \
+			go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit 1; \
 		done; \
 	done
 
