@@ -32,11 +32,6 @@ type Setting struct {
 	In func(*Config) Value
 }
 
-// Variable is the name of the setting's environment variable.
-func (s *Setting) Variable() string {
-	return variablePrefix + strings.ToUpper(strings.ReplaceAll(s.Name, "-", "_"))
-}
-
 // Topic is some settings that belong together.
 type Topic struct {
 	Title    string
