@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.org/broker/internal/config"
+	delivery "example.org/broker/keyspace/policy"
 	"example.org/broker/storage"
 	"example.org/broker/storage/table"
 )
@@ -58,6 +59,7 @@ type Keyspace struct {
 	accounts
 	pressure
 
+	rules    *delivery.Rules
 	types    [kinds]*Type
 	observer Observer
 	scratch  []byte // for notifications
@@ -67,6 +69,7 @@ type Keyspace struct {
 // New returns an empty keyspace for values of the given types, which is kept in the store.
 func New(store *storage.Store, cfg *config.Config, types []*Type, observer Observer) *Keyspace {
 	ks := &Keyspace{config: cfg, chunks: store.Chunks(), journal: journal{store: store}, observer: observer}
+	ks.rules = delivery.NewRules(ks.chunks)
 	ks.Now = time.Now().UnixMilli()
 	for _, t := range types {
 		ks.types[t.Kind] = t

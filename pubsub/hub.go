@@ -13,7 +13,8 @@ import (
 // Hub knows every subscription. Only the goroutine that executes commands may use it.
 type Hub struct {
 	topics   [kinds]map[string]*topic
-	patterns patternIndex
+	patterns glob.Index[*topic]
+	matches  []*topic
 	message  message
 }
 
@@ -63,7 +64,7 @@ func (s *Subscriber) Counts() (channels, patterns, shardChannels int) {
 
 // NewHub returns a Hub without subscriptions.
 func NewHub() *Hub {
-	h := &Hub{patterns: patternIndex{byPrefix: map[string][]*topic{}}}
+	h := &Hub{}
 	for k := range kinds {
 		h.topics[k] = map[string]*topic{}
 	}
@@ -79,10 +80,13 @@ func (h *Hub) Counts() (channels, patterns, shardChannels int) {
 // returns the number of deliveries.
 func (h *Hub) Publish(name, payload []byte) int {
 	deliveries := h.deliver(h.topics[channel][string(name)], channel, name, payload)
-	for t := range h.patterns.candidates(name) {
-		if glob.Match(t.name, name) {
-			deliveries += h.deliver(t, pattern, name, payload)
-		}
+	if len(h.topics[pattern]) == 0 {
+		return deliveries
+	}
+	h.matches = h.patterns.AppendMatches(h.matches[:0], name)
+	for i, t := range h.matches {
+		deliveries += h.deliver(t, pattern, name, payload)
+		h.matches[i] = nil
 	}
 	return deliveries
 }
@@ -105,7 +109,7 @@ func (h *Hub) subscribe(s *Subscriber, k kind, name []byte) {
 		t = &topic{name: string(name)}
 		h.topics[k][t.name] = t
 		if k == pattern {
-			h.patterns.add(t)
+			h.patterns.Add(t.name, t)
 		}
 	}
 	if s.to[k] == nil {
@@ -131,7 +135,7 @@ func (h *Hub) unsubscribe(s *Subscriber, k kind, name string) {
 	if last == 0 {
 		delete(h.topics[k], name)
 		if k == pattern {
-			h.patterns.remove(t)
+			h.patterns.Remove(name)
 		}
 	}
 }

@@ -50,17 +50,19 @@ func storeSettings(cfg *config.Config) storage.Settings {
 	return storage.Settings{Sync: policies[cfg.AppendFsync], CacheSize: cfg.CacheSize, CheckpointSize: cfg.CheckpointSize}
 }
 
-// state is the engine as its store sees it. The root of a checkpoint has the keys, and then the libraries.
+// state is the engine as its store sees it. The root of a checkpoint has the keys, the libraries and the policies.
 type state struct{ *Engine }
 
 func (s state) Encode(e *storage.Encoder) {
 	s.Keyspace.Encode(e)
 	s.Libraries.Encode(e)
+	s.Keyspace.Policies().Encode(e)
 }
 
 func (s state) Decode(d *storage.Decoder) {
 	s.Keyspace.Decode(d)
 	s.Libraries.Decode(d)
+	s.Keyspace.DecodePolicies(d)
 }
 
 func (s state) Replay(d *storage.Decoder) error { return s.Keyspace.Replay(d, s.commands) }

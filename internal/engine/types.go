@@ -24,6 +24,7 @@ var Families = []keyspace.Family{
 	streams.Commands,
 	consumergroups.Commands,
 	keyspace.Commands,
+	keyspace.PolicyCommands,
 	sorting.Commands,
 	rdb.Commands,
 	strings.Commands,
