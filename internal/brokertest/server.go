@@ -212,7 +212,8 @@ func (s *Server) command() *exec.Cmd {
 		likeTheBroker := []string{"--bind", host, "--appendonly", "yes", "--appendfsync", "always", "--save", ""}
 		return exec.Command(s.redis, slices.Concat(place, likeTheBroker, s.flags)...)
 	}
-	return Command(s.t, slices.Concat(place, s.flags)...)
+	noHTTP := []string{"--http-port", "0"} // the default might be the port that another test has just chosen
+	return Command(s.t, slices.Concat(place, noHTTP, s.flags)...)
 }
 
 // Command returns the broker's command line with exactly these arguments, for a test to run itself.

@@ -31,6 +31,7 @@ type Config struct {
 	UnixSocket     string
 	UnixSocketPerm int64
 	TLS            TLS
+	HTTP           HTTP
 
 	RequirePass      string
 	ProtectedMode    bool

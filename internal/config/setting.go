@@ -44,6 +44,7 @@ var Topics = []Topic{
 	{"Process", processSettings},
 	{"Access", accessSettings},
 	{"TLS", tlsSettings},
+	{"Dashboard and monitoring", httpSettings},
 	{"Clients", clientSettings},
 	{"Memory and disk", memorySettings},
 	{"Keys", keySettings},

@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/tls"
 	"errors"
+	"sync/atomic"
 
 	"example.org/broker/internal/acl"
 	"example.org/broker/internal/command"
@@ -31,7 +32,8 @@ type guard struct {
 	denials  [acl.Reasons]int64
 
 	tls        *tls.Config
-	handshakes int // under way
+	sharedTLS  atomic.Pointer[tls.Config] // the same, for other goroutines
+	handshakes int                        // under way
 }
 
 // access is who a client is.
@@ -39,6 +41,7 @@ type access struct {
 	// unrestricted clients are logged in and may do everything. It is all that their commands look at.
 	unrestricted  bool
 	authenticated bool
+	quiet         bool      // see inproc.Options
 	local         bool      // it came over loopback or a Unix socket
 	user          *acl.User // the default one until it is authenticated
 }
@@ -76,6 +79,8 @@ func (c *client) checkRights(cmd *entry, args [][]byte, resolveErr error) error 
 		return resolveErr
 	case !c.authenticated && !cmd.Flags.Has(command.NoAuth):
 		return errNoAuth
+	case c.quiet && cmd.Flags.Has(command.Write|command.Scripted):
+		return errQuiet
 	}
 	if verdict := c.check(cmd, args); verdict.Reason != acl.Allowed {
 		return c.deny(cmd, verdict)
@@ -123,6 +128,9 @@ func explain(user *acl.User, verdict acl.Verdict) string {
 }
 
 func (c *client) logRefusal(reason acl.Reason, object, username []byte) {
+	if c.quiet {
+		return
+	}
 	s := c.server
 	s.denials[reason]++
 	clip := func(text []byte) string { return string(text[:min(len(text), acl.MaxLogged)]) }
@@ -154,7 +162,7 @@ func (c *client) logOut() {
 }
 
 func (c *client) become(user *acl.User, authenticated bool) {
-	c.user, c.authenticated, c.unrestricted = user, authenticated, authenticated && user.Unrestricted()
+	c.user, c.authenticated, c.unrestricted = user, authenticated, authenticated && !c.quiet && user.Unrestricted()
 	c.parser.Guest, c.parser.MaxBulk = !authenticated, c.server.config.MaxBulk
 	if guest, ok := c.conn.(guestConn); ok && authenticated {
 		c.conn = guest.Conn

@@ -114,7 +114,7 @@ func (c *client) reject(cmd *entry, args [][]byte, err error) {
 		}
 		err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
 	}
-	if cmd != nil {
+	if cmd != nil && !c.quiet {
 		s.stats.commands[cmd.Index].rejected++
 	}
 	if c.tracker != nil && !c.transaction.open {
@@ -160,6 +160,9 @@ func (c *client) silence(cmd *entry, start resp.Mark) {
 func (c *client) run(cmd *entry, args [][]byte) (blocked bool) {
 	s := c.server
 	c.call.Args = args
+	if c.quiet {
+		return c.runQuietly(cmd)
+	}
 	began, start := s.now, c.out.Mark()
 	err := cmd.Run(c)
 	if c.call.CanBlock {
@@ -211,7 +214,7 @@ func (c *client) checkDamage(cmd *entry, err error) error {
 }
 
 func (c *client) replyError(err error) {
-	if _, counted := err.(scripting.PassedOnError); !counted { //nolint:errorlint // it is never wrapped
+	if _, counted := err.(scripting.PassedOnError); !counted && !c.quiet { //nolint:errorlint // it is never wrapped
 		c.server.stats.countError(err)
 	}
 	c.out.Error(err)

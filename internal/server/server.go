@@ -51,6 +51,7 @@ type Server struct {
 	guard
 
 	listeners []net.Listener
+	stopHTTP  func()
 	poller    *transport.Poller[*client]
 	clients   map[int64]*client
 	lastID    int64
@@ -114,11 +115,15 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 		err = s.listen()
 	}
 	if err == nil {
+		err = s.openHTTP()
+	}
+	if err == nil {
 		store := storage.Options{Dir: filepath.Join(s.config.Dir, dataSubdirectory), Log: s.log, Wake: s.poller.Wake, FS: options.FS}
 		s.Engine, err = engine.Open(store, &s.config, observer{s})
 	}
 	if err != nil {
 		s.closeListeners()
+		s.closeHTTP()
 		s.poller.Close()
 		return nil, err
 	}
@@ -145,6 +150,7 @@ func (s *Server) Run() (err error) {
 	s.stopping = true
 	close(s.done)
 	s.closeListeners()
+	s.closeHTTP()
 	s.Store.Flush()
 	s.sendRemaining()
 	s.poller.Close()

@@ -47,6 +47,7 @@ func (s *Server) loadTLS(cfg *config.Config) error {
 		}
 	}
 	s.tls = fresh
+	s.sharedTLS.Store(fresh)
 	return nil
 }
 
