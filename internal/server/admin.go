@@ -21,7 +21,7 @@ var adminCommands = family{Group: "server", Commands: []def{
 		Arity: 1, Flags: cmd.Loading | cmd.Stale | cmd.Fast, Run: (*client).time,
 	},
 	{
-		Name: "role", Summary: "Tells that the server is a master without replicas.",
+		Name: "role", Summary: "Tells whom the server follows, or who follows it.",
 		Arity: 1, Flags: aboutSelf | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).role,
 	},
 	{Name: "module", Summary: "Shows Redis modules, which cannot be loaded here.", Arity: -2},
@@ -42,14 +42,6 @@ func (c *client) time() error {
 		now = time.Unix(0, int64(c.server.epoch+c.server.scripts.began))
 	}
 	c.out.Strings(strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond()/1000))
-	return nil
-}
-
-func (c *client) role() error {
-	c.out.Array(3)
-	c.out.String("master")
-	c.out.Int(0)
-	c.out.Array(0)
 	return nil
 }
 

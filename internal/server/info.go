@@ -165,14 +165,6 @@ func (s *Server) infoStats(r *report) {
 	r.add("client_output_buffer_limit_disconnections", s.stats.outputLimitDisconnections)
 }
 
-func (s *Server) infoReplication(r *report) {
-	r.add("role", "master")
-	r.add("connected_slaves", 0)
-	r.add("master_failover_state", "no-failover")
-	r.add("master_repl_offset", 0)
-	r.add("repl_backlog_active", false)
-}
-
 func (s *Server) infoCPU(r *report) {
 	user, system := host.CPUTime()
 	r.add("used_cpu_sys", fmt.Sprintf("%.6f", system.Seconds()))
