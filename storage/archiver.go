@@ -16,6 +16,7 @@ const parcelsInFlight = 2
 type archiver struct {
 	fs        disk.FS
 	dir       string
+	chunksDir string
 	db        *chunkDB
 	journal   *journal.Writer
 	reclaimer reclaimer
@@ -87,7 +88,7 @@ func (a *archiver) perform(task archiveTask) error {
 		return err
 	}
 	// Badger does not sync the names of its new files.
-	if err := a.fs.SyncDir(filepath.Join(a.dir, chunksName)); err != nil {
+	if err := a.fs.SyncDir(a.chunksDir); err != nil {
 		return err
 	}
 	if err := task.manifest.write(a.fs, filepath.Join(a.dir, manifestName)); err != nil {
@@ -109,7 +110,7 @@ func (a *archiver) sweep(m manifest) error {
 	a.reclaimer.garbage = reclaimFrom
 	list, err := a.db.read(m.Garbage)
 	if err != nil {
-		return &DamageError{Path: filepath.Join(a.dir, chunksName), Err: err}
+		return &DamageError{Path: a.chunksDir, Err: err}
 	}
 	var ids []uint64
 	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {

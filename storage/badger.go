@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/options"
 	"github.com/rs/zerolog"
 )
 
@@ -28,40 +28,23 @@ const (
 	morePartsFollow = 1
 )
 
-const (
-	memTableSize = 2 << 20
-	valueLogSize = 64 << 20
-)
-
 // chunkDB keeps chunks in Badger. Any goroutine may read; one at a time may do the rest.
 type chunkDB struct {
 	db  *badger.DB
 	log *badgerLog
+
+	closing sync.RWMutex // held by readers, since Badger unmaps its files under them
 }
+
+var errClosed = errors.New("the store was closed, or its data replaced")
 
 func openChunkDB(dir string, log zerolog.Logger) (*chunkDB, error) {
 	if err := removeEmptyLogs(dir); err != nil {
 		return nil, err
 	}
 	c := &chunkDB{log: &badgerLog{log: log.With().Str("from", "badger").Logger()}}
-	// Chunks go to the value log, so the tree holds only short keys. It has one level below the first,
-	// where every deletion meets its value at once: only that tells Badger which logs it can collect.
-	o := badger.DefaultOptions(dir).
-		WithLogger(c.log).
-		WithSyncWrites(true).
-		WithValueThreshold(32).
-		WithValueLogFileSize(valueLogSize).
-		WithMemTableSize(memTableSize).
-		WithNumMemtables(2).
-		WithNumLevelZeroTables(1).
-		WithBaseLevelSize(1 << 40).
-		WithNumCompactors(2).
-		WithCompression(options.None).
-		WithBlockCacheSize(0).
-		WithDetectConflicts(false).
-		WithMetricsEnabled(false)
 	var err error
-	if c.db, err = badger.Open(o); err != nil {
+	if c.db, err = badger.Open(badgerOptions(dir, c.log)); err != nil {
 		return nil, fmt.Errorf("open %s: %w", dir, err)
 	}
 	return c, nil
@@ -82,7 +65,24 @@ func removeEmptyLogs(dir string) error {
 	return err
 }
 
-func (c *chunkDB) close() error { return errors.Join(c.db.Close(), c.log.failure()) }
+func (c *chunkDB) close() error {
+	c.closing.Lock()
+	defer c.closing.Unlock()
+	return errors.Join(c.db.Close(), c.log.failure())
+}
+
+// view reads in a transaction, or in a new one if that is nil.
+func (c *chunkDB) view(txn *badger.Txn, read func(*badger.Txn) error) error {
+	c.closing.RLock()
+	defer c.closing.RUnlock()
+	switch {
+	case c.db.IsClosed():
+		return errClosed
+	case txn == nil:
+		return c.db.View(read)
+	}
+	return read(txn)
+}
 
 func partKey(id uint64, part int) []byte {
 	key := binary.BigEndian.AppendUint64(append(make([]byte, 0, 11), chunkPrefix), id)
@@ -106,12 +106,15 @@ func eachPart(txn *badger.Txn, id uint64, visit func(*badger.Item) error) error 
 	}
 }
 
-// read returns a chunk's contents. It tries twice, because a value that garbage collection moves
+// read returns a chunk's contents.
+func (c *chunkDB) read(id uint64) ([]byte, error) { return c.readAt(nil, id) }
+
+// readAt is read as of a transaction. It tries twice, because a value that garbage collection moves
 // during the first try reads as empty.
-func (c *chunkDB) read(id uint64) (contents []byte, err error) {
+func (c *chunkDB) readAt(txn *badger.Txn, id uint64) (contents []byte, err error) {
 	for range 2 {
 		var stored []byte
-		err = c.db.View(func(txn *badger.Txn) error {
+		err = c.view(txn, func(txn *badger.Txn) error {
 			return eachPart(txn, id, func(item *badger.Item) error {
 				return item.Value(func(part []byte) error {
 					if len(stored) > 0 && cap(stored)-len(stored) < len(part) {

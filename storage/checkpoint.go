@@ -32,6 +32,7 @@ type checkpoint struct {
 	end          journal.Position
 	journalBytes int64 // that it releases
 	garbage      []uint64
+	snapshots    []snapshotRequest
 	began        time.Time
 	closing      bool
 	handedOver   bool // its manifest is with the archiver
@@ -132,6 +133,10 @@ func (s *Store) beginCheckpoint() {
 	cs.enlist(&s.garbage)
 	cs.enlist(&s.root)
 	cs.capture(&s.root)
+	s.running.snapshots, s.snapshots = s.snapshots, nil
+	for _, request := range s.running.snapshots {
+		request.began()
+	}
 }
 
 // Work does background work for about the given time, or at least a short slice of it, and reports whether more is ready. It must be called
@@ -207,11 +212,15 @@ func (s *Store) accept(result archiveResult) {
 		s.chunks.cache.writtenBelow = s.manifest.NextChunk
 		s.journalBytes -= s.running.journalBytes
 		s.options.Log.Debug().Uint64("batch", s.running.batch).Dur("took", time.Since(s.running.began)).Msg("checkpoint")
+		snapshots := s.running.snapshots
 		s.running, s.journalLimit = nil, 0
 		s.stats.Checkpoints++
 		s.stats.LastCheckpoint = time.Now()
 		if s.journalBytes == 0 {
 			s.chunks.captured.spare = nil
+		}
+		for _, request := range snapshots {
+			request.done(s.pin())
 		}
 	}
 }

@@ -6,12 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/nats-io/nuid"
 	"golang.org/x/sys/unix"
 
 	"example.org/broker/storage/disk"
-	"example.org/broker/storage/journal"
 )
 
 // What a data directory holds.
@@ -66,12 +65,9 @@ func openManifest(o Options) (manifest, error) {
 	if err != nil {
 		return m, err
 	}
-	if slices.Contains(names, journalName) || slices.Contains(names, chunksName) {
+	if slices.ContainsFunc(names, func(name string) bool { return name == journalName || strings.HasPrefix(name, chunksName) }) {
 		return m, disk.Damaged(path, "it is missing")
 	}
-	m = manifest{
-		Format: Format, Store: nuid.Next(), NextChunk: 1,
-		Journal: journal.Position{File: 1}, JournalFileSize: o.JournalFileSize, Closed: true,
-	}
+	m = newManifest(o.JournalFileSize)
 	return m, m.write(o.FS, path)
 }

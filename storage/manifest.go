@@ -8,13 +8,17 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"path/filepath"
+
+	"github.com/nats-io/nuid"
 
 	"example.org/broker/storage/disk"
 	"example.org/broker/storage/journal"
 )
 
-// Format is the version of everything in a data directory.
-const Format = 1
+// Format is the version of everything in a data directory. Each version only adds to the one before,
+// so an older directory is upgraded by changing the number in its manifest.
+const Format = 2
 
 // manifest names the last complete checkpoint. Replacing it is what makes a checkpoint count. Its file
 // has one line of JSON and then that line's CRC-32C in hexadecimal.
@@ -24,6 +28,8 @@ type manifest struct {
 	// Run is the number of times that the store was opened.
 	Run uint32 `json:"run"`
 
+	// Generation is the number of times that all data was replaced. Each has a directory of chunks.
+	Generation int `json:"generation,omitempty"`
 	// Root is the chunk from which all data is reached, or 0 before the first checkpoint. Garbage is
 	// the chunk that lists what only the checkpoint before needed.
 	Root    uint64 `json:"root"`
@@ -35,6 +41,24 @@ type manifest struct {
 	Journal         journal.Position `json:"journal"`
 	JournalFileSize int64            `json:"journal_file_size"`
 	Closed          bool             `json:"closed"`
+}
+
+const defaultJournalFileSize = 8 << 20
+
+// newManifest describes an empty directory.
+func newManifest(journalFileSize int64) manifest {
+	return manifest{
+		Format: Format, Store: nuid.Next(), NextChunk: 1,
+		Journal: journal.Position{File: 1}, JournalFileSize: journalFileSize, Closed: true,
+	}
+}
+
+// chunksDir returns the path of the chunks in a data directory.
+func (m manifest) chunksDir(dir string) string {
+	if m.Generation == 0 {
+		return filepath.Join(dir, chunksName)
+	}
+	return filepath.Join(dir, fmt.Sprintf("%s-%d", chunksName, m.Generation))
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

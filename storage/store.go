@@ -106,13 +106,14 @@ type Store struct {
 	garbage   garbageNode
 	running   *checkpoint
 	requested bool
+	snapshots []snapshotRequest // for the next checkpoint
 	archiver  *archiver
 	inFlight  int // tasks with the archiver
 }
 
 // Open locks a directory, which it makes if need be. Recover must follow.
 func Open(o Options, settings Settings) (_ *Store, err error) {
-	o.JournalFileSize = cmp.Or(o.JournalFileSize, 8<<20)
+	o.JournalFileSize = cmp.Or(o.JournalFileSize, defaultJournalFileSize)
 	if o.FS == nil {
 		o.FS = disk.Real{}
 	}
@@ -131,15 +132,13 @@ func Open(o Options, settings Settings) (_ *Store, err error) {
 	if s.manifest, err = openManifest(o); err != nil {
 		return nil, err
 	}
-	chunksDir := filepath.Join(o.Dir, chunksName)
-	if err := errors.Join(makeDirectory(o.FS, chunksDir), makeDirectory(o.FS, s.journalDir().Path)); err != nil {
+	if err := errors.Join(makeDirectory(o.FS, s.manifest.chunksDir(o.Dir)), makeDirectory(o.FS, s.journalDir().Path)); err != nil {
 		return nil, err
 	}
-	if s.db, err = openChunkDB(chunksDir, o.Log); err != nil {
+	if s.db, err = openChunkDB(s.manifest.chunksDir(o.Dir), o.Log); err != nil {
 		return nil, err
 	}
-	s.chunks = Chunks{path: chunksDir, read: s.db.read, nextID: s.manifest.NextChunk}
-	s.chunks.cache.writtenBelow = s.manifest.NextChunk
+	s.resetChunks()
 	s.Configure(settings)
 	return s, nil
 }
@@ -151,10 +150,8 @@ func (s *Store) Recover(state State) (err error) {
 	defer CatchDamage(&err)
 
 	m, dir := &s.manifest, s.journalDir()
-	s.root.state, s.root.id, s.garbage.id = state, m.Root, m.Garbage
-	if m.Root != 0 {
-		state.Decode(s.chunks.Load(&s.root))
-	}
+	s.root.state = state
+	s.loadCheckpoint()
 	if m.Closed {
 		m.Journal.Offset = 0
 		s.end, err = m.Journal, journal.Clear(dir)
@@ -168,7 +165,7 @@ func (s *Store) Recover(state State) (err error) {
 		return err
 	}
 
-	m.Run, m.Closed = m.Run+1, false
+	m.Format, m.Run, m.Closed = Format, m.Run+1, false
 	s.end.Run, s.sealed = m.Run, s.end.Batch
 	if s.journal, err = journal.NewWriter(dir, m.Journal.File, s.end); err != nil {
 		return err
@@ -178,15 +175,46 @@ func (s *Store) Recover(state State) (err error) {
 		return err
 	}
 	s.stats.LastCheckpoint = time.Now()
+	s.startArchiver()
+	s.background.Go(s.removeOtherGenerations())
+	s.background.Go(func() { s.syncEverySecond(s.stopSyncing) })
+	return nil
+}
+
+// resetChunks forgets every node in memory.
+func (s *Store) resetChunks() {
+	s.chunks = Chunks{path: s.manifest.chunksDir(s.options.Dir), read: s.db.read, nextID: s.manifest.NextChunk}
+	s.chunks.cache.writtenBelow = s.manifest.NextChunk
+	s.Configure(s.settings)
+}
+
+// loadCheckpoint has the state decode the last checkpoint, if there is one.
+func (s *Store) loadCheckpoint() {
+	s.root.Chunk, s.garbage = Chunk{id: s.manifest.Root}, garbageNode{Chunk: Chunk{id: s.manifest.Garbage}}
+	if s.root.Stored() {
+		s.root.state.Decode(s.chunks.Load(&s.root))
+	}
+}
+
+func (s *Store) startArchiver() {
 	s.archiver = &archiver{
-		fs: s.options.FS, dir: s.options.Dir, db: s.db, journal: s.journal, reclaimer: reclaimer{db: s.db},
+		fs: s.options.FS, dir: s.options.Dir, chunksDir: s.chunks.path, db: s.db, journal: s.journal, reclaimer: reclaimer{db: s.db},
 		wake: s.options.Wake, stopped: make(chan struct{}),
 		// Room for the parcels and a manifest, and for an error after them.
 		tasks: make(chan archiveTask, parcelsInFlight+1), results: make(chan archiveResult, parcelsInFlight+2),
 	}
-	go s.archiver.run(*m)
-	s.background.Go(func() { s.syncEverySecond(s.stopSyncing) })
-	return nil
+	go s.archiver.run(s.manifest)
+}
+
+// stopArchiver lets it finish its tasks, and takes their results.
+func (s *Store) stopArchiver() {
+	if a := s.archiver; a != nil && a.tasks != nil {
+		close(a.tasks)
+		<-a.stopped
+		for a.tasks = nil; len(a.results) > 0; {
+			s.accept(<-a.results)
+		}
+	}
 }
 
 // Close writes a last checkpoint, which leaves the journal empty, unless the store has failed.
@@ -196,10 +224,7 @@ func (s *Store) Close() error {
 	}
 	close(s.stopSyncing)
 	s.background.Wait()
-	if s.archiver != nil {
-		close(s.archiver.tasks)
-		<-s.archiver.stopped
-	}
+	s.stopArchiver()
 	if s.journal != nil {
 		s.fail(s.journal.Close())
 	}

@@ -299,7 +299,7 @@ func TestADirectoryThatCannotBeTrustedIsRefused(t *testing.T) {
 		harm func(dir string) error
 		want string
 	}{
-		{"a newer format", rewrite(manifestName, replace(`"format":1`, `"format":2`)), "has format 2"},
+		{"a newer format", rewrite(manifestName, replace(`"format":2`, `"format":3`)), "has format 3"},
 		{"a changed manifest", rewrite(manifestName, replace(`"run":1`, `"run":3`)), "MANIFEST: wrong checksum"},
 		{"no manifest", remove(manifestName), "MANIFEST: it is missing"},
 		{"no chunks", remove(chunksName), "chunks: chunk"},

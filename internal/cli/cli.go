@@ -13,17 +13,15 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/term"
 
-	"example.org/broker/internal/bench"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/host"
 	"example.org/broker/internal/server"
-	"example.org/broker/internal/version"
 )
 
 // Main runs the command line and returns the exit code: 1 for a failure, 2 for bad arguments or settings.
 func Main(args []string) int {
-	if len(args) > 0 && args[0] == "bench" {
-		return bench.Main(args[1:], os.Stdout, os.Stderr)
+	if sub := findSubcommand(args); sub != nil {
+		return sub.main(args[1:], os.Stdout, os.Stderr)
 	}
 	line, err := parseCommandLine(args)
 	switch {
@@ -33,8 +31,7 @@ func Main(args []string) int {
 		printHelp(os.Stdout)
 		return 0
 	case line.version:
-		fmt.Printf("broker %s, compatible with Redis %s\n", version.Broker, version.Redis)
-		return 0
+		return printVersion(nil, os.Stdout, os.Stderr)
 	}
 	line.Environment = os.Environ()
 	cfg, notes, err := config.Load(line.Sources)

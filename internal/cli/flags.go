@@ -15,9 +15,7 @@ const usage = `broker is a durable message broker that speaks the Redis protocol
 
 Usage:
   broker [FILE] [--setting value ...]   serve; FILE is in the format of redis.conf
-  broker bench [...]                    measure any server that speaks the protocol (see broker bench --help)
-  broker --version
-
+%s
 A setting can also be an environment variable: --tls-port is BROKER_TLS_PORT. Flags override variables, and
 those the file. --include FILE reads one more file, and --user NAME RULE... declares a user.
 `
@@ -70,7 +68,7 @@ func parseFlag(word string) (flag config.Directive, err error) {
 }
 
 func printHelp(out io.Writer) {
-	fmt.Fprint(out, usage)
+	fmt.Fprintf(out, usage, listSubcommands())
 	for _, topic := range config.Topics {
 		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 		flags.SortFlags = false

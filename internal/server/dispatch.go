@@ -36,6 +36,8 @@ func (c *client) dispatch(args [][]byte) bool {
 	}
 	switch {
 	case err != nil:
+	case s.readOnly:
+		err = c.mayRunReadOnly(cmd, flags)
 	case !s.pause.active():
 		err = c.checkMemory(cmd, flags)
 	case c.postpone(c.wouldRun(cmd, flags)):

@@ -32,7 +32,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	}
 	s.fireTimers()
 	var evicting, working bool
-	if !s.pause.active() {
+	if !s.pause.active() && !s.readOnly {
 		s.timed(eventExpiry, s.expireKeys)
 		s.timed(eventEviction, func() { evicting = s.evictSome() })
 	}
@@ -88,7 +88,7 @@ func (s *Server) timeToNextDeadline() time.Duration {
 	}
 	if s.pause.active() {
 		next = min(next, s.pause.until)
-	} else if at := s.Keyspace.NextExpiry(); at != 0 {
+	} else if at := s.Keyspace.NextExpiry(); at != 0 && !s.readOnly {
 		next = min(next, s.whenIs(at))
 	}
 	return max(next-time.Since(s.started), 0)

@@ -45,7 +45,7 @@ func (c *client) clientUnpause() error {
 }
 
 func (s *Server) unpause() {
-	s.pause, s.Keyspace.Paused = pause{}, false
+	s.pause, s.Keyspace.Paused = pause{}, s.readOnly
 	s.postponed.drain((*client).reconsider)
 }
 

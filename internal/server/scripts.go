@@ -135,6 +135,8 @@ func (c *client) admit(run *scripting.Run, cmd *entry, words [][]byte) error {
 		return errScriptIsReadOnly
 	case !cmd.Flags.Has(command.Write):
 		return nil
+	case s.readOnly:
+		return errReadOnly
 	case run.Written > run.MemoryLimit: // the batch stays in memory until the script ends
 		return errScriptWroteEnough
 	case run.Written == 0 && !run.AllowOOM && cmd.Flags.Has(command.DenyOOM) && s.config.MaxMemory != 0 && s.scripts.outOfMemory:

@@ -56,6 +56,7 @@ type Server struct {
 	clients   map[int64]*client
 	lastID    int64
 	stopping  bool
+	readOnly  bool
 	done      chan struct{} // closed when the loop has ended
 
 	clock

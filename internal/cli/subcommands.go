@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"example.org/broker/internal/bench"
+	"example.org/broker/internal/version"
+)
+
+// subcommand is something that the program does instead of serving.
+type subcommand struct {
+	name, syntax, summary string
+	// main gets the words after the name, and returns the exit code.
+	main func(args []string, stdout, stderr io.Writer) int
+}
+
+var subcommands = []subcommand{
+	{"bench", "[...]", "measure any server that speaks the protocol", bench.Main},
+	{"version", "", "print the version", printVersion},
+}
+
+func findSubcommand(args []string) *subcommand {
+	for i, sub := range subcommands {
+		if len(args) > 0 && args[0] == sub.name {
+			return &subcommands[i]
+		}
+	}
+	return nil
+}
+
+func listSubcommands() string {
+	var list strings.Builder
+	for _, sub := range subcommands {
+		fmt.Fprintf(&list, "  broker %-30s %s\n", sub.name+" "+sub.syntax, sub.summary)
+	}
+	return list.String()
+}
+
+func printVersion(_ []string, stdout, _ io.Writer) int {
+	fmt.Fprintf(stdout, "broker %s, compatible with Redis %s\n", version.Broker, version.Redis)
+	return 0
+}

@@ -1,0 +1,105 @@
+package storage
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// snapshotCache is the memory for the evictable chunks that a snapshot's reader has loaded.
+const snapshotCache = 4 << 20
+
+// Snapshot is a checkpoint that stays readable while the store goes on. One goroutine at a time may use
+// it, whichever that is. The space of what is deleted meanwhile comes back only after Close.
+type Snapshot struct {
+	manifest manifest
+	path     string
+	db       *chunkDB
+	txn      *badger.Txn
+}
+
+type snapshotRequest struct {
+	began func()
+	done  func(*Snapshot)
+}
+
+// RequestSnapshot has a checkpoint begin as soon as none is running. began is called at the moment
+// between two batches that the snapshot will show, and done once it is complete. Both are called by the
+// goroutine that uses the store, and neither if the store fails or closes first.
+func (s *Store) RequestSnapshot(began func(), done func(*Snapshot)) {
+	s.snapshots, s.requested = append(s.snapshots, snapshotRequest{began, done}), true
+}
+
+// pin must be called before the checkpoint after the last complete one can begin.
+func (s *Store) pin() *Snapshot {
+	return &Snapshot{manifest: s.manifest, path: s.chunks.path, db: s.db, txn: s.db.db.NewTransaction(false)}
+}
+
+// Root returns what State.Encode wrote. The nodes that are decoded from it must not be changed. Like
+// every load it may panic with a *DamageError, as it also does once the store is closed or has adopted
+// other data; IsRevoked tells which.
+func (sn *Snapshot) Root() *Decoder {
+	chunks := &Chunks{path: sn.path, read: sn.read, nextID: sn.manifest.NextChunk}
+	chunks.cache.budget, chunks.cache.writtenBelow = snapshotCache, sn.manifest.NextChunk
+	return chunks.Load(&rootNode{Chunk: Chunk{id: sn.manifest.Root}})
+}
+
+// IsRevoked reports whether reading a snapshot failed only because its store has let go of the data.
+func IsRevoked(err error) bool { return errors.Is(err, errClosed) }
+
+// Close releases the checkpoint.
+func (sn *Snapshot) Close() {
+	_ = sn.db.view(sn.txn, func(txn *badger.Txn) error { // a closed database has released it
+		txn.Discard()
+		return nil
+	})
+}
+
+func (sn *Snapshot) read(id uint64) ([]byte, error) { return sn.db.readAt(sn.txn, id) }
+
+// eachChunk visits the checkpoint's chunks.
+func (sn *Snapshot) eachChunk(visit func(id uint64, contents []byte) error) error {
+	// The archiver was still deleting the garbage when the transaction began.
+	list, err := sn.read(sn.manifest.Garbage)
+	if err != nil {
+		return &DamageError{Path: sn.path, Err: err}
+	}
+	garbage := map[uint64]bool{sn.manifest.Garbage: true}
+	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {
+		garbage[id], list = true, list[n:]
+	}
+	for from := uint64(1); ; {
+		ids, err := sn.idsFrom(from)
+		if len(ids) == 0 || err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if from = id + 1; garbage[id] {
+				continue
+			}
+			contents, err := sn.read(id)
+			if err != nil {
+				return &DamageError{Path: sn.path, Err: err}
+			}
+			if err := visit(id, contents); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// idsFrom lists only a few, because an open iterator keeps Badger from deleting any value log.
+func (sn *Snapshot) idsFrom(first uint64) (ids []uint64, err error) {
+	err = sn.db.view(sn.txn, func(txn *badger.Txn) error {
+		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte{chunkPrefix}})
+		defer it.Close()
+		for it.Seek(partKey(first, 0)); it.Valid() && len(ids) < 1024; it.Next() {
+			if id := binary.BigEndian.Uint64(it.Item().Key()[1:]); len(ids) == 0 || id != ids[len(ids)-1] {
+				ids = append(ids, id)
+			}
+		}
+		return nil
+	})
+	return ids, err
+}
