@@ -36,6 +36,9 @@ func copyKey(c *Call) (err error) {
 		c.Reply.Flag(false)
 		return nil
 	}
+	if err := c.Admit(to, original); err != nil {
+		return err
+	}
 	clone := c.clone(original)
 	target.Delete(to)
 	target.Put(to, clone)

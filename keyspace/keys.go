@@ -81,15 +81,19 @@ func renameNX(c *Call) error {
 
 func renameKey(c *Call, replace bool) (bool, error) {
 	from, to := c.Args[1], c.Args[2]
-	if _, found := c.DB.Peek(from); !found {
+	entry, found := c.DB.Peek(from)
+	if !found {
 		return false, command.ErrNoSuchKey
 	}
 	old, taken := c.DB.Peek(to)
 	if bytes.Equal(from, to) || taken && !replace {
 		return false, nil
 	}
+	if err := c.Admit(to, entry); err != nil {
+		return false, err
+	}
 	c.DB.Delete(to)
-	entry := c.DB.take(from)
+	entry = c.DB.take(from)
 	c.DB.Put(to, entry)
 	c.Changed(from, config.EventGeneric, "rename_from")
 	c.Changed(to, config.EventGeneric, "rename_to")

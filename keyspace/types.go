@@ -44,11 +44,13 @@ type Type struct {
 	Build func(*storage.Chunks, iter.Seq[Item]) (Entry, bool)
 	Copy  func(*storage.Chunks, Object) Object
 
-	// A type whose objects have timed work sets these. Alarm is the Unix time in milliseconds after
-	// which an object has some, or 0. Ring is then called outside of any command, to do a bounded
-	// amount of it and to record its outcome. See DB.Schedule.
+	// A type whose objects have timed work sets these. Alarm is the Unix time in milliseconds at which
+	// an object has some, or 0, and reads nothing from disk. Ring is then called outside of any command,
+	// to do a bounded amount of it and to record its outcome. It may find that there is none. See DB.Schedule.
 	Alarm func(Object) int64
 	Ring  func(c *Call, key []byte)
+
+	Queueing
 }
 
 // Item is one part of a value: an element, a member with its score, or a field with its value and its

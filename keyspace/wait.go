@@ -69,6 +69,7 @@ type waitedKey struct {
 	db    *DB
 	key   string
 	lines []*line
+	count int // of the places in them
 	ready bool
 }
 
@@ -88,6 +89,7 @@ func (w *Waiter) Join(db *DB, wait *Wait) {
 			l.last.next = p
 		}
 		l.last = p
+		l.key.count++
 	}
 }
 
@@ -112,6 +114,7 @@ func (w *Waiter) Leave() {
 	for i := range w.places {
 		p := &w.places[i]
 		l := p.line
+		l.key.count--
 		if p.prev == nil {
 			l.first = p.next
 		} else {
@@ -154,6 +157,19 @@ func (k *waitedKey) markReady() {
 	}
 }
 
+// Waiting is the number of clients that wait for a key.
+func (db *DB) Waiting(key []byte) int {
+	if waited := db.waited[string(key)]; waited != nil {
+		return waited.count
+	}
+	return 0
+}
+
+func (db *DB) drained(entry Entry) bool {
+	drained := db.keyspace.types[entry.Kind].Drained
+	return drained != nil && drained(entry.Object)
+}
+
 // WaitedKeys counts the keys for which some client waits, and those of them whose loss would end a wait.
 func (ks *Keyspace) WaitedKeys() (all, orLoss int) {
 	for i := range ks.dbs {
@@ -182,7 +198,7 @@ func (l *line) serve() {
 	key := []byte(l.key.key)
 	for p := l.first; p != nil; {
 		if !l.orLoss {
-			if entry, found := l.key.db.Peek(key); !found || entry.Kind != l.kind {
+			if entry, found := l.key.db.Peek(key); !found || entry.Kind != l.kind || l.key.db.drained(entry) {
 				return
 			}
 		}
