@@ -38,6 +38,7 @@ type roster struct {
 	pages  []*page
 	byName map[string]*consumer
 	vacant []seat
+	tracer GroupTracer // only during a command
 }
 
 type page struct {
@@ -88,6 +89,9 @@ func (r *roster) add(name []byte, now int64) *consumer {
 	}
 	p.seats[i] = co
 	r.index(co)
+	if r.tracer != nil {
+		r.tracer.Enrolled(co.name)
+	}
 	return co
 }
 
@@ -105,6 +109,9 @@ func (r *roster) remove(co *consumer) {
 	p.seats[i] = nil
 	r.vacant = append(r.vacant, co.seat)
 	delete(r.byName, co.name)
+	if r.tracer != nil {
+		r.tracer.Dismissed(co.name)
+	}
 }
 
 // enrol returns the consumer with a name, which it creates if need be.

@@ -17,6 +17,7 @@ type groups struct {
 	storage.Chunk
 	chunks *storage.Chunks
 	byName []*group // sorted
+	tracing
 }
 
 type group struct {
@@ -74,6 +75,7 @@ func (gs *groups) edit(name []byte) *group {
 func (gs *groups) willChange(g *group) {
 	gs.chunks.WillChange(gs)
 	gs.chunks.WillChange(g)
+	gs.editing(g)
 }
 
 // add makes a group under a name that is free.

@@ -165,6 +165,9 @@ func (p *pendingList) remove(position, count int) {
 	indexed := p.indexed()
 	for at := p.byID.Seek(position); at.Position() < position+count; at.Next() {
 		packed := at.Element()
+		if p.consumers.tracer != nil {
+			p.consumers.tracer.Settled(streams.KeyID(packed))
+		}
 		if p.tally(ownerOf(packed), -1); at.Position() < indexed {
 			p.unindex(unpack(packed))
 		} else {
@@ -197,6 +200,9 @@ func (p *pendingList) admit(d *delivery) {
 	p.turns++
 	d.turn = p.turns
 	p.tally(d.owner, 1)
+	if p.consumers.tracer != nil {
+		p.consumers.traceDelivery(d)
+	}
 }
 
 func (p *pendingList) tally(owner seat, change int) {

@@ -50,6 +50,9 @@ func (c *Call) Run(handler func(*Call) error) error {
 	if c.changed && !c.recorded {
 		c.Record(c.Args...)
 	}
+	if ks.journal.mirror != nil {
+		ks.journal.mirror.Ran()
+	}
 	return err
 }
 

@@ -82,6 +82,7 @@ func (db *DB) edit(key []byte) table.Ref {
 	db.keyspace.noteUse(ref)
 	if ref.Object() != nil {
 		db.willChange(ref)
+		db.editing(key, ref.Object())
 	}
 	return ref
 }
@@ -107,6 +108,7 @@ func (db *DB) put(key []byte, entry Entry) (was Kind, replaced bool) {
 	}
 	if entry.Object != nil {
 		db.weighLater(ref)
+		db.editing(key, entry.Object)
 	}
 	if entry.Object != old.Object {
 		db.drop(old)

@@ -17,6 +17,7 @@ import (
 type journal struct {
 	store     *storage.Store
 	replaying bool
+	mirror    Mirror // nil unless another server follows this one
 
 	batch uint64 // in which the last context was written
 	db    int
@@ -38,6 +39,9 @@ func (db *DB) Record(words ...[]byte) {
 		e.Int(now)
 	}
 	e.List(words)
+	if j.mirror != nil {
+		j.mirror.Recorded(db, words)
+	}
 }
 
 // Replay runs the commands of a batch from the journal. Keys do not expire meanwhile: those that did

@@ -80,7 +80,7 @@ func (a *addition) apply(c *keyspace.Call, key []byte, s *Stream, id ID) {
 	s.add(id, a.fields, c.Config())
 	c.Changed(key, config.EventStream, "xadd")
 	if a.producer != nil {
-		s.idempotence.remember(s.chunks, receipt{a.producer, a.iid, id}, c.Now())
+		s.remember(receipt{a.producer, a.iid, id}, c.Now())
 		if stepwise {
 			c.Record([]byte("XIDMPRECORD"), key, a.producer, a.iid, id.text())
 		}

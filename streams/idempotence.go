@@ -149,7 +149,7 @@ func xidmprecord(c *keyspace.Call) error {
 	}
 	switch known, found := s.idempotence.find(r.producer, r.iid, c.Now()); {
 	case !found:
-		s.idempotence.remember(s.chunks, r, c.Now())
+		s.remember(r, c.Now())
 		c.ChangedQuietly()
 	case known != id:
 		return command.Error("ERR IID already exists for this producer with a different stream ID")

@@ -26,6 +26,7 @@ type Stream struct {
 	added      int64 // entries ever
 
 	idempotence idempotence
+	tracer      Tracer // only during a command
 }
 
 // Groups is what a stream needs from its consumer groups.
@@ -128,6 +129,9 @@ func (s *Stream) add(id ID, fields [][]byte, cfg *config.Config) {
 	}
 	s.last = id
 	s.added++
+	if s.tracer != nil {
+		s.tracer.Added(id, fields)
+	}
 }
 
 // remove takes entries out of the log, and leaves the blocks to the caller.
