@@ -69,6 +69,7 @@ func (r *roster) nameAt(s seat) string {
 func (r *roster) edit(s seat) *consumer {
 	p, i := r.locate(s)
 	r.chunks.WillChange(p)
+	r.chunks.Alter()
 	return p.seats[i]
 }
 

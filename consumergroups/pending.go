@@ -197,6 +197,7 @@ func (p *pendingList) removeAll(ids ...streams.ID) (removed int) {
 }
 
 func (p *pendingList) admit(d *delivery) {
+	p.consumers.chunks.Alter()
 	p.turns++
 	d.turn = p.turns
 	p.tally(d.owner, 1)
@@ -207,6 +208,7 @@ func (p *pendingList) admit(d *delivery) {
 
 func (p *pendingList) tally(owner seat, change int) {
 	if owner == nobody {
+		p.consumers.chunks.Alter()
 		p.released += change
 	} else {
 		p.consumers.edit(owner).pending += change

@@ -36,9 +36,10 @@ type Call struct {
 	Wait Wait
 
 	changed, recorded bool
+	hits, misses      int64 // the keyspace's, before the command
 }
 
-// Run executes a handler and records what it changed.
+// Run executes a handler and records what it changed. Clients' commands come through Try.
 func (c *Call) Run(handler func(*Call) error) error {
 	ks := c.DB.keyspace
 	c.changed, c.recorded = false, false

@@ -47,6 +47,7 @@ func (s *Store) adopt(dir string, next manifest) (err error) {
 	defer func() { s.fail(err) }()
 	defer CatchDamage(&err)
 	s.stopArchiver()
+	s.chunks.stopFetching()
 	old := s.db
 	s.db = db
 	if err := errors.Join(old.close(), s.Err(), o.FS.SyncDir(o.Dir), s.journal.Sync()); err != nil {

@@ -89,7 +89,7 @@ func (s *Store) finishCheckpoint() {
 // Congested reports whether background work has fallen so far behind that writes should wait.
 func (s *Store) Congested() bool {
 	return s.journalLimit != 0 && s.journalBytes > s.journalLimit ||
-		len(s.open.buf) > maxOpenBatch || len(s.chunks.discarded) > maxDiscarded
+		len(s.open.buf) > maxOpenBatch || len(s.chunks.discarded) > maxDiscarded || s.chunks.wantsPause()
 }
 
 // checkpointDue reports whether one should and can begin. One that has to wait for discarded structures
@@ -112,6 +112,9 @@ func (s *Store) limitJournal() {
 }
 
 func (s *Store) checkpointWanted() bool {
+	if s.chunks.wantsCheckpoint() {
+		return true
+	}
 	if s.requested || s.journalBytes == 0 {
 		return s.requested
 	}
@@ -130,6 +133,7 @@ func (s *Store) beginCheckpoint() {
 	s.running = &checkpoint{batch: s.sealed, end: s.end, garbage: cs.freed, began: time.Now(), journalBytes: s.journalBytes}
 	s.limitJournal()
 	cs.freed, cs.backlog, s.requested = nil, backlog{}, false
+	cs.cache.checkpointBegan()
 	cs.enlist(&s.garbage)
 	cs.enlist(&s.root)
 	cs.capture(&s.root)
@@ -145,7 +149,7 @@ func (s *Store) Work(slice time.Duration) bool {
 	for len(s.archiver.results) > 0 {
 		s.accept(<-s.archiver.results)
 	}
-	more := s.chunks.cache.shrink(256)
+	more := s.chunks.shrink(256)
 	if s.Err() != nil || s.running == nil && len(s.chunks.discarded) == 0 {
 		return more
 	}
@@ -154,11 +158,11 @@ func (s *Store) Work(slice time.Duration) bool {
 			return true
 		}
 	}
-	return more || s.running == nil && s.journalLimit != 0 // the next Commit can begin the one that waited
+	return more || s.running == nil && len(s.chunks.discarded) == 0 && s.journalLimit != 0 // the next Commit can begin the one that waited
 }
 
 func (s *Store) dropNext() bool {
-	if len(s.chunks.discarded) == 0 {
+	if !s.chunks.canDrop() {
 		return false
 	}
 	if err := s.chunks.dropNext(); err != nil {
@@ -206,10 +210,10 @@ func (s *Store) accept(result archiveResult) {
 		s.fail(result.err)
 	case result.parcel != nil:
 		s.stats.CheckpointBytes += int64(len(result.parcel.bytes))
-		s.chunks.captured.recycle(result.parcel)
+		s.chunks.parcelWritten(result.parcel)
 	default:
 		s.manifest, s.garbage.ids = result.manifest, nil
-		s.chunks.cache.writtenBelow = s.manifest.NextChunk
+		s.chunks.cache.checkpointEnded(s.manifest.NextChunk)
 		s.journalBytes -= s.running.journalBytes
 		s.options.Log.Debug().Uint64("batch", s.running.batch).Dur("took", time.Since(s.running.began)).Msg("checkpoint")
 		snapshots := s.running.snapshots

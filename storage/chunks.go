@@ -1,5 +1,10 @@
 package storage
 
+import (
+	"errors"
+	"slices"
+)
+
 // Node is a part of the data in memory that is stored as one chunk. Nodes form a tree: a node's
 // stored form refers to its children with Encoder.Child. A type becomes a Node by embedding Chunk.
 type Node interface {
@@ -18,11 +23,17 @@ type Chunk struct {
 	id      uint64 // names these exact contents and is never reused; 0 while changed
 	size    uint32 // of the last stored form, if known
 	awaited bool   // the running checkpoint still needs the present contents
-	cached  bool   // counted in the cache
-	used    bool   // read since the cache last looked
+
+	// The cache's, for an evictable node.
+	used    bool // read since it last looked
+	account account
+	epoch   uint32 // in which it last changed
+	weight  uint32 // its bytes in memory
 }
 
 func (c *Chunk) chunk() *Chunk { return c }
+
+func (c *Chunk) cached() bool { return c.account == inKept || c.account == inPassing }
 
 // Stored reports whether the node is unchanged since it was last stored or loaded.
 func (c *Chunk) Stored() bool { return c.id != 0 }
@@ -55,7 +66,13 @@ type Chunks struct {
 	awaited  []Node
 	captured outbox
 	cache    cache
+	fetcher  fetcher
+	stats    CacheStats
 
+	attempt *Attempt // the work that is running, if it may be broken off
+	altered bool
+
+	dropping  Attempt
 	discarded []Droppable
 	freed     []uint64 // the garbage of the next checkpoint
 	backlog   backlog
@@ -75,6 +92,7 @@ func (cs *Chunks) WillChange(n Node) {
 		return
 	}
 	if evictable := cs.release(n); evictable {
+		cs.cache.addChanged(c)
 		cs.backlog.pinned += int64(c.size)
 		c.size = 0
 	}
@@ -85,7 +103,8 @@ func (cs *Chunks) WillChange(n Node) {
 // may never have been loaded.
 func (cs *Chunks) Forget(n Node, size int) {
 	c := n.chunk()
-	if c.id == 0 {
+	if cs.altered = true; c.id == 0 {
+		cs.cache.remove(c)
 		cs.backlog.changed -= int64(c.size)
 	} else {
 		cs.release(n)
@@ -95,18 +114,33 @@ func (cs *Chunks) Forget(n Node, size int) {
 }
 
 // Discard drops a structure that has left the tree, in the background.
-func (cs *Chunks) Discard(d Droppable) { cs.discarded = append(cs.discarded, d) }
+func (cs *Chunks) Discard(d Droppable) { cs.discarded, cs.altered = append(cs.discarded, d), true }
 
-// Load reads a node's stored form. It panics with a *DamageError if it cannot; see CatchDamage.
+// Load reads a node's stored form. It panics if it cannot; see CatchDamage and End.
 func (cs *Chunks) Load(n Node) *Decoder {
+	d, _ := cs.LoadEvictable(n, 0, false)
+	return d
+}
+
+// LoadEvictable is Load for a node with about size bytes, which is passing if its reader goes through
+// many in turn. It also reports whether the node had been read in the background.
+func (cs *Chunks) LoadEvictable(n Node, size int, passing bool) (d *Decoder, fetched bool) {
 	c := n.chunk()
-	contents, err := cs.read(c.id)
+	contents, fetched, err := cs.obtain(c.id, size)
 	if err != nil {
 		panic(&DamageError{Path: cs.path, Err: err})
 	}
-	c.size = uint32(len(contents))
-	cs.cache.add(n)
-	return &Decoder{buf: contents, chunks: cs}
+	if cs.stats.Loads++; fetched {
+		cs.stats.LoadedAhead++
+	}
+	cs.cache.remove(c)
+	c.size, c.weight = uint32(len(contents)), uint32(cap(contents))
+	if passing {
+		cs.cache.add(n, inPassing)
+	} else {
+		cs.cache.add(n, inKept)
+	}
+	return &Decoder{buf: contents, chunks: cs}, fetched
 }
 
 // release parts a node from its stored copy, and reports whether it was in the cache.
@@ -115,8 +149,9 @@ func (cs *Chunks) release(n Node) (cached bool) {
 	if c.awaited {
 		cs.capture(n)
 	}
-	cached = c.cached
+	cached = c.cached()
 	cs.cache.remove(c)
+	cs.fetcher.forget(c.id)
 	cs.freed = append(cs.freed, c.id)
 	c.id = 0
 	return cached
@@ -138,7 +173,7 @@ func (cs *Chunks) capture(n Node) {
 	c := n.chunk()
 	c.awaited = false
 	c.size = uint32(cs.captured.add(cs, c.id, n.Encode))
-	cs.cache.add(n)
+	cs.cache.add(n, inKept)
 }
 
 // captureNext captures one of the awaited nodes, and reports false if there was none.
@@ -149,17 +184,47 @@ func (cs *Chunks) captureNext() bool {
 	n := cs.awaited[0]
 	cs.awaited[0], cs.awaited = nil, cs.awaited[1:]
 	if n.chunk().awaited {
+		id := n.chunk().id
 		cs.capture(n)
+		cs.captured.completeThrough(id)
 	}
 	return true
 }
 
-// dropNext drops one of the discarded structures.
-func (cs *Chunks) dropNext() (err error) {
-	defer CatchDamage(&err)
+// parcelWritten takes back a parcel that is on disk, and lets its nodes leave memory.
+func (cs *Chunks) parcelWritten(p *parcel) {
+	cs.cache.writtenBelow = max(cs.cache.writtenBelow, p.completeBelow)
+	cs.captured.recycle(p)
+}
+
+// canDrop reports whether a discarded structure is there to be dropped, and does not wait for the disk.
+func (cs *Chunks) canDrop() bool {
+	return len(cs.discarded) > 0 && !slices.ContainsFunc(cs.dropping.held, func(ft *fetch) bool { return !ft.isDone() })
+}
+
+// dropNext drops one of the discarded structures, unless that has to be read first.
+func (cs *Chunks) dropNext() error {
 	last := len(cs.discarded) - 1
 	d := cs.discarded[last]
 	cs.discarded[last], cs.discarded = nil, cs.discarded[:last]
+	err := cs.drop(d)
+	if errors.Is(err, ErrMiss) {
+		cs.Discard(d)
+		return nil
+	}
+	// What lies below an unreadable node cannot be found, but the node itself can go.
+	if n, isNode := d.(Node); err != nil && isNode {
+		cs.Forget(n, 0)
+	}
+	return err
+}
+
+func (cs *Chunks) drop(d Droppable) (err error) {
+	for _, ft := range cs.dropping.held {
+		ft.arrived = true
+	}
+	cs.Begin(&cs.dropping)
+	defer cs.End(&err)
 	d.Drop(cs)
 	return nil
 }

@@ -7,6 +7,8 @@ const parcelSize = 4 << 20
 type parcel struct {
 	bytes  []byte
 	chunks []parcelChunk
+	// Unless it is 0, every chunk with an ID below completeBelow is in this parcel or in an earlier one.
+	completeBelow uint64
 }
 
 type parcelChunk struct {
@@ -42,6 +44,15 @@ func (o *outbox) add(cs *Chunks, id uint64, encode func(*Encoder)) int {
 	return size
 }
 
+// completeThrough says that the chunk that was just added was the last one missing up to its ID.
+func (o *outbox) completeThrough(id uint64) {
+	p := o.open
+	if p == nil {
+		p = o.full[len(o.full)-1]
+	}
+	p.completeBelow = id + 1
+}
+
 // seal closes the open parcel, if there is one.
 func (o *outbox) seal() {
 	if o.open != nil {
@@ -61,7 +72,7 @@ func (o *outbox) emptyParcel() *parcel {
 // recycle takes back a parcel that was written.
 func (o *outbox) recycle(p *parcel) {
 	if cap(p.bytes) <= 2*parcelSize && len(o.spare) <= parcelsInFlight {
-		p.bytes, p.chunks = p.bytes[:0], p.chunks[:0]
+		*p = parcel{bytes: p.bytes[:0], chunks: p.chunks[:0]}
 		o.spare = append(o.spare, p)
 	}
 }

@@ -45,7 +45,7 @@ const (
 // Settings may change while a store is open.
 type Settings struct {
 	Sync SyncPolicy
-	// CacheSize is the memory for evictable chunks that are stored.
+	// CacheSize is the memory for evictable chunks.
 	CacheSize int64
 	// CheckpointSize is the size of journal from which a checkpoint may be due.
 	CheckpointSize int64
@@ -183,8 +183,10 @@ func (s *Store) Recover(state State) (err error) {
 
 // resetChunks forgets every node in memory.
 func (s *Store) resetChunks() {
+	s.chunks.stopFetching()
 	s.chunks = Chunks{path: s.manifest.chunksDir(s.options.Dir), read: s.db.read, nextID: s.manifest.NextChunk}
 	s.chunks.cache.writtenBelow = s.manifest.NextChunk
+	s.chunks.startFetching(s.options.Wake)
 	s.Configure(s.settings)
 }
 
@@ -222,6 +224,7 @@ func (s *Store) Close() error {
 	if s.Err() == nil {
 		s.fail(s.checkpointNow(true))
 	}
+	s.chunks.stopFetching()
 	close(s.stopSyncing)
 	s.background.Wait()
 	s.stopArchiver()

@@ -68,7 +68,7 @@ func (c *client) dispatch(args [][]byte) bool {
 	if !s.scripts.busy {
 		s.Keyspace.ServeWaiters()
 	}
-	return true
+	return !c.parked
 }
 
 func (c *client) mayRun(cmd *entry) error {
@@ -135,7 +135,7 @@ func (c *client) beginCommand() (start resp.Mark) {
 func (c *client) endCommand(cmd *entry, start resp.Mark) {
 	s := c.server
 	s.current, c.call.Args = nil, nil
-	if c.replies != replyOn {
+	if c.replies != replyOn && !c.parked {
 		c.silence(cmd, start)
 	}
 	if s.ownMessages.Len() > 0 {
@@ -172,6 +172,10 @@ func (c *client) run(cmd *entry, args [][]byte) (blocked bool) {
 	} else {
 		s.now = time.Since(s.started) // for keys, time stands still inside a transaction
 	}
+	if c.parked {
+		c.out.Rewind(start)
+		return false
+	}
 	if len(s.monitors) > 0 {
 		c.showMonitors(cmd, args)
 	}
@@ -199,8 +203,8 @@ func (c *client) run(cmd *entry, args [][]byte) (blocked bool) {
 	return false
 }
 
-// checkDamage deals with a command that ran into unreadable data. A read just fails. A write may have
-// been left half done, so the server stops before that can be stored or seen.
+// checkDamage deals with a command that ran into unreadable data. It just fails, unless it is a write
+// that was left half done: then the server stops before that can be stored or seen.
 func (c *client) checkDamage(cmd *entry, err error) error {
 	damage, ok := errors.AsType[*storage.DamageError](err)
 	if !ok {
@@ -208,7 +212,7 @@ func (c *client) checkDamage(cmd *entry, err error) error {
 	}
 	s := c.server
 	s.log.Error().Err(damage).Str("command", cmd.Name).Msg("cannot read stored data")
-	if cmd.Flags.Has(command.Write) {
+	if cmd.Flags.Has(command.Write) && c.call.Altered() {
 		s.Store.Abandon(damage)
 		s.stopping = true
 	}
@@ -223,10 +227,9 @@ func (c *client) replyError(err error) {
 }
 
 // runOnKeys is how a client runs a handler of the keyspace.
-func runOnKeys(c *client, handler func(*keyspace.Call) error) (err error) {
-	defer storage.CatchDamage(&err)
+func runOnKeys(c *client, handler func(*keyspace.Call) error) error {
 	c.seesData()
-	err = c.call.Run(handler)
+	err := c.tryOrPark(handler)
 	if c.call.Wrote() {
 		c.server.savePoint.changes++
 	}

@@ -30,6 +30,8 @@ type input struct {
 	parser     resp.Parser
 	incomplete bool // the buffer ends in the first request
 
+	parked bool // the first request waits for the disk
+
 	hungUp, broken bool
 	eof            bool // there is nothing more to read
 }
@@ -72,7 +74,7 @@ func (c *client) canExecute() bool {
 }
 
 // heldBack reports whether the next request was turned away, to be given again later.
-func (c *client) heldBack() bool { return c.lists&(inPaused|inPostponed) != 0 }
+func (c *client) heldBack() bool { return c.parked || c.lists&(inPaused|inPostponed) != 0 }
 
 func (c *client) wantsInput() bool {
 	return !c.eof && !c.heldBack() && (c.closing || !c.hasRequests() || len(c.pending()) < maxBacklog)

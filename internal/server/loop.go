@@ -27,6 +27,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 			event.Owner.hangUp(event.Ready&transport.Broken != 0)
 		}
 	}
+	s.resumeParked()
 	for _, event := range events {
 		event.Owner.handle(event.Ready)
 	}

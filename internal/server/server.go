@@ -72,6 +72,7 @@ type Server struct {
 
 	postponed    clientList // have a request to execute after CLIENT PAUSE
 	awaitingSync clientList // are blocked in WAITAOF
+	parking      parking
 
 	released  uint64 // the last batch whose output is no longer held
 	syncing   bool   // for WAITAOF

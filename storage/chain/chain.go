@@ -3,7 +3,8 @@
 //
 // The segments are the leaves of a B+tree whose nodes count their elements, so reaching any position
 // takes O(log n). Each node is a storage chunk and is loaded when first needed: opening a chain reads
-// nothing, however long it is. Any method may therefore panic with a *storage.DamageError.
+// nothing, however long it is. Any method may therefore be broken off by a panic, for a node that is
+// damaged or not in memory (see storage.Chunks.End). It has then left the elements as they were.
 //
 // A chain is part of whatever node encodes it, so that node's WillChange must precede any change.
 package chain
@@ -94,6 +95,7 @@ func (c *Chain) Insert(i int, element []byte) {
 	c.chunks.MakeRoom()
 	if parts := c.insert(c.root, i, element, i == 0 || i == c.Len()); parts != nil {
 		c.root = newBranch(parts)
+		c.weigh(c.root)
 	}
 }
 
@@ -112,7 +114,9 @@ func (c *Chain) Append(element []byte) {
 		n.count++
 		n.bytes += len(element)
 	}
+	c.chunks.Alter()
 	last.put(last.count, element)
+	c.weigh(last)
 }
 
 // Delete removes count elements from position i on. Segments that go whole are not loaded.
@@ -126,6 +130,9 @@ func (c *Chain) Delete(i, count int) {
 		return
 	}
 	c.chunks.MakeRoom()
+	if count > 1 {
+		c.loadEdges(c.load(c.root), i, count)
+	}
 	c.delete(c.root, i, count)
 	for len(c.root.children) == 1 {
 		c.chunks.Forget(c.root.handle(), 0)
@@ -135,6 +142,7 @@ func (c *Chain) Delete(i, count int) {
 
 // Replace puts a copy of element in place of the one at position i.
 func (c *Chain) Replace(i int, element []byte) {
+	c.Need(i, 2) // the new element may go into the next segment
 	c.Delete(i, 1)
 	c.Insert(i, element)
 }
@@ -147,24 +155,34 @@ func (c *Chain) Edit(i int) []byte {
 	for n.height > 0 {
 		var k int
 		k, i = n.childAt(i)
-		n = c.open(n.children[k])
+		n = c.open(c.child(n, k))
 	}
+	c.chunks.Alter()
 	return n.element(i)
 }
 
 // Encode writes the chain into its owner's stored form.
 func (c *Chain) Encode(e *storage.Encoder) {
 	root := c.root
-	inline := !root.Stored() && root.height == 0 && root.bytes+root.count <= inlineBytes
+	inline := !root.Stored() && root.height == 0 && root.bytes+root.count <= c.maxInline()
 	e.Count(int(root.height))
 	e.Count(root.count)
 	e.Count(root.bytes)
 	e.Bool(inline)
 	if inline {
+		root.trim() // it stays in memory for as long as its owner
 		root.Encode(e)
 	} else {
 		e.Child(root.handle())
 	}
+}
+
+// maxInline is inlineBytes, unless the budget is so small as to say that nothing should stay in memory.
+func (c *Chain) maxInline() int {
+	if c.root.pinned {
+		return inlineBytes
+	}
+	return int(min(inlineBytes, c.chunks.Budget()))
 }
 
 // Decode reads what Encode wrote. keySize must be what it was for New.
@@ -205,7 +223,7 @@ func (c *Chain) leafAt(i int) (*node, int) {
 	for n.height > 0 {
 		var k int
 		k, i = n.childAt(i)
-		n = c.load(n.children[k])
+		n = c.child(n, k)
 	}
 	return n, i
 }
@@ -218,19 +236,9 @@ func (c *Chain) leafBefore(reached func(low []byte) bool) (n *node, start int) {
 		children := n.children
 		k := sort.Search(len(children)-1, func(k int) bool { return reached(children[k+1].low) })
 		start += n.countBefore(k)
-		n = c.load(children[k])
+		n = c.child(n, k)
 	}
 	return n, start
-}
-
-// load makes a node ready to be read.
-func (c *Chain) load(n *node) *node {
-	if n.resident {
-		n.Use()
-	} else {
-		n.decode(c.chunks.Load(n.handle()))
-	}
-	return n
 }
 
 // open makes a node, whose parent is open, ready to be changed.
@@ -239,4 +247,11 @@ func (c *Chain) open(n *node) *node {
 		c.chunks.WillChange(c.load(n).handle())
 	}
 	return n
+}
+
+// weigh must follow a load of a node, and a change to its slab or its children.
+func (c *Chain) weigh(n *node) {
+	if !n.pinned {
+		c.chunks.Weigh(&n.Chunk, n.memory())
+	}
 }

@@ -4,7 +4,8 @@ package chain
 func (c *Chain) Clone() Chain {
 	clone := Chain{chunks: c.chunks, root: c.root.newSegment(), keySize: c.keySize}
 	for at := c.Seek(0); at.Valid(); at.Next() {
-		clone.Append(at.Element())
+		element := at.Element()
+		c.chunks.Aside(func() { clone.Append(element) })
 	}
 	return clone
 }

@@ -9,22 +9,57 @@ import (
 const maxChildren = 64
 
 // insert puts an element below n. If n had to be split, it returns the nodes that take its place.
-// atEnd says that the position is an end of the whole chain.
-func (c *Chain) insert(n *node, i int, element []byte, atEnd bool) []*node {
+// atEnd says that the position is an end of the whole chain. Nothing changes on the way down, where
+// loading may fail.
+func (c *Chain) insert(n *node, i int, element []byte, atEnd bool) (parts []*node) {
+	if n.height == 0 {
+		parts = c.insertInSegment(n, i, element, atEnd)
+	} else {
+		parts = c.insertInBranch(c.open(n), i, element, atEnd)
+	}
+	if parts == nil {
+		c.weigh(n)
+	}
+	for _, part := range parts {
+		if !part.Stored() {
+			c.weigh(part)
+		}
+	}
+	return parts
+}
+
+func (c *Chain) insertInSegment(n *node, i int, element []byte, atEnd bool) []*node {
+	// A key before the first needs the segment: its low may be below that key.
+	if atEnd && n.Stored() && n.count > 0 && (i > 0 || c.keySize == Unordered) && (n.settled() || !c.readable(n)) {
+		c.chunks.Alter()
+		own := n.newSegment()
+		own.put(0, element)
+		if own.low = bytes.Clone(c.key(element)); i == 0 {
+			return []*node{own, n}
+		}
+		return []*node{n, own}
+	}
 	c.open(n)
+	c.chunks.Alter()
+	c.lower(n, i, element)
+	if n.fits(element) {
+		n.put(i, element)
+		return nil
+	}
+	return c.splitSegment(n, i, element, atEnd)
+}
+
+// lower keeps a node's low right for an element that goes in at position i.
+func (c *Chain) lower(n *node, i int, element []byte) {
 	if i == 0 && c.keySize != Unordered {
 		n.low = append(n.low[:0], c.key(element)...)
 	}
-	if n.height == 0 {
-		if n.fits(element) {
-			n.put(i, element)
-			return nil
-		}
-		return c.splitSegment(n, i, element, atEnd)
-	}
+}
 
-	k, i := n.childAt(i)
-	parts := c.insert(n.children[k], i, element, atEnd)
+func (c *Chain) insertInBranch(n *node, i int, element []byte, atEnd bool) []*node {
+	k, within := n.childAt(i)
+	parts := c.insert(n.children[k], within, element, atEnd)
+	c.lower(n, i, element)
 	n.count++
 	n.bytes += len(element)
 	if parts == nil {
@@ -91,43 +126,64 @@ func (n *node) cut(i int) *node {
 	return right
 }
 
-// delete removes count elements below n, which keeps at least one unless it is the root segment.
+// loadEdges loads the nodes below n, which is loaded, that lose only some of their elements to a deletion.
+func (c *Chain) loadEdges(n *node, i, count int) {
+	if n.height == 0 {
+		return
+	}
+	for k, i := n.childAt(i); count > 0; k, i = k+1, 0 {
+		taken := min(count, n.children[k].count-i)
+		if count -= taken; taken < n.children[k].count {
+			c.loadEdges(c.child(n, k), i, taken)
+		}
+	}
+}
+
+// delete removes count elements below n, which keeps at least one unless it is the root segment. It loads
+// the way to a single element before it changes anything, but needs loadEdges for more.
 func (c *Chain) delete(n *node, i, count int) {
 	c.open(n)
 	if n.height == 0 {
+		c.chunks.Alter()
 		n.remove(i, count)
+		c.weigh(n)
 		return
 	}
 	first, i := n.childAt(i)
-	n.count -= count
-	k := first
+	k, children := first, len(n.children)
 	for ; count > 0; i = 0 {
 		child := n.children[k]
-		taken := min(count, child.count-i)
-		count -= taken
-		n.bytes -= child.bytes
+		taken, before := min(count, child.count-i), child.bytes
 		if taken == child.count {
 			n.children = slices.Delete(n.children, k, k+1)
 			child.discard(c.chunks)
-			continue
+		} else {
+			c.delete(c.child(n, k), i, taken)
+			n.bytes += child.bytes
+			k++
 		}
-		c.delete(child, i, taken)
-		n.bytes += child.bytes
-		k++
+		n.bytes -= before
+		n.count -= taken
+		count -= taken
 	}
 	for ; k >= first; k-- {
 		c.mergeSmall(n, k)
 	}
+	if len(n.children) != children {
+		c.weigh(n)
+	}
 }
 
 // mergeSmall joins the children k-1 and k of an open branch if together they fill at most half a node.
+// It loads neither, since it runs in the middle of a change.
 func (c *Chain) mergeSmall(n *node, k int) {
 	if k <= 0 || k >= len(n.children) {
 		return
 	}
 	left, right := n.children[k-1], n.children[k]
 	if left.height == 0 {
-		if left.count+right.count > segmentElements/2 || left.packedSize()+right.packedSize() > n.maxBytes()/2 {
+		if left.count+right.count > segmentElements/2 || left.packedSize()+right.packedSize() > n.maxBytes()/2 ||
+			!left.resident || !right.resident || left.settled() || right.settled() {
 			return
 		}
 		c.open(left).absorb(c.open(right), 0)
@@ -140,5 +196,7 @@ func (c *Chain) mergeSmall(n *node, k int) {
 		left.count += right.count
 		left.bytes += right.bytes
 	}
+	c.weigh(left)
+	c.chunks.Forget(right.handle(), 0)
 	n.children = slices.Delete(n.children, k, k+1)
 }

@@ -3,6 +3,7 @@ package chain
 import (
 	"bytes"
 	"slices"
+	"unsafe"
 
 	"example.org/broker/storage"
 )
@@ -20,6 +21,7 @@ type node struct {
 
 	pinned   bool // part of a resident chain
 	resident bool
+	streak   int8 // see readAhead
 	children []*node
 	segment
 }
@@ -36,6 +38,21 @@ func newBranch(children []*node) *node {
 
 // newSegment returns an empty segment for the same chain.
 func (n *node) newSegment() *node { return &node{pinned: n.pinned, resident: true} }
+
+// memory is what a node has allocated, which is freed when it is evicted.
+func (n *node) memory() int {
+	const perChild = int(unsafe.Sizeof(node{})) + 32 // with its key and the pointer to it
+	const perNode = 64                               // for its place in the cache
+	return perNode + cap(n.slab) + 4*cap(n.offsets) + perChild*len(n.children)
+}
+
+// storedSize estimates a node's stored form.
+func (n *node) storedSize() int {
+	if n.height > 0 {
+		return 32 * maxChildren
+	}
+	return n.packedSize()
+}
 
 // childAt returns the child that holds position i, and the position within it. It counts from the
 // nearer end, so the ends of a queue are found at once.
@@ -134,10 +151,14 @@ func (n *node) discard(chunks *storage.Chunks) {
 // Drop implements storage.Droppable for a branch.
 func (n *node) Drop(chunks *storage.Chunks) {
 	if !n.resident {
-		n.decode(chunks.Load(n.handle()))
+		d, _ := chunks.LoadEvictable(n.handle(), n.storedSize(), true)
+		n.decode(d)
 	}
 	chunks.Forget(n.handle(), 0)
 	for _, child := range n.children {
+		if child.height > 0 && !child.resident {
+			chunks.ReadAhead(child.handle(), child.storedSize())
+		}
 		child.discard(chunks)
 	}
 	n.unload()

@@ -17,6 +17,10 @@ const (
 	// have each checkpoint write everything.
 	pinnedBytes = 4 << 10
 
+	// settledBytes is the size from which a stored segment is left alone by pushes and merges. Many queues
+	// that grow in turn would otherwise have their ends read and written again for each element.
+	settledBytes = 4 << 10
+
 	maxPrefix = 5 // bytes that an element's length can take
 )
 
@@ -83,6 +87,9 @@ func (n *node) maxBytes() int {
 // packedSize is about what a segment's elements take in a fresh slab.
 func (n *node) packedSize() int { return n.bytes + n.count + n.bytes/0x80 }
 
+// settled reports whether a segment is to stay as it is stored, unless its own elements change.
+func (n *node) settled() bool { return n.Stored() && !n.pinned && n.packedSize() >= settledBytes }
+
 // fits reports whether a segment should take one more element. One whose slab is used up and nearly
 // all alive counts as full, or it would be repacked for every element.
 func (n *node) fits(element []byte) bool {
@@ -135,6 +142,14 @@ func (n *node) repack(extra int) {
 	n.slab = slices.Grow([]byte(nil), n.packedSize()+extra)
 	for i := range n.offsets {
 		n.offsets[i] = n.add(old.element(i))
+	}
+}
+
+// trim gives up a segment's spare room, if there is much. A cursor may have a copy of the offsets.
+func (n *node) trim() {
+	if !n.pinned && cap(n.slab)+4*cap(n.offsets) > (n.packedSize()+4*n.count)*5/4+64 {
+		n.offsets = slices.Clone(n.offsets)
+		n.repack(0)
 	}
 }
 

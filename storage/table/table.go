@@ -114,6 +114,7 @@ func (t *Table) Open(key []byte) Ref {
 func (t *Table) Place(key []byte, entry Entry) (ref Ref, old Entry, replaced bool) {
 	hash := t.hash(key)
 	p := t.open(t.pageOf(hash))
+	t.chunks.Alter()
 	t.subtract(p)
 	slot, old, replaced := p.put(hash, key, entry, t.stamped)
 	t.add(p)
@@ -136,6 +137,7 @@ func (t *Table) Delete(key []byte) (old Entry, found bool) {
 		return old, false
 	}
 	p := t.open(number)
+	t.chunks.Alter()
 	t.subtract(p)
 	old = p.remove(slot)
 	t.add(p)

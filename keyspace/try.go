@@ -1,0 +1,40 @@
+package keyspace
+
+import (
+	"errors"
+
+	"example.org/broker/internal/config"
+	"example.org/broker/storage"
+)
+
+// Try is Run for a handler that may meet data which is damaged, or not in memory. With an Attempt, it may
+// be broken off with storage.ErrMiss, to be tried again as if for the first time. So a handler
+//
+//   - reads what it needs before its first change, with Chain.Need if it uses it later: until then a miss
+//     delays no other client, and damage is only the command's error;
+//   - calls ChangedQuietly, or Chunks.Alter, before it changes a plain field and goes on to use a chain.
+func (c *Call) Try(handler func(*Call) error, attempt *storage.Attempt) error {
+	stats := &c.DB.keyspace.Stats
+	c.hits, c.misses = stats.Hits, stats.Misses
+	err := c.try(handler, attempt)
+	if err != nil && errors.Is(err, storage.ErrMiss) {
+		stats.Hits, stats.Misses = c.hits, c.misses
+	}
+	return err
+}
+
+func (c *Call) try(handler func(*Call) error, attempt *storage.Attempt) (err error) {
+	chunks := c.Chunks()
+	chunks.Begin(attempt)
+	defer chunks.End(&err)
+	return c.Run(handler)
+}
+
+// Altered reports whether the command under Try has changed any data so far.
+func (c *Call) Altered() bool { return c.Wrote() || c.Chunks().Altered() }
+
+// Undoable reports whether nobody could tell that the command under Try has begun.
+func (c *Call) Undoable() bool {
+	ks := c.DB.keyspace
+	return !c.Altered() && (ks.Stats.Misses == c.misses || ks.config.Events&config.EventMiss == 0)
+}

@@ -1,0 +1,161 @@
+package chain
+
+import "example.org/broker/storage"
+
+// A reader that keeps going has twice as many segments read ahead each time, up to either limit.
+const (
+	maxStreak  = 7
+	aheadBytes = 1 << 20
+)
+
+// Need loads up to count elements from position i on. A command calls it before its first change if it
+// reads them afterwards, so that it can still wait for the disk, or fail, without harm.
+func (c *Chain) Need(i, count int) {
+	for end := i + min(count, c.Len()-i); i < end; {
+		leaf, within := c.leafAt(i)
+		i += leaf.count - within
+	}
+}
+
+// load makes a node ready to be read.
+func (c *Chain) load(n *node) *node {
+	if n.resident {
+		n.Use()
+	} else {
+		c.bringIn(n)
+	}
+	return n
+}
+
+// child is load for the k-th child of a branch.
+func (c *Chain) child(parent *node, k int) *node {
+	n := parent.children[k]
+	if n.resident {
+		n.Use()
+	} else {
+		c.readAhead(parent, k, c.bringIn(n))
+	}
+	return n
+}
+
+// bringIn loads a node that is not in memory, and reports whether it had been read in the background.
+func (c *Chain) bringIn(n *node) (fetched bool) {
+	passing := n.height == 0 && (n.streak > 1 || n.streak < -1)
+	d, fetched := c.chunks.LoadEvictable(n.handle(), n.storedSize(), passing)
+	n.decode(d)
+	c.weigh(n)
+	return fetched
+}
+
+// readable loads a node, and reports false if it is damaged.
+func (c *Chain) readable(n *node) bool {
+	var err error
+	func() {
+		defer storage.CatchDamage(&err)
+		c.load(n)
+	}()
+	return err == nil
+}
+
+// readAhead follows the load of a branch's k-th child. It keeps no state for a reader, so any number of
+// them can be under way in one chain, each over many commands. Instead a segment that is loaded marks its
+// neighbours: a node's streak is how many were loaded in a row up to it, and negative if that was from
+// the end towards the start.
+func (c *Chain) readAhead(parent *node, k int, fetched bool) {
+	n := parent.children[k]
+	streak := int(n.streak)
+	n.streak = 0
+	if n.height > 0 {
+		n.passOn(streak)
+		return
+	}
+	if streak == 0 {
+		if k > 0 {
+			parent.children[k-1].mark(-1)
+		}
+		if k+1 < len(parent.children) {
+			parent.children[k+1].mark(1)
+		}
+		return
+	}
+
+	step, length := 1, streak
+	if streak < 0 {
+		step, length = -1, -streak
+	}
+	if !fetched {
+		length = min(length, 2) // what was read ahead did not last until it was needed
+	}
+	w := window{Chain: c, step: step, streak: step * min(length+1, maxStreak), segments: 1 << (length - 1), bytes: aheadBytes}
+	if w.along(parent, k+step) {
+		w.beyond(c.root, parent)
+	}
+}
+
+func (n *node) mark(streak int) {
+	if !n.resident {
+		n.streak = int8(streak)
+	}
+}
+
+// passOn hands the streak of a branch that was just loaded to the child at which its reader enters.
+func (n *node) passOn(streak int) {
+	if streak != 0 {
+		n.children[n.entry(streak)].mark(streak)
+	}
+}
+
+// entry is the first child in a direction.
+func (n *node) entry(direction int) int {
+	if direction < 0 {
+		return len(n.children) - 1
+	}
+	return 0
+}
+
+// window is what is left to read ahead. Its methods report whether to go on.
+type window struct {
+	*Chain
+	step, streak    int
+	segments, bytes int
+}
+
+// along reads ahead below a branch, from its k-th child on.
+func (w *window) along(parent *node, k int) bool {
+	for ; 0 <= k && k < len(parent.children); k += w.step {
+		n := parent.children[k]
+		if !n.resident && n.height > 0 && w.chunks.Fetched(n.handle()) {
+			w.bringIn(n)
+		}
+		if n.resident && n.height > 0 {
+			if !w.along(n, n.entry(w.step)) {
+				return false
+			}
+			continue
+		}
+		n.mark(w.streak)
+		if !n.resident && (!w.chunks.ReadAhead(n.handle(), n.storedSize()) || n.height > 0) {
+			return false
+		}
+		if w.segments, w.bytes = w.segments-1, w.bytes-n.bytes; w.segments == 0 || w.bytes <= 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// beyond reads ahead in what follows a branch, if that lies below n. It reports whether it does.
+func (w *window) beyond(n, branch *node) (found bool) {
+	if n.height <= branch.height {
+		return n == branch
+	}
+	for k, child := range n.children {
+		if child.resident && w.beyond(child, branch) {
+			if w.segments > 0 && !w.along(n, k+w.step) {
+				w.segments = 0
+			}
+			return true
+		}
+	}
+	return false
+}
