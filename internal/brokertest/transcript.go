@@ -14,6 +14,11 @@ import (
 // The package comment describes the notation.
 func Transcripts(t *testing.T, dir string) {
 	t.Helper()
+	eachTranscript(t, dir, runFile)
+}
+
+func eachTranscript(t *testing.T, dir string, run func(t *testing.T, path string)) {
+	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(dir, "*.txt"))
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no transcripts in %s (%v)", dir, err)
@@ -21,12 +26,12 @@ func Transcripts(t *testing.T, dir string) {
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
 			t.Parallel()
-			runFile(t, path)
+			run(t, path)
 		})
 	}
 }
 
-func runFile(t *testing.T, path string) {
+func readTranscript(t *testing.T, path string) (*transcript, []byte) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -35,6 +40,11 @@ func runFile(t *testing.T, path string) {
 	if err != nil {
 		t.Fatalf("%s:%v", path, err)
 	}
+	return file, text
+}
+
+func runFile(t *testing.T, path string) {
+	file, text := readTranscript(t, path)
 	file.update = os.Getenv("BROKER_TEST_UPDATE") != ""
 
 	server := Start(t, file.flags...)
