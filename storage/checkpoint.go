@@ -30,7 +30,8 @@ type checkpoint struct {
 	batch uint64
 	// end is the journal's position after batch, once that is written.
 	end          journal.Position
-	journalBytes int64 // that it releases
+	index        uint64 // of a Member's last entry in it
+	journalBytes int64  // that it releases
 	garbage      []uint64
 	snapshots    []snapshotRequest
 	began        time.Time
@@ -61,7 +62,7 @@ func (g *garbageNode) Encode(e *Encoder) {
 // RequestCheckpoint has a checkpoint begin as soon as none is running.
 func (s *Store) RequestCheckpoint() { s.requested = true }
 
-// Checkpoint commits what is open and returns once a checkpoint holds it.
+// Checkpoint commits what is open and returns once a checkpoint holds it. A Member must be Settled.
 func (s *Store) Checkpoint() error { return s.checkpointNow(false) }
 
 func (s *Store) checkpointNow(closing bool) error {
@@ -131,6 +132,9 @@ func (s *Store) beginCheckpoint() {
 	cs.WillChange(&s.garbage)
 	s.garbage.ids = cs.freed
 	s.running = &checkpoint{batch: s.sealed, end: s.end, garbage: cs.freed, began: time.Now(), journalBytes: s.journalBytes}
+	if s.member != nil {
+		s.running.index = s.member.applied
+	}
 	s.limitJournal()
 	cs.freed, cs.backlog, s.requested = nil, backlog{}, false
 	cs.cache.checkpointBegan()
@@ -192,6 +196,10 @@ func (s *Store) advanceCheckpoint() bool {
 		m := s.manifest
 		m.Root, m.Garbage, m.NextChunk = s.root.id, s.garbage.id, s.chunks.nextID
 		m.Journal, m.Closed = cp.end, cp.closing
+		if s.member != nil {
+			from, mark := s.member.Log.Checkpoint(cp.index)
+			m.Journal, m.Group = from, &mark
+		}
 		s.handOver(archiveTask{manifest: m, garbage: cp.garbage})
 		cp.handedOver = true
 	}

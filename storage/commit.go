@@ -32,7 +32,7 @@ func (s *Store) OpenBatch() (uint64, *Encoder) { return s.sealed + 1, &s.open }
 // Latest is the number of the last batch that has any records. Whatever is derived from the data now
 // must not leave the process before Committed has reached it.
 func (s *Store) Latest() uint64 {
-	if len(s.open.buf) > 0 {
+	if len(s.open.buf) > 0 || s.awaited {
 		return s.sealed + 1
 	}
 	return s.sealed
@@ -64,7 +64,7 @@ func (s *Store) Commit() {
 	if s.sealed > s.Committed() || s.Err() != nil {
 		return
 	}
-	if len(s.open.buf) > 0 {
+	if s.Latest() > s.sealed {
 		s.seal()
 	}
 	if s.checkpointDue() {
@@ -72,9 +72,10 @@ func (s *Store) Commit() {
 	}
 }
 
-// Flush returns once everything is committed, or the store has failed.
+// Flush returns once everything is committed, or the store has failed. A Member cannot know when that is,
+// and returns at once.
 func (s *Store) Flush() {
-	for s.Err() == nil && s.Latest() > s.Committed() {
+	for s.member == nil && s.Err() == nil && s.Latest() > s.Committed() {
 		if s.sealed > s.Committed() {
 			s.finishWrite(<-s.written)
 		} else {
@@ -84,6 +85,10 @@ func (s *Store) Flush() {
 }
 
 func (s *Store) seal() {
+	if s.member != nil {
+		s.member.seal()
+		return
+	}
 	batch, durable := s.open.buf, s.settings.Sync == SyncAlways
 	s.open.buf, s.spare, s.gathered = s.spare, nil, 0
 	s.sealed++

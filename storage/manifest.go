@@ -14,6 +14,7 @@ import (
 
 	"example.org/broker/storage/disk"
 	"example.org/broker/storage/journal"
+	"example.org/broker/storage/raftlog"
 )
 
 // Format is the version of everything in a data directory. Each version only adds to the one before,
@@ -41,6 +42,9 @@ type manifest struct {
 	Journal         journal.Position `json:"journal"`
 	JournalFileSize int64            `json:"journal_file_size"`
 	Closed          bool             `json:"closed"`
+
+	// Group is set for a member of a replicated group. Its journal is a Raft log, and may begin before the checkpoint.
+	Group *raftlog.Mark `json:"group,omitempty"`
 }
 
 const defaultJournalFileSize = 8 << 20

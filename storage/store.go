@@ -30,6 +30,9 @@ type Options struct {
 	FS disk.FS
 	// JournalFileSize applies to a new directory. It is a multiple of disk.BlockSize.
 	JournalFileSize int64
+	// Member makes the store part of a replicated group. Refill says that a new directory is to take the
+	// place of a damaged one.
+	Member, Refill bool
 }
 
 // SyncPolicy says when the journal is synced. Under each, a committed batch survives a killed process.
@@ -86,6 +89,8 @@ type Store struct {
 	stats    Stats
 
 	journal      *journal.Writer
+	member       *Member // nil on a single node
+	awaited      bool    // the open batch counts even without records
 	open         Encoder
 	spare        []byte
 	sealed       uint64           // the last batch that takes no more records
@@ -132,6 +137,9 @@ func Open(o Options, settings Settings) (_ *Store, err error) {
 	if s.manifest, err = openManifest(o); err != nil {
 		return nil, err
 	}
+	if err := s.checkMembership(); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(makeDirectory(o.FS, s.manifest.chunksDir(o.Dir)), makeDirectory(o.FS, s.journalDir().Path)); err != nil {
 		return nil, err
 	}
@@ -152,10 +160,13 @@ func (s *Store) Recover(state State) (err error) {
 	m, dir := &s.manifest, s.journalDir()
 	s.root.state = state
 	s.loadCheckpoint()
-	if m.Closed {
+	switch {
+	case m.Group != nil:
+		s.end, err = s.readLog()
+	case m.Closed:
 		m.Journal.Offset = 0
 		s.end, err = m.Journal, journal.Clear(dir)
-	} else {
+	default:
 		s.end, err = journal.Read(dir, m.Journal, func(batch []byte) error {
 			s.journalBytes += int64(len(batch))
 			return state.Replay(&Decoder{buf: batch, chunks: &s.chunks})
@@ -178,7 +189,13 @@ func (s *Store) Recover(state State) (err error) {
 	s.startArchiver()
 	s.background.Go(s.removeOtherGenerations())
 	s.background.Go(func() { s.syncEverySecond(s.stopSyncing) })
-	return nil
+	if s.options.Member && s.member == nil {
+		err = s.becomeMember()
+	}
+	if s.member != nil {
+		s.member.Log.Start(s.journal)
+	}
+	return err
 }
 
 // resetChunks forgets every node in memory.
@@ -219,10 +236,12 @@ func (s *Store) stopArchiver() {
 	}
 }
 
-// Close writes a last checkpoint, which leaves the journal empty, unless the store has failed.
+// Close writes a last checkpoint, which leaves a single node's journal empty, unless the store has failed
+// or is ahead of its group.
 func (s *Store) Close() error {
-	if s.Err() == nil {
-		s.fail(s.checkpointNow(true))
+	single := s.member == nil
+	if s.Err() == nil && (single || s.member.Settled()) {
+		s.fail(s.checkpointNow(single))
 	}
 	s.chunks.stopFetching()
 	close(s.stopSyncing)
@@ -231,7 +250,7 @@ func (s *Store) Close() error {
 	if s.journal != nil {
 		s.fail(s.journal.Close())
 	}
-	if s.Err() == nil {
+	if s.Err() == nil && single {
 		s.fail(journal.Clear(s.journalDir()))
 	}
 	s.fail(s.db.close())

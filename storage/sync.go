@@ -2,7 +2,12 @@ package storage
 
 // Synced is the number of the last batch that is on stable storage. Under SyncAlways it keeps up with
 // Committed.
-func (s *Store) Synced() uint64 { return s.journal.Synced() }
+func (s *Store) Synced() uint64 {
+	if s.member != nil {
+		return s.Committed()
+	}
+	return s.journal.Synced()
+}
 
 // Sync puts the committed batches on stable storage in the background, whatever the policy, and then
 // calls done from another goroutine. A failure stops the store.

@@ -32,6 +32,7 @@ type Config struct {
 	UnixSocketPerm int64
 	TLS            TLS
 	HTTP           HTTP
+	Group          Group
 
 	RequirePass      string
 	ProtectedMode    bool

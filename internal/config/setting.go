@@ -45,6 +45,7 @@ var Topics = []Topic{
 	{"Access", accessSettings},
 	{"TLS", tlsSettings},
 	{"Dashboard and monitoring", httpSettings},
+	{"Replicated group", groupSettings},
 	{"Clients", clientSettings},
 	{"Memory and disk", memorySettings},
 	{"Keys", keySettings},
