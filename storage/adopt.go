@@ -31,7 +31,7 @@ func (s *Store) adopt(dir string, next manifest) (err error) {
 		return err
 	}
 	next.Generation++
-	next.Root, next.Garbage, next.NextChunk = theirs.Root, theirs.Garbage, theirs.NextChunk
+	next.Root, next.Garbage, next.NextChunk, next.Sealed = theirs.Root, theirs.Garbage, theirs.NextChunk, theirs.Sealed
 	path := next.chunksDir(o.Dir)
 	if err := os.RemoveAll(path); err != nil {
 		return err
@@ -39,7 +39,7 @@ func (s *Store) adopt(dir string, next manifest) (err error) {
 	if err := os.Rename(theirs.chunksDir(dir), path); err != nil {
 		return err
 	}
-	db, err := openChunkDB(path, o.Log)
+	db, err := openChunkDB(o, next)
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(path))
 	}

@@ -87,8 +87,7 @@ func (a *archiver) perform(task archiveTask) error {
 		}
 		return err
 	}
-	// Badger does not sync the names of its new files.
-	if err := a.fs.SyncDir(a.chunksDir); err != nil {
+	if err := a.db.seal(&task.manifest); err != nil {
 		return err
 	}
 	if err := task.manifest.write(a.fs, filepath.Join(a.dir, manifestName)); err != nil {
@@ -104,6 +103,10 @@ func (a *archiver) perform(task archiveTask) error {
 // sweep finishes what the last run may have left undone: it deletes the chunks of an unfinished
 // checkpoint and the garbage of the last complete one, and reclaims their space.
 func (a *archiver) sweep(m manifest) error {
+	// The copy may be of that unfinished checkpoint, or name a journal that was cleared since.
+	if err := a.db.seal(&m); err != nil {
+		return err
+	}
 	if _, err := a.db.removeFrom(m.NextChunk); err != nil || m.Garbage == 0 {
 		return err
 	}

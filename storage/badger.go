@@ -2,16 +2,17 @@ package storage
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/rs/zerolog"
+
+	"example.org/broker/storage/disk"
+	"example.org/broker/storage/internal/rawbadger"
 )
 
 // A chunk is stored with a checksum of our own, because Badger answers some kinds of damage with an
@@ -20,55 +21,67 @@ import (
 //	key:    'c' · chunk ID (8) · part (2), big-endian
 //	values: contents · CRC-32C of the contents, seeded with the ID (4), cut into parts
 //
-// Every part but the last has morePartsFollow as its user metadata.
+// A part's user metadata says what kind it is. A last part that is so short that Badger would keep it in
+// its index is padded, so that the value logs alone hold every chunk:
+//
+//	padded: the part · zeros · the part's size (1), paddedSize bytes in all
 const (
-	chunkPrefix     = 'c'
-	checksumSize    = 4
-	partSize        = 1 << 20
+	chunkPrefix  = 'c'
+	checksumSize = 4
+	partSize     = 1 << 20
+	paddedSize   = 32
+
 	morePartsFollow = 1
+	paddedPart      = 2
 )
 
 // chunkDB keeps chunks in Badger. Any goroutine may read; one at a time may do the rest.
 type chunkDB struct {
 	db  *badger.DB
 	log *badgerLog
+	fs  disk.FS
+	dir string
+	tally
 
 	closing sync.RWMutex // held by readers, since Badger unmaps its files under them
 }
 
 var errClosed = errors.New("the store was closed, or its data replaced")
 
-func openChunkDB(dir string, log zerolog.Logger) (*chunkDB, error) {
-	if err := removeEmptyLogs(dir); err != nil {
+// openChunkDB opens the chunks that a manifest names. If they are not all there, it changes nothing.
+func openChunkDB(o Options, m manifest) (_ *chunkDB, err error) {
+	dir := m.chunksDir(o.Dir)
+	c := &chunkDB{log: newBadgerLog(o.Log), fs: o.FS, dir: dir}
+	if c.tally, err = prepareChunks(o.FS, dir, m); err != nil {
 		return nil, err
 	}
-	c := &chunkDB{log: &badgerLog{log: log.With().Str("from", "badger").Logger()}}
-	var err error
-	if c.db, err = badger.Open(badgerOptions(dir, c.log)); err != nil {
+	c.nextID = max(c.nextID, m.NextChunk)
+	if c.db, err = badger.Open(verifying(badgerOptions(dir, c.log))); err != nil {
 		return nil, fmt.Errorf("open %s: %w", dir, err)
 	}
-	return c, nil
-}
-
-// removeEmptyLogs clears away the files that a crash left before Badger could size them. It would
-// refuse to open them.
-func removeEmptyLogs(dir string) error {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if ext := filepath.Ext(entry.Name()); err == nil && (ext == ".mem" || ext == ".vlog") {
-			var info os.FileInfo
-			if info, err = entry.Info(); err == nil && info.Size() == 0 {
-				err = os.Remove(filepath.Join(dir, entry.Name()))
-			}
-		}
+	if err := c.fs.SyncDir(dir); err != nil {
+		return nil, errors.Join(err, c.close())
 	}
-	return err
+	return c, nil
 }
 
 func (c *chunkDB) close() error {
 	c.closing.Lock()
 	defer c.closing.Unlock()
-	return errors.Join(c.db.Close(), c.log.failure())
+	return c.log.await(c.db.Close)
+}
+
+// commit returns once a transaction is durable. Badger syncs its files, but not their names.
+func (c *chunkDB) commit(txn *badger.Txn) error {
+	if err := c.log.failure(); err != nil {
+		return err
+	}
+	err := c.log.await(txn.Commit)
+	if err == nil {
+		err = c.fs.SyncDir(c.dir)
+	}
+	c.log.fail(err)
+	return err
 }
 
 // view reads in a transaction, or in a new one if that is nil.
@@ -87,6 +100,33 @@ func (c *chunkDB) view(txn *badger.Txn, read func(*badger.Txn) error) error {
 func partKey(id uint64, part int) []byte {
 	key := binary.BigEndian.AppendUint64(append(make([]byte, 0, 11), chunkPrefix), id)
 	return binary.BigEndian.AppendUint16(key, uint16(part))
+}
+
+func parsePartKey(key []byte) (id uint64, part int, isChunk bool) {
+	if len(key) != 11 || key[0] != chunkPrefix {
+		return 0, 0, false
+	}
+	return binary.BigEndian.Uint64(key[1:]), int(binary.BigEndian.Uint16(key[9:])), true
+}
+
+// appendPart appends what a stored part holds of its chunk.
+func appendPart(stored, part []byte, kind byte) []byte {
+	if kind == paddedPart && len(part) == paddedSize {
+		part = part[:min(part[paddedSize-1], paddedSize)]
+	}
+	if len(stored) > 0 && cap(stored)-len(stored) < len(part) {
+		stored = slices.Grow(stored, len(stored))
+	}
+	return append(stored, part...)
+}
+
+// verifyChunk returns the contents of a chunk whose parts were put together.
+func verifyChunk(id uint64, stored []byte) (contents []byte, sound bool) {
+	size := len(stored) - checksumSize
+	if size < 0 || binary.BigEndian.Uint32(stored[size:]) != chunkChecksum(id, stored[:size]) {
+		return nil, false
+	}
+	return stored[:size], true
 }
 
 func chunkChecksum(id uint64, contents []byte) uint32 {
@@ -113,32 +153,41 @@ func (c *chunkDB) read(id uint64) ([]byte, error) { return c.readAt(nil, id) }
 // during the first try reads as empty.
 func (c *chunkDB) readAt(txn *badger.Txn, id uint64) (contents []byte, err error) {
 	for range 2 {
-		var stored []byte
 		err = c.view(txn, func(txn *badger.Txn) error {
-			return eachPart(txn, id, func(item *badger.Item) error {
-				return item.Value(func(part []byte) error {
-					if len(stored) > 0 && cap(stored)-len(stored) < len(part) {
-						stored = slices.Grow(stored, len(stored))
-					}
-					stored = append(stored, part...)
-					return nil
-				})
+			return rawbadger.Guard(func() (err error) {
+				contents, err = readChunk(txn, id)
+				return err
 			})
 		})
-		if err != nil {
-			continue
+		if err == nil {
+			return contents, nil
 		}
-		size := len(stored) - checksumSize
-		if size >= 0 && binary.BigEndian.Uint32(stored[size:]) == chunkChecksum(id, stored[:size]) {
-			return stored[:size], nil
-		}
-		err = errors.New("wrong checksum")
 	}
-	return nil, fmt.Errorf("chunk %d: %w", id, err)
+	return nil, c.explain(txn, id, err)
+}
+
+var errWrongChecksum = errors.New("wrong checksum")
+
+func readChunk(txn *badger.Txn, id uint64) ([]byte, error) {
+	var stored []byte
+	err := eachPart(txn, id, func(item *badger.Item) error {
+		return item.Value(func(part []byte) error {
+			stored = appendPart(stored, part, item.UserMeta())
+			return nil
+		})
+	})
+	contents, sound := verifyChunk(id, stored)
+	if err == nil && !sound {
+		err = errWrongChecksum
+	}
+	return contents, err
 }
 
 // write stores a parcel's chunks.
 func (c *chunkDB) write(p *parcel) error {
+	for _, chunk := range p.chunks {
+		c.nextID = max(c.nextID, chunk.id+1)
+	}
 	b, start := c.newBatch(), 0
 	for _, chunk := range p.chunks {
 		stored := p.bytes[start:chunk.end]
@@ -148,12 +197,33 @@ func (c *chunkDB) write(p *parcel) error {
 			entry := badger.NewEntry(partKey(chunk.id, part), stored[:min(len(stored), partSize)])
 			if stored = stored[len(entry.Value):]; len(stored) > 0 {
 				entry.UserMeta = morePartsFollow
+			} else if len(entry.Value) < paddedSize {
+				padded := make([]byte, paddedSize)
+				padded[paddedSize-1] = byte(copy(padded, entry.Value))
+				entry.Value, entry.UserMeta = padded, paddedPart
 			}
 			b.do(len(entry.Value), func(txn *badger.Txn) error { return txn.SetEntry(entry) })
 		}
 		start = chunk.end
 	}
 	return b.finish()
+}
+
+// seal stores a copy of a manifest whose chunks are all written.
+func (c *chunkDB) seal(m *manifest) error {
+	m.Sealed = true
+	value, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	b := c.newBatch()
+	b.do(len(value), func(txn *badger.Txn) error { return txn.Set(manifestCopyKey, value) })
+	return b.finish()
+}
+
+func decodeManifestCopy(value []byte) (m manifest, err error) {
+	err = json.Unmarshal(value, &m)
+	return m, err
 }
 
 // remove deletes those of the chunks that still exist, and returns about how many bytes they had.
@@ -205,6 +275,8 @@ type batch struct {
 	txn  *badger.Txn
 	size int
 	err  error
+
+	tallied bool // txn has the next serial number
 }
 
 func (c *chunkDB) newBatch() *batch { return &batch{chunkDB: c, txn: c.db.NewTransaction(true)} }
@@ -212,6 +284,9 @@ func (c *chunkDB) newBatch() *batch { return &batch{chunkDB: c, txn: c.db.NewTra
 func (b *batch) do(size int, change func(*badger.Txn) error) {
 	if b.size += size; b.size > parcelSize+partSize {
 		b.commit()
+	}
+	if b.err == nil && !b.tallied {
+		b.err, b.tallied = b.txn.Set(tallyKey, tally{b.serial + 1, b.nextID}.encode()), true
 	}
 	if b.err != nil {
 		return
@@ -224,9 +299,11 @@ func (b *batch) do(size int, change func(*badger.Txn) error) {
 }
 
 func (b *batch) commit() {
-	if b.err == nil {
-		b.err = errors.Join(b.txn.Commit(), b.log.failure())
-		b.txn, b.size = b.db.NewTransaction(true), 0
+	if b.err == nil && b.tallied {
+		if b.err = b.chunkDB.commit(b.txn); b.err == nil {
+			b.serial++
+		}
+		b.txn, b.size, b.tallied = b.db.NewTransaction(true), 0, false
 	}
 }
 

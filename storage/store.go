@@ -143,7 +143,7 @@ func Open(o Options, settings Settings) (_ *Store, err error) {
 	if err := errors.Join(makeDirectory(o.FS, s.manifest.chunksDir(o.Dir)), makeDirectory(o.FS, s.journalDir().Path)); err != nil {
 		return nil, err
 	}
-	if s.db, err = openChunkDB(s.manifest.chunksDir(o.Dir), o.Log); err != nil {
+	if s.db, err = openChunkDB(o, s.manifest); err != nil {
 		return nil, err
 	}
 	s.resetChunks()
@@ -201,7 +201,7 @@ func (s *Store) Recover(state State) (err error) {
 // resetChunks forgets every node in memory.
 func (s *Store) resetChunks() {
 	s.chunks.stopFetching()
-	s.chunks = Chunks{path: s.manifest.chunksDir(s.options.Dir), read: s.db.read, nextID: s.manifest.NextChunk}
+	s.chunks = Chunks{path: s.manifest.chunksDir(s.options.Dir), read: s.db.read, nextID: s.db.nextID}
 	s.chunks.cache.writtenBelow = s.manifest.NextChunk
 	s.chunks.startFetching(s.options.Wake)
 	s.Configure(s.settings)

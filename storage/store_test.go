@@ -158,7 +158,7 @@ func TestCrashesAroundCheckpointsLoseNothingAndLeakNothing(t *testing.T) {
 	}
 	must(t, s.store.Close())
 
-	db, err := openChunkDB(filepath.Join(dir, chunksName), s.store.options.Log)
+	db, err := openChunkDB(s.store.options, s.store.manifest)
 	must(t, err)
 	defer db.close()
 	if got, want := storedChunks(t, db), len(s.cells)+2; got != want {
@@ -302,9 +302,9 @@ func TestADirectoryThatCannotBeTrustedIsRefused(t *testing.T) {
 		{"a newer format", rewrite(manifestName, replace(`"format":2`, `"format":3`)), "has format 3"},
 		{"a changed manifest", rewrite(manifestName, replace(`"run":1`, `"run":3`)), "MANIFEST: wrong checksum"},
 		{"no manifest", remove(manifestName), "MANIFEST: it is missing"},
-		{"no chunks", remove(chunksName), "chunks: chunk"},
+		{"no chunks", remove(chunksName), "chunks/MANIFEST: it is missing"},
 		{"no journal", remove(journalName), "journal/000000000001"},
-		{"a changed chunk", rewrite("chunks/*.vlog", replace("needle", "noodle")), "chunks: chunk"},
+		{"a changed chunk", rewrite("chunks/*.vlog", replace("needle", "noodle")), "in 000001.vlog: wrong checksum"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			dir := t.TempDir()

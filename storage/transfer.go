@@ -67,11 +67,11 @@ func Receive(dir string, r io.Reader) (err error) {
 	if err := makeDirectory(fsys, m.chunksDir(dir)); err != nil {
 		return err
 	}
-	db, err := openChunkDB(m.chunksDir(dir), zerolog.Nop())
+	db, err := openChunkDB(Options{Dir: dir, FS: fsys, Log: zerolog.Nop()}, m)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(readSnapshot(r, &m, db.write), db.close(), fsys.SyncDir(m.chunksDir(dir))); err != nil {
+	if err := errors.Join(readSnapshot(r, &m, db.write), db.seal(&m), db.close()); err != nil {
 		return err
 	}
 	return errors.Join(m.write(fsys, filepath.Join(dir, manifestName)), fsys.SyncDir(filepath.Dir(dir)))
