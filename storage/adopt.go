@@ -31,7 +31,7 @@ func (s *Store) adopt(dir string, next manifest) (err error) {
 		return err
 	}
 	next.Generation++
-	next.Root, next.Garbage, next.NextChunk, next.Sealed = theirs.Root, theirs.Garbage, theirs.NextChunk, theirs.Sealed
+	next.Root, next.Garbage, next.NextChunk = theirs.Root, theirs.Garbage, theirs.NextChunk
 	path := next.chunksDir(o.Dir)
 	if err := os.RemoveAll(path); err != nil {
 		return err

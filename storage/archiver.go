@@ -87,7 +87,7 @@ func (a *archiver) perform(task archiveTask) error {
 		}
 		return err
 	}
-	if err := a.db.seal(&task.manifest); err != nil {
+	if err := a.db.seal(task.manifest); err != nil {
 		return err
 	}
 	if err := task.manifest.write(a.fs, filepath.Join(a.dir, manifestName)); err != nil {
@@ -104,7 +104,7 @@ func (a *archiver) perform(task archiveTask) error {
 // checkpoint and the garbage of the last complete one, and reclaims their space.
 func (a *archiver) sweep(m manifest) error {
 	// The copy may be of that unfinished checkpoint, or name a journal that was cleared since.
-	if err := a.db.seal(&m); err != nil {
+	if err := a.db.seal(m); err != nil {
 		return err
 	}
 	if _, err := a.db.removeFrom(m.NextChunk); err != nil || m.Garbage == 0 {

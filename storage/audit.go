@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,10 +15,10 @@ import (
 // Badger takes any fault in a log for the torn end that a crash leaves, and drops the rest without a
 // word. Two keys beside the chunks let us tell:
 //
-//	't': the tally, in each transaction that writes chunks: its serial number, the next chunk's ID (varints)
+//	't': the tally, in each transaction that writes chunks: its three numbers as varints
 //	'm': a copy of the manifest as JSON, written just before the manifest itself
 //
-// The index is whole if the serial numbers have no gap, and the copy is as new as the manifest. What it
+// The index is whole if the serial numbers have no gap, and the tally is as new as the manifest. What it
 // lacks beyond that, no checkpoint needs. Format 1 has neither key.
 var (
 	tallyKey        = []byte{'t'}
@@ -31,17 +30,21 @@ type tally struct {
 	// nextID is above every chunk that was ever written, finished checkpoint or not. No ID is used
 	// again, so whatever is found under one, even in a log that the index has lost, is that very chunk.
 	nextID uint64
+	// sealed is the NextChunk of the last checkpoint whose chunks were all written.
+	sealed uint64
 }
 
 func (t tally) encode() []byte {
-	return binary.AppendUvarint(binary.AppendUvarint(nil, t.serial), t.nextID)
+	var e Encoder
+	e.Uint(t.serial)
+	e.Uint(t.nextID)
+	e.Uint(t.sealed)
+	return e.buf
 }
 
-func decodeTally(it rawbadger.Item) (t tally) {
-	serial, width := binary.Uvarint(it.Inline())
-	t.nextID, _ = binary.Uvarint(it.Inline()[width:])
-	t.serial = serial
-	return t
+func decodeTally(it rawbadger.Item) tally {
+	d := Decoder{buf: it.Inline()}
+	return tally{d.Uint(), d.Uint(), d.Uint()}
 }
 
 // audit is what a look at Badger's files shows, before Badger may touch them.
@@ -61,14 +64,10 @@ func auditChunks(d *rawbadger.Dir, m manifest) audit {
 	a := audit{needed: map[uint32]int64{}}
 	gap := a.followSerials(d)
 	a.logs = a.followPointers(d)
-	lacks, unreadable := lacksCheckpoint(d, m)
-	if a.logs == nil {
-		a.logs = unreadable
-	}
 	switch {
 	case len(d.Faults) > 0 || gap != nil:
 		a.index = oneLine(d.Faults, d.Doubts, []error{gap})
-	case lacks:
+	case a.lacksCheckpoint(d, m):
 		a.index = oneLine(d.Doubts, []error{endsEarly(d)})
 	case a.logs != nil && len(d.Doubts) > 0: // the pointer may be one that a lost entry replaced
 		a.logs = oneLine([]error{a.logs}, d.Doubts)
@@ -93,7 +92,9 @@ func (a *audit) followSerials(d *rawbadger.Dir) (gap error) {
 					gap = disk.Damaged(before, "it ends too early")
 				}
 			}
-			a.tally = tally{max(a.serial, t.serial), max(a.nextID, t.nextID)}
+			if t.serial > a.serial {
+				a.tally = t
+			}
 		}
 	}
 	return gap
@@ -137,21 +138,9 @@ func (a *audit) followPointers(d *rawbadger.Dir) error {
 }
 
 // lacksCheckpoint reports whether the index ends before the manifest's checkpoint does.
-func lacksCheckpoint(d *rawbadger.Dir, m manifest) (lacks bool, unreadable error) {
-	if m.Root == 0 {
-		return false, nil
-	}
-	it, found := d.Get(manifestCopyKey)
-	if !found {
-		_, found = d.Get(partKey(m.Root, 0))
-		return !found || m.Sealed, nil
-	}
-	value, err := d.Value(it)
-	if err != nil {
-		return false, err
-	}
-	sealed, err := decodeManifestCopy(value)
-	return err == nil && sealed.NextChunk < m.NextChunk, err
+func (a *audit) lacksCheckpoint(d *rawbadger.Dir, m manifest) bool {
+	_, hasRoot := d.Get(partKey(m.Root, 0))
+	return m.Root != 0 && (!hasRoot || a.serial > 0 && a.sealed < m.NextChunk)
 }
 
 // endsEarly blames the newest part of the index.

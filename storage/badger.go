@@ -55,7 +55,7 @@ func openChunkDB(o Options, m manifest) (_ *chunkDB, err error) {
 	if c.tally, err = prepareChunks(o.FS, dir, m); err != nil {
 		return nil, err
 	}
-	c.nextID = max(c.nextID, m.NextChunk)
+	c.nextID, c.sealed = max(c.nextID, m.NextChunk), m.NextChunk
 	if c.db, err = badger.Open(verifying(badgerOptions(dir, c.log))); err != nil {
 		return nil, fmt.Errorf("open %s: %w", dir, err)
 	}
@@ -209,9 +209,9 @@ func (c *chunkDB) write(p *parcel) error {
 	return b.finish()
 }
 
-// seal stores a copy of a manifest whose chunks are all written.
-func (c *chunkDB) seal(m *manifest) error {
-	m.Sealed = true
+// seal records that a manifest's chunks are all written, and keeps a copy of it for a repair.
+func (c *chunkDB) seal(m manifest) error {
+	c.sealed = m.NextChunk
 	value, err := json.Marshal(m)
 	if err != nil {
 		return err
@@ -219,11 +219,6 @@ func (c *chunkDB) seal(m *manifest) error {
 	b := c.newBatch()
 	b.do(len(value), func(txn *badger.Txn) error { return txn.Set(manifestCopyKey, value) })
 	return b.finish()
-}
-
-func decodeManifestCopy(value []byte) (m manifest, err error) {
-	err = json.Unmarshal(value, &m)
-	return m, err
 }
 
 // remove deletes those of the chunks that still exist, and returns about how many bytes they had.
@@ -286,7 +281,7 @@ func (b *batch) do(size int, change func(*badger.Txn) error) {
 		b.commit()
 	}
 	if b.err == nil && !b.tallied {
-		b.err, b.tallied = b.txn.Set(tallyKey, tally{b.serial + 1, b.nextID}.encode()), true
+		b.err, b.tallied = b.txn.Set(tallyKey, tally{b.serial + 1, b.nextID, b.sealed}.encode()), true
 	}
 	if b.err != nil {
 		return

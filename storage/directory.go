@@ -58,8 +58,11 @@ func makeDirectory(fsys disk.FS, path string) error {
 func openManifest(o Options) (manifest, error) {
 	path := filepath.Join(o.Dir, manifestName)
 	m, found, err := readManifest(o.FS, path)
-	if found || err != nil {
+	if err != nil {
 		return m, err
+	} else if found {
+		// A process that was killed may have left it in memory only, and recovery is about to rely on it.
+		return m, o.FS.SyncDir(o.Dir)
 	}
 	names, err := o.FS.List(o.Dir)
 	if err != nil {
@@ -69,5 +72,8 @@ func openManifest(o Options) (manifest, error) {
 		return m, disk.Damaged(path, "it is missing")
 	}
 	m = newManifest(o.JournalFileSize)
+	if err := o.FS.SyncDir(filepath.Dir(o.Dir)); err != nil && !errors.Is(err, os.ErrPermission) {
+		return m, err
+	}
 	return m, m.write(o.FS, path)
 }

@@ -37,8 +37,6 @@ type manifest struct {
 	Garbage uint64 `json:"garbage"`
 	// NextChunk is the least ID that is not in use. Any from there on is from an unfinished checkpoint.
 	NextChunk uint64 `json:"next_chunk"`
-	// Sealed says that Badger holds a copy of this manifest, or of a later one.
-	Sealed bool `json:"sealed,omitempty"`
 
 	// Journal is where the batches begin that the checkpoint lacks. If Closed, there are none, nor files.
 	Journal         journal.Position `json:"journal"`

@@ -71,7 +71,7 @@ func Receive(dir string, r io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(readSnapshot(r, &m, db.write), db.seal(&m), db.close()); err != nil {
+	if err := errors.Join(readSnapshot(r, &m, db.write), db.seal(m), db.close()); err != nil {
 		return err
 	}
 	return errors.Join(m.write(fsys, filepath.Join(dir, manifestName)), fsys.SyncDir(filepath.Dir(dir)))

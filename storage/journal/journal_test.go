@@ -3,17 +3,32 @@ package journal
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"example.org/broker/storage/disk"
+	"example.org/broker/storage/disk/disktest"
 )
 
 var start = Position{File: 1, Run: 1}
 
-func dirOn(fs *memFS) Dir { return Dir{FS: fs, Path: "journal", FileSize: 4 * disk.BlockSize} }
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func dirAt(t testing.TB, path string) (Dir, *disktest.Disk) {
+	d := disktest.New(t, path)
+	return Dir{FS: d, Path: path, FileSize: 4 * disk.BlockSize}, d
+}
 
 func randomBatch(random *rand.Rand) []byte {
 	sizes := []int{10, sectorPayload - batchHeader, 3000, 4 * disk.BlockSize, 12 * disk.BlockSize}
@@ -32,45 +47,67 @@ func readAll(dir Dir, from Position) (batches [][]byte, end Position, err error)
 	return batches, end, err
 }
 
-// written returns a journal with some durable batches.
-func written(t testing.TB, random *rand.Rand, count int) (*memFS, [][]byte) {
+// written returns a journal with these durable batches.
+func written(t testing.TB, batches ...[]byte) Dir {
 	t.Helper()
-	fs := newMemFS()
-	w, err := NewWriter(dirOn(fs), start.File, start)
-	if err != nil {
-		t.Fatal(err)
-	}
+	dir, d := dirAt(t, disktest.TempDir(t))
+	defer d.Close()
+	w, err := NewWriter(dir, start.File, start)
+	must(t, err)
 	defer w.Close()
-	var batches [][]byte
-	for range count {
-		batches = append(batches, randomBatch(random))
-		if err := w.Write(batches[len(batches)-1], true); err != nil {
-			t.Fatal(err)
-		}
+	for _, batch := range batches {
+		must(t, w.Write(batch, true))
 	}
-	return fs, batches
+	dir.FS = disk.Real{}
+	return dir
 }
 
-// Each seed is one journal through many runs, each ended by a power cut at a random step of writing,
-// syncing or reusing files.
+func randomBatches(random *rand.Rand, count int) (batches [][]byte) {
+	for range count {
+		batches = append(batches, randomBatch(random))
+	}
+	return batches
+}
+
+func edit(t testing.TB, path string, change func([]byte)) {
+	t.Helper()
+	contents, err := os.ReadFile(path)
+	must(t, err)
+	change(contents)
+	must(t, os.WriteFile(path, contents, disk.FilePerm))
+}
+
+// Each seed is one journal through many runs. Each ends at a random step of recovering, writing, syncing or
+// reusing files: by a power cut, or by an error, after which the next run finds the page cache as it was.
 func TestPowerCutLosesNoDurableBatchAndTearsNone(t *testing.T) {
-	for seed := range uint64(60) {
+	images := disktest.TempDir(t)
+	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		fs, _ := written(t, random, 0)
+		dir, d := dirAt(t, written(t).Path)
 		var batches [][]byte // by number, from 1
 		from, durable := start, 0
 		for run := uint32(2); run < 12; run++ {
-			got, end, err := readAll(dirOn(fs), from)
+			got, end, err := readAll(dir, from)
 			if err != nil {
 				t.Fatalf("seed %d, run %d: %v", seed, run, err)
 			}
 			if int(end.Batch) < durable || !slices.EqualFunc(got, batches[from.Batch:end.Batch], bytes.Equal) {
 				t.Fatalf("seed %d, run %d: read batches %d to %d, wrong or fewer than the %d durable", seed, run, from.Batch+1, end.Batch, durable)
 			}
-			batches, durable, end.Run = batches[:end.Batch], int(end.Batch), run
+			batches, end.Run = batches[:end.Batch], run
 
-			fs.power = random.IntN(120)
-			w, err := NewWriter(dirOn(fs), from.File, end)
+			var steps atomic.Int64
+			steps.Store(random.Int64N(1 + random.Int64N(300)))
+			d.Intercept(func(disktest.Call) error {
+				if steps.Add(-1) < 0 {
+					return disktest.ErrIO
+				}
+				return nil
+			})
+			w, err := NewWriter(dir, from.File, end)
+			if err == nil {
+				durable = len(batches)
+			}
 			for err == nil {
 				syncs := random.IntN(3) == 0 || seed%2 == 0
 				batches = append(batches, randomBatch(random))
@@ -85,69 +122,124 @@ func TestPowerCutLosesNoDurableBatchAndTearsNone(t *testing.T) {
 					w.Release(from)
 				}
 			}
-			if !errors.Is(err, errPowerCut) {
+			if !errors.Is(err, disktest.ErrIO) {
 				t.Fatalf("seed %d, run %d: %v", seed, run, err)
 			}
 			if w != nil {
 				w.Close()
 			}
-			fs = fs.afterPowerCut(random)
+			if random.IntN(3) > 0 {
+				image := filepath.Join(images, fmt.Sprint(seed, "-", run))
+				d.PowerCut(image, random)
+				d.Close()
+				dir, d = dirAt(t, image)
+			}
+		}
+		d.Close()
+	}
+}
+
+func TestAFailedSyncIsNotTriedAgain(t *testing.T) {
+	dir, d := dirAt(t, disktest.TempDir(t))
+	w, err := NewWriter(dir, start.File, start)
+	must(t, err)
+	defer w.Close()
+	must(t, w.Write([]byte("batch"), false))
+	d.Intercept(func(call disktest.Call) error {
+		if call.Kind == disktest.Sync && call.Path == dir.file(1) {
+			d.Intercept(nil)
+			return disktest.ErrIO
+		}
+		return nil
+	})
+	for i, err := range []error{w.Sync(), w.Sync(), w.Write([]byte("more"), false), w.Write([]byte("more"), true)} {
+		if !errors.Is(err, disktest.ErrIO) || w.Synced() != 0 {
+			t.Errorf("call %d: %v, with batch %d synced", i, err, w.Synced())
 		}
 	}
 }
 
-func TestDamageIsNeverTakenForTheEnd(t *testing.T) {
-	harms := map[string]func(fs *memFS, path string, random *rand.Rand){
-		"a flipped bit": func(fs *memFS, path string, random *rand.Rand) {
-			contents := fs.names[path].now
-			contents[random.IntN(len(contents))] ^= 1 << random.IntN(8)
+func TestDamageIsNeverTakenForTheEndAndSalvageGetsPastIt(t *testing.T) {
+	harms := map[string]func(t *testing.T, path string, random *rand.Rand){
+		"a flipped bit": func(t *testing.T, path string, random *rand.Rand) {
+			edit(t, path, func(b []byte) { b[random.IntN(len(b))] ^= 1 << random.IntN(8) })
 		},
-		"a shortened file": func(fs *memFS, path string, random *rand.Rand) {
-			fs.names[path].now = fs.names[path].now[:random.IntN(len(fs.names[path].now))]
+		"zeroed sectors": func(t *testing.T, path string, random *rand.Rand) {
+			edit(t, path, func(b []byte) { clear(b[random.IntN(len(b)/sectorSize)*sectorSize:]) })
 		},
-		"a missing file": func(fs *memFS, path string, _ *rand.Rand) { delete(fs.names, path) },
+		"a shortened file": func(t *testing.T, path string, random *rand.Rand) {
+			must(t, os.Truncate(path, random.Int64N(4*disk.BlockSize)))
+		},
+		"a missing file": func(t *testing.T, path string, _ *rand.Rand) { must(t, os.Remove(path)) },
 	}
 	for name, harm := range harms {
 		t.Run(name, func(t *testing.T) {
-			noticed := 0
-			for seed := range uint64(200) {
+			noticed, savedAfter := 0, 0
+			for seed := range uint64(100) {
 				random := rand.New(rand.NewPCG(seed, 1))
-				fs, want := written(t, random, 6)
-				path := dirOn(fs).file(1 + random.Uint64N(uint64(len(fs.names)-1)))
-				harm(fs, path, random)
-				got, _, err := readAll(dirOn(fs), start)
+				want := randomBatches(random, 6)
+				dir := written(t, want...)
+				path := dir.file(1 + random.Uint64N(dir.readMark().File))
+				harm(t, path, random)
+				got, _, err := readAll(dir, start)
 				if damage, ok := errors.AsType[*disk.DamageError](err); ok && damage.Path == path {
 					noticed++
 				} else if err != nil || !slices.EqualFunc(got, want, bytes.Equal) {
 					t.Fatalf("seed %d: harm to %s gave %d of %d batches and the error %v", seed, path, len(got), len(want), err)
 				}
+				savedAfter += salvageAll(t, dir, want) - len(got)
 			}
-			if noticed == 0 {
-				t.Fatal("no harm was done to any batch")
+			if noticed == 0 || savedAfter == 0 {
+				t.Fatalf("%d harms were noticed, and %d batches saved after them", noticed, savedAfter)
 			}
 		})
 	}
 }
 
-func TestALostWriteIsToldFromATornTail(t *testing.T) {
-	fs := newMemFS()
-	w, err := NewWriter(dirOn(fs), start.File, start)
-	for i := 0; i < 3 && err == nil; i++ {
-		err = w.Write([]byte("batch"), true)
+// salvageAll expects each batch to be either saved or reported as lost, in order.
+func salvageAll(t *testing.T, dir Dir, want [][]byte) (saved int) {
+	t.Helper()
+	next := uint64(1)
+	must(t, Salvage(dir, start, func(number uint64, batch []byte) error {
+		if number != next || !bytes.Equal(batch, want[number-1]) {
+			t.Fatalf("batch %d is wrong, or came in place of %d", number, next)
+		}
+		next, saved = next+1, saved+1
+		return nil
+	}, func(gap Gap) {
+		if gap.First != next || gap.Cause == nil {
+			t.Fatalf("%+v came in place of batch %d", gap, next)
+		}
+		next = gap.Last + 1
+	}))
+	if int(next)-1 != len(want) {
+		t.Fatalf("%d of %d batches are accounted for", next-1, len(want))
 	}
-	if err = errors.Join(err, w.Close()); err != nil {
-		t.Fatal(err)
-	}
-	contents := fs.names[dirOn(fs).file(1)].now
+	return saved
+}
 
-	clear(contents[disk.BlockSize:][:disk.BlockSize])
-	if _, _, err := readAll(dirOn(fs), start); err == nil || !strings.Contains(err.Error(), "batch 2 is missing") {
-		t.Errorf("without the middle batch: %v", err)
+func TestALostWriteIsToldFromATornTail(t *testing.T) {
+	batch := []byte("batch")
+	dir := written(t, batch, batch, batch)
+	expectMissing := func(what string) {
+		t.Helper()
+		if _, _, err := readAll(dir, start); err == nil || !strings.Contains(err.Error(), what+" is missing") {
+			t.Errorf("without %s: %v", what, err)
+		}
 	}
-	clear(contents[disk.BlockSize:])
-	if got, _, err := readAll(dirOn(fs), start); err != nil || len(got) != 1 {
-		t.Errorf("without the last two: %d batches, %v", len(got), err)
+	whole, err := os.ReadFile(dir.file(1))
+	must(t, err)
+
+	edit(t, dir.file(1), func(b []byte) { clear(b[2*disk.BlockSize:]) })
+	expectMissing("batch 3")
+
+	// As after a power cut that came before the kernel wrote the mark.
+	must(t, os.Remove(dir.markPath()))
+	if got, _, err := readAll(dir, start); err != nil || len(got) != 2 {
+		t.Errorf("with a torn tail: %d batches, %v", len(got), err)
 	}
+	edit(t, dir.file(1), func(b []byte) { copy(b, whole); clear(b[disk.BlockSize:][:disk.BlockSize]) })
+	expectMissing("batch 2")
 }
 
 // FuzzRead overwrites a part of a journal. With reseal the checksums are made right again, so that the
@@ -157,19 +249,22 @@ func FuzzRead(f *testing.F) {
 	f.Add(uint16(sectorHeader), bytes.Repeat([]byte{0xff}, 8), true)
 	f.Add(uint16(disk.BlockSize+8), []byte{3, 0, 0}, true)
 	f.Fuzz(func(t *testing.T, offset uint16, patch []byte, reseal bool) {
-		fs, want := written(t, rand.New(rand.NewPCG(3, 2)), 4)
-		contents := fs.names[dirOn(fs).file(1)].now
-		copy(contents[int(offset)%len(contents):], patch)
-		for at := 0; reseal && at < len(contents); at += sectorSize {
-			s := sector(contents[at:][:sectorSize])
-			s.seal(int64(at), s.run(), s.batch(), s.first())
-		}
-		got, end, err := readAll(dirOn(fs), start)
+		want := randomBatches(rand.New(rand.NewPCG(3, 2)), 4)
+		dir := written(t, want...)
+		edit(t, dir.file(1), func(contents []byte) {
+			copy(contents[int(offset)%len(contents):], patch)
+			for at := 0; reseal && at < len(contents); at += sectorSize {
+				s := sector(contents[at:][:sectorSize])
+				s.seal(int64(at), s.run(), s.batch(), s.first())
+			}
+		})
+		got, end, err := readAll(dir, start)
 		if _, isDamage := errors.AsType[*disk.DamageError](err); err != nil && !isDamage {
 			t.Fatalf("unexpected error %v", err)
 		}
 		if int(end.Batch) != len(got) || !reseal && !slices.EqualFunc(got, want[:len(got)], bytes.Equal) {
 			t.Fatalf("read %d batches that are not what was written, up to %+v", len(got), end)
 		}
+		must(t, Salvage(dir, start, func(uint64, []byte) error { return nil }, func(Gap) {}))
 	})
 }

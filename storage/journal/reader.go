@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"syscall"
 
 	"example.org/broker/storage/disk"
 )
 
 // Read passes each batch after from to apply, and returns the position after the last. It stops
 // quietly at a batch that a crash cut short, and with a *disk.DamageError at anything worse. The
-// bytes that apply gets are valid until it returns. What was read is durable afterwards.
+// bytes that apply gets are valid until it returns. It changes nothing.
 func Read(dir Dir, from Position, apply func(batch []byte) error) (Position, error) {
-	r := reader{dir: dir}
+	r, durable := reader{dir: dir}, dir.readMark()
 	for at := from; ; {
 		end, whole, err := r.batchAfter(at)
 		if aligned := dir.align(at); !whole && aligned != at {
@@ -26,6 +27,9 @@ func Read(dir Dir, from Position, apply func(batch []byte) error) (Position, err
 		if !whole {
 			if err == nil {
 				err = r.checkEnd(at)
+			}
+			if err == nil && durable.Batch > at.Batch {
+				err = r.missing(at, at.Batch+1)
 			}
 			return at, err
 		}
@@ -41,6 +45,18 @@ type reader struct {
 	loaded   uint64 // number of the file in contents; files count from 1
 	contents []byte
 	batch    []byte
+	// lenient reads zeros for whatever a file lacks.
+	lenient bool
+	// brokeOff is the furthest file into which a batch was followed.
+	brokeOff uint64
+}
+
+// missing is the error for a batch that was durable, and is not whole after the position.
+func (r *reader) missing(after Position, batch uint64) error {
+	if r.brokeOff > after.File {
+		return disk.Damaged(r.dir.file(r.brokeOff), "batch %d, which begins in %s, is missing", batch, r.dir.file(after.File))
+	}
+	return disk.Damaged(r.dir.file(after.File), "batch %d is missing at offset %d", batch, after.Offset)
 }
 
 // batchAfter reads the batch that begins exactly at the position into r.batch, if it is whole.
@@ -52,7 +68,7 @@ func (r *reader) batchAfter(at Position) (end Position, whole bool, err error) {
 			return at, false, err
 		}
 		s := sector(r.contents[at.Offset:][:sectorSize])
-		if s.blank() {
+		if r.brokeOff = max(r.brokeOff, at.File); s.blank() {
 			return at, false, nil
 		}
 		if !s.valid(at.Offset) {
@@ -84,7 +100,7 @@ func (r *reader) checkEnd(end Position) error {
 		}
 		s := sector(r.contents[at.Offset:][:sectorSize])
 		if s.first() && s.durable() > end.Batch && s.valid(at.Offset) {
-			return disk.Damaged(r.dir.file(end.File), "batch %d is missing at offset %d", end.Batch+1, end.Offset)
+			return r.missing(end, end.Batch+1)
 		}
 	}
 	return nil
@@ -94,24 +110,33 @@ func (r *reader) load(number uint64) error {
 	if number == r.loaded {
 		return nil
 	}
-	path := r.dir.file(number)
-	f, err := r.dir.FS.Open(path, disk.Buffered)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &disk.DamageError{Path: path, Err: fs.ErrNotExist}
-	} else if err != nil {
-		return err
-	}
-	defer f.Close()
 	if r.contents == nil {
 		r.contents = make([]byte, r.dir.FileSize)
 	}
 	r.loaded = 0
-	if n, err := f.ReadAt(r.contents, 0); errors.Is(err, io.EOF) {
-		return disk.Damaged(path, "it has %d bytes of %d", n, r.dir.FileSize)
-	} else if err != nil {
+	n, err := r.read(r.dir.file(number))
+	if _, isDamage := errors.AsType[*disk.DamageError](err); err != nil && (!isDamage || !r.lenient) {
 		return err
 	}
+	clear(r.contents[n:])
 	r.loaded = number
-	// After a killed process, it may so far be in the page cache only.
-	return f.Sync()
+	return nil
+}
+
+func (r *reader) read(path string) (int, error) {
+	f, err := r.dir.FS.Open(path, disk.Buffered)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, &disk.DamageError{Path: path, Err: fs.ErrNotExist}
+	} else if err != nil {
+		return 0, err
+	}
+	defer f.Close()
+	n, err := f.ReadAt(r.contents, 0)
+	switch {
+	case errors.Is(err, io.EOF):
+		return n, disk.Damaged(path, "it has %d bytes of %d", n, r.dir.FileSize)
+	case errors.Is(err, syscall.EIO):
+		return n, disk.Damaged(path, "at offset %d: %w", n, syscall.EIO)
+	}
+	return n, err
 }

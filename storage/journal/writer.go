@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io/fs"
@@ -10,7 +11,7 @@ import (
 )
 
 // Writer appends batches. One goroutine at a time may call Write; any may call Sync and Release.
-// After an error from Write or Sync, the journal must be opened again.
+// After an error from Write or Sync, both only repeat it: the journal must be opened again.
 type Writer struct {
 	dir     Dir
 	supply  *supply
@@ -21,13 +22,22 @@ type Writer struct {
 	fileNumber uint64
 	fileMode   disk.Mode
 
+	// syncing is held for a whole sync. The kernel tells only one of two at a time that it has failed.
+	syncing sync.Mutex
+
 	mu              sync.Mutex
 	written, synced Position
+	failure         error
+	mark            marker
 }
 
 // NewWriter continues a journal at end, where Read stopped, or starts one there. It keeps the files
-// from oldest on. end.Run must be greater than any that the journal has seen.
+// from oldest on. end.Run must be greater than any that the journal has seen. All before end is
+// durable on return.
 func NewWriter(dir Dir, oldest uint64, end Position) (*Writer, error) {
+	if err := dir.harden(oldest, end); err != nil {
+		return nil, err
+	}
 	files, err := newSupply(dir, oldest, end.File)
 	if err != nil {
 		return nil, err
@@ -38,6 +48,8 @@ func NewWriter(dir Dir, oldest uint64, end Position) (*Writer, error) {
 		w.Close()
 		return nil, err
 	}
+	w.mark.open(dir)
+	w.mark.set(end)
 	return w, nil
 }
 
@@ -58,7 +70,11 @@ func (w *Writer) Write(batch []byte, durable bool) error {
 	binary.LittleEndian.PutUint64(header[:], uint64(len(batch)))
 	w.mu.Lock()
 	binary.LittleEndian.PutUint64(header[8:], w.synced.Batch)
+	failure := w.failure
 	w.mu.Unlock()
+	if failure != nil {
+		return failure
+	}
 
 	w.at.Batch++
 	for prefix := header[:]; prefix != nil || len(batch) > 0; prefix = nil {
@@ -70,16 +86,31 @@ func (w *Writer) Write(batch []byte, durable bool) error {
 			size += padding
 		}
 		if err := w.writeStaged(size, mode); err != nil {
-			return err
+			return w.fail(err)
 		}
 	}
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.written = w.at; durable {
-		w.synced = w.at
+		w.noteSynced(w.at)
 	}
-	return nil
+	return w.failure
+}
+
+func (w *Writer) fail(err error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.failure = cmp.Or(w.failure, err)
+	return w.failure
+}
+
+// noteSynced needs the lock.
+func (w *Writer) noteSynced(to Position) {
+	if w.failure == nil && to.Batch > w.synced.Batch {
+		w.synced = to
+		w.mark.set(to)
+	}
 }
 
 // stage makes sectors of the header, if any, and of as much of the bytes as one write can take.
@@ -114,11 +145,13 @@ func (w *Writer) writeStaged(size int, mode disk.Mode) error {
 
 // Sync makes the batches that were written durable.
 func (w *Writer) Sync() error {
+	w.syncing.Lock()
+	defer w.syncing.Unlock()
 	w.mu.Lock()
-	from, to := w.synced, w.written
+	from, to, failure := w.synced, w.written, w.failure
 	w.mu.Unlock()
-	if from.Batch == to.Batch {
-		return nil
+	if failure != nil || from.Batch == to.Batch {
+		return failure
 	}
 	for number := max(from.File, w.supply.needed()); number <= to.File; number++ {
 		f, err := w.dir.FS.Open(w.dir.file(number), disk.Buffered)
@@ -126,15 +159,13 @@ func (w *Writer) Sync() error {
 			err = errors.Join(f.Sync(), f.Close())
 		}
 		if released := errors.Is(err, fs.ErrNotExist) && number < w.supply.needed(); err != nil && !released {
-			return err
+			return w.fail(err)
 		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if to.Batch > w.synced.Batch {
-		w.synced = to
-	}
-	return nil
+	w.noteSynced(to)
+	return w.failure
 }
 
 // Release says that no reader will start before the position any more.
@@ -143,6 +174,7 @@ func (w *Writer) Release(before Position) { w.supply.release(before.File) }
 // Close stops the writer. It does not sync.
 func (w *Writer) Close() error {
 	w.supply.stop()
+	w.mark.close()
 	return w.closeFile()
 }
 
