@@ -1,38 +1,99 @@
 package keyspace
 
-import "example.org/broker/internal/resp"
+import (
+	"bytes"
+	"time"
+
+	"example.org/broker/internal/resp"
+	"example.org/broker/storage"
+)
 
 // A database's alarms are a table of the keys whose objects have timed work, by deadline. It is not
-// stored, but built again from the objects.
+// stored, but built again from the objects. An alarm may be early, but never late.
+
+// ringingTime is how long alarms may keep the loop from its clients. The last Ring may end later.
+const ringingTime = 500 * time.Microsecond
 
 // Schedule must follow a change that may have made the Type.Alarm of a key's object earlier. Put does
 // so by itself.
-func (db *DB) Schedule(key []byte, entry Entry) {
-	var at int64
+func (db *DB) Schedule(key []byte, entry Entry) { db.schedule(key, entry, 0) }
+
+func (db *DB) schedule(key []byte, entry Entry, notBefore int64) (at int64) {
 	if alarm := db.keyspace.types[entry.Kind].Alarm; alarm != nil && entry.Object != nil {
 		at = alarm(entry.Object)
 	}
 	if at != 0 {
-		db.alarms.Put(key, Entry{Deadline: at})
+		db.setAlarm(key, entry.Kind, max(at, notBefore))
 	} else {
 		db.cancelAlarm(key)
 	}
+	return at
 }
 
-// WithExpiringFields is the number of hashes in which a field has a deadline. No other type has alarms.
-func (db *DB) WithExpiringFields() int { return db.alarms.Len() }
-
-func (db *DB) cancelAlarm(key []byte) {
-	if db.alarms.Len() > 0 {
-		db.alarms.Delete(key)
+// Expect is a cheaper Schedule, for a key whose object now has work at the given time.
+func (db *DB) Expect(key []byte, kind Kind, at int64) {
+	if set := db.alarms.Find(key).Deadline(); set == 0 || at < set {
+		db.setAlarm(key, kind, at)
 	}
 }
 
-// ring has the object at a key do some of its timed work.
-func (db *DB) ring(key []byte) {
+// WithExpiringFields is the number of hashes in which a field has a deadline.
+func (db *DB) WithExpiringFields() int { return db.alarmsOf[Hash] }
+
+func (db *DB) setAlarm(key []byte, kind Kind, at int64) {
+	if old, replaced := db.alarms.Put(key, Entry{Kind: kind, Deadline: at}); replaced {
+		db.alarmsOf[old.Kind]--
+	}
+	db.alarmsOf[kind]++
+}
+
+func (db *DB) cancelAlarm(key []byte) {
+	if db.alarms.Len() == 0 {
+		return
+	}
+	if old, found := db.alarms.Delete(key); found {
+		db.alarmsOf[old.Kind]--
+	}
+}
+
+// nextAlarm returns a time before which no alarm is due, or 0 if there is none.
+func (db *DB) nextAlarm() int64 {
+	if db.alarms.Len() == 0 {
+		return 0
+	}
+	return db.alarms.NextDeadline()
+}
+
+// ringSome rings the alarms that are due, the earliest first, for up to ringingTime or until one has
+// more work than one Ring does.
+func (db *DB) ringSome() {
+	ks := db.keyspace
+	if at := db.nextAlarm(); at == 0 || at > ks.Now {
+		return
+	}
+	var err error
+	defer func() {
+		if err != nil { // the work may be half done
+			ks.journal.store.Abandon(err)
+		}
+	}()
+	defer storage.CatchDamage(&err)
+	for start := time.Now(); time.Since(start) < ringingTime; {
+		alarm := db.alarms.Soonest()
+		if !alarm.Found() || alarm.Deadline() > ks.Now || !db.ring(bytes.Clone(alarm.Key())) {
+			break
+		}
+	}
+	ks.weigh()
+}
+
+// ring has the object at a key do some of its timed work, and reports whether that was all. If not, other
+// keys go first.
+func (db *DB) ring(key []byte) (done bool) {
 	if entry, found := db.Peek(key); found && db.keyspace.types[entry.Kind].Ring != nil {
 		db.keyspace.types[entry.Kind].Ring(&Call{DB: db, Reply: &resp.Writer{}}, key)
 	}
 	entry, _ := db.Peek(key)
-	db.Schedule(key, entry)
+	at := db.schedule(key, entry, db.keyspace.Now)
+	return at == 0 || at > db.keyspace.Now
 }

@@ -15,10 +15,14 @@ type DB struct {
 }
 
 // contents is the part of a database that SWAPDB exchanges.
-type contents struct{ table, alarms *table.Table }
+type contents struct {
+	table, alarms *table.Table
+	alarmsOf      [kinds]int // how many are of each kind of value
+	tallies       *tallies
+}
 
 func (ks *Keyspace) emptyContents() contents {
-	return contents{table.NewStamped(ks.chunks), table.New(ks.chunks)}
+	return contents{table: table.NewStamped(ks.chunks), alarms: table.New(ks.chunks)}
 }
 
 // Index is the number by which SELECT chooses the database.

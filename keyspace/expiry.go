@@ -1,6 +1,10 @@
 package keyspace
 
-import "example.org/broker/internal/config"
+import (
+	"math"
+
+	"example.org/broker/internal/config"
+)
 
 var wordDel = []byte("DEL")
 
@@ -34,14 +38,11 @@ func (db *DB) remove(key []byte, class config.Events, event string) {
 // NextExpiry returns the Unix time in milliseconds at which ExpireSome has work, or 0 for never.
 func (ks *Keyspace) NextExpiry() (at int64) {
 	for i := range ks.dbs {
-		for _, deadline := range [...]int64{ks.dbs[i].table.NextDeadline(), ks.dbs[i].alarms.NextDeadline()} {
-			if deadline != 0 && (at == 0 || deadline < at) {
-				at = deadline
-			}
+		expiry := ks.dbs[i].table.NextDeadline()
+		if expiry != 0 && expiry < math.MaxInt64 {
+			expiry++ // a key lives through the millisecond of its deadline
 		}
-	}
-	if at != 0 && at+1 > at {
-		at++ // a key lives through the millisecond of its deadline
+		at = Earlier(at, Earlier(expiry, ks.dbs[i].nextAlarm()))
 	}
 	return at
 }
@@ -58,11 +59,14 @@ func (ks *Keyspace) ExpireSome() {
 				spent++
 			}
 		}
-		if db.Passed(db.alarms.NextDeadline()) {
-			for _, key := range db.alarms.Overdue(ks.Now) {
-				db.ring(key)
-			}
-			ks.weigh()
-		}
+		db.ringSome()
 	}
+}
+
+// Earlier returns the earlier of two times, where 0 is never.
+func Earlier(a, b int64) int64 {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
 }

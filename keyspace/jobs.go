@@ -91,6 +91,14 @@ func (c *Call) Admit(key []byte, entry Entry) error {
 	return nil
 }
 
+// CheckLength returns an error if the policy for a key does not let it grow to a length.
+func (c *Call) CheckLength(key []byte, length int) error {
+	if p := c.Policy(key); !p.Admits(length) {
+		return command.Errorf("FULL the key would exceed its MAX-LEN of %d", p.MaxLen)
+	}
+	return nil
+}
+
 // MaxTime is the latest time that a job can be due at, in Unix milliseconds. Lua and JavaScript still
 // hold it exactly.
 const MaxTime = 1<<53 - 1

@@ -115,7 +115,7 @@ func (ks *Keyspace) Decode(d *storage.Decoder) {
 	ks.weigh()
 	for i := range count {
 		db := &ks.dbs[i]
-		db.contents = contents{table.DecodeStamped(d, ks.decodeObject), table.New(ks.chunks)}
+		db.contents = contents{table: table.DecodeStamped(d, ks.decodeObject), alarms: table.New(ks.chunks)}
 		for ref := range db.table.Refs {
 			ks.noteCreation(ref)
 			if entry, _ := ref.Entry(); entry.Object != nil {

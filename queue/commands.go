@@ -10,6 +10,8 @@ const (
 	takes = cmd.RW | cmd.Access | cmd.Delete
 	adds  = cmd.RW | cmd.Insert
 
+	listsAndStreams = "list stream"
+
 	pushSyntax     = "key element [element ...]"
 	moveSyntax     = "source destination <LEFT | RIGHT> <LEFT | RIGHT>"
 	multiPopSyntax = "numkeys key [key ...] <LEFT | RIGHT> [COUNT count]"
@@ -106,5 +108,41 @@ var Commands = keyspace.Family{Group: "list", Category: "list", Commands: []keys
 	{
 		Name: "ltrim", Syntax: "key start stop", Summary: "Keeps only the elements between two positions.",
 		Arity: 4, Flags: cmd.Write, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: ltrim,
+	},
+	{
+		Name: "qpush", Syntax: "key element [DELAY ms | AT unix-ms] [UNIQUE token ms]", Summary: "LPUSH of one job, now or when it is due, unless its token was just used.",
+		Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(adds), Run: qpush,
+	},
+	{
+		Name: "qcancel", Syntax: "key id", Summary: "Withdraws a delayed job or stream entry.", Category: listsAndStreams,
+		Arity: 3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: qcancel,
+	},
+	{
+		Name: "qlease", Syntax: "timeout-seconds lease-ms numkeys key [key ...] [COUNT n]", Summary: "BRPOP of jobs that come back unless they are acknowledged in time.",
+		Arity: -5, Flags: cmd.Write | cmd.Blocking, Keys: []cmd.KeySpec{{Flags: takes, First: 3, Counted: true}}, Run: qlease,
+	},
+	{
+		Name: "qack", Syntax: "key receipt [receipt ...]", Summary: "Deletes leased jobs that are done.",
+		Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: qack,
+	},
+	{
+		Name: "qnack", Syntax: "key receipt [DELAY ms]", Summary: "Gives back a leased job that failed.",
+		Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Update), Run: qnack,
+	},
+	{
+		Name: "qextend", Syntax: "key receipt ms", Summary: "Has a lease end that long from now.",
+		Arity: 4, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Update), Run: qextend,
+	},
+	{
+		Name: "qredrive", Syntax: "key [COUNT n]", Summary: "Sends the dead letters of a list or a stream back to it.", Category: listsAndStreams,
+		Arity: -2, Flags: grows, Keys: cmd.Key(takes | cmd.Insert), Run: qredrive,
+	},
+	{
+		Name: "qinfo", Syntax: "key", Summary: "Counts what is where in a list or a stream.", Category: listsAndStreams,
+		Arity: 2, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(cmd.RO | cmd.Access), Run: qinfo,
+	},
+	{
+		Name: "qpending", Syntax: "key [LEASED | DELAYED | DEAD] [CURSOR cursor] [COUNT n]", Summary: "Pages through the jobs that are not ready.", Category: listsAndStreams,
+		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.Key(cmd.RO | cmd.Access), Run: qpending,
 	},
 }}

@@ -52,7 +52,10 @@ func linsert(c *keyspace.Call) error {
 	if after {
 		pivot[0]++
 	}
-	l.Insert(pivot[0], c.Args[4])
+	if err := l.admit(c, key, 1); err != nil {
+		return err
+	}
+	l.insert(pivot[0], c.Args[4])
 	l.changed(c, key, "linsert")
 	c.Reply.Int(l.Len())
 	return nil
@@ -90,7 +93,7 @@ func (l *list) deleteAll(positions []int) {
 		for run < len(positions) && positions[run] == positions[0]-run {
 			run++
 		}
-		l.Delete(positions[run-1], run)
+		l.delete(positions[run-1], run)
 		positions = positions[run:]
 	}
 }

@@ -1,32 +1,80 @@
-// Package queue has the lists: the job queues of LPUSH and BRPOP, and every other list command.
+// Package queue has the lists: the job queues of LPUSH and BRPOP, every other list command, and the
+// commands that make a list reliable with leases, delays and dead letters.
+//
+// A list's elements are its ready jobs, and all that Redis's commands see. Its other jobs are set aside:
+//
+//	            ┌─────────────── QPUSH DELAY ──────────────┐
+//	            │                                          ▼
+//	── LPUSH ───┴─▶ ready ◀───────── when due ───────── delayed
+//	                │   ▲                                  ▲
+//	         QLEASE │   └──────────┬────── back-off ───────┘
+//	                ▼              │
+//	◀── QACK ───── leased ──── failed ──── MAX-DELIVERIES ──▶ dead-letter key
 package queue
 
 import (
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
-	"example.org/broker/storage"
 	"example.org/broker/storage/chain"
 )
 
-// list is the value of a list key. It is never empty between commands.
-type list struct{ chain.Chain }
-
-// Decode reads a stored list.
-func Decode(d *storage.Decoder) keyspace.Object { return &list{chain.Decode(d, chain.Unordered)} }
+// list is the value of a list key. Between commands it has an element, or something aside.
+type list struct {
+	chain.Chain
+	aside *aside // nil for a plain list
+	tally keyspace.Tally
+}
 
 func create(c *keyspace.Call, key []byte) *list {
-	l := &list{chain.New(c.Chunks(), chain.Unordered)}
+	l := &list{Chain: chain.New(c.Chunks(), chain.Unordered), tally: c.DB.KeptTally(key, true)}
 	c.DB.Put(key, keyspace.Entry{Kind: keyspace.List, Object: l})
 	return l
 }
 
-// changed reports an event, and deletes the key if it left the list empty.
+// editReady looks up a list from which the command may take elements. It is nil if there are none.
+func editReady(c *keyspace.Call, key []byte) (*list, error) {
+	l, err := keyspace.Edit[*list](c, key)
+	if l == nil || l.Len() == 0 {
+		return nil, err
+	}
+	return l, nil
+}
+
+// changed reports an event, and deletes the key if it left nothing there.
 func (l *list) changed(c *keyspace.Call, key []byte, event string) {
 	c.Changed(key, config.EventList, event)
-	if l.Len() == 0 {
+	if l.aside != nil || l.Len() == 0 {
+		l.tidy(c, key)
+	}
+}
+
+// tidy must follow any change that may leave the list, or a part of it, empty.
+func (l *list) tidy(c *keyspace.Call, key []byte) {
+	if l.aside != nil && l.aside.tidy(c.Chunks()) {
+		l.aside = nil
+	}
+	if l.aside == nil && l.Len() == 0 {
+		c.DB.KeepTally(key, l.tally)
 		c.Remove(key)
 	}
+}
+
+// jobs counts those in all states. l may be nil.
+func (l *list) jobs() int {
+	switch {
+	case l == nil:
+		return 0
+	case l.aside == nil:
+		return l.Len()
+	}
+	return l.Len() + l.aside.count().Jobs()
+}
+
+// admit returns an error if MAX-LEN has no room for more jobs. It counts those that are set aside too, so
+// that they can always come back. l may be nil.
+func (l *list) admit(c *keyspace.Call, key []byte, more int) error {
+	return c.CheckLength(key, l.jobs()+more)
 }
 
 // end is one of a list's two ends.
@@ -55,13 +103,30 @@ func pick[T any](at end, ifLeft, ifRight T) T {
 	return ifRight
 }
 
-func (l *list) push(at end, element []byte) { l.Insert(pick(at, 0, l.Len()), element) }
+// insert puts a new job before position i.
+func (l *list) insert(i int, element []byte) {
+	if n := l.notes(); n != nil {
+		n.insert(i, l.Len())
+	}
+	l.Insert(i, element)
+	l.tally.Pushed++
+}
+
+// delete removes count elements from position i on.
+func (l *list) delete(i, count int) {
+	if n := l.notes(); n != nil {
+		n.delete(i, count, l.Len())
+	}
+	l.Delete(i, count)
+}
+
+func (l *list) push(at end, element []byte) { l.insert(pick(at, 0, l.Len()), element) }
 
 // peek returns the outermost element.
 func (l *list) peek(at end) []byte { return l.At(pick(at, 0, l.Len()-1)) }
 
 // cut deletes the count outermost elements.
-func (l *list) cut(at end, count int) { l.Delete(pick(at, 0, l.Len()-count), count) }
+func (l *list) cut(at end, count int) { l.delete(pick(at, 0, l.Len()-count), count) }
 
 // inward returns a cursor at an end, and the step that leads away from it.
 func (l *list) inward(from end) (at chain.Cursor, step int) {

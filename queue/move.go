@@ -57,11 +57,14 @@ func (r route) blockingMove(c *keyspace.Call) error {
 
 func (r route) try(c *keyspace.Call) (moved bool, err error) {
 	sourceKey, targetKey := c.Args[1], c.Args[2]
-	source, err := keyspace.Edit[*list](c, sourceKey)
+	source, err := editReady(c, sourceKey)
 	if source == nil {
 		return false, err
 	}
 	target, err := keyspace.Edit[*list](c, targetKey)
+	if err == nil && target != source {
+		err = target.admit(c, targetKey, 1)
+	}
 	if err != nil {
 		return false, err
 	}

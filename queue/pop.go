@@ -19,7 +19,7 @@ func (at end) pop(c *keyspace.Call) (err error) {
 		}
 	}
 	key := c.Args[1]
-	l, err := keyspace.Edit[*list](c, key)
+	l, err := editReady(c, key)
 	switch {
 	case err != nil:
 		return err
@@ -68,10 +68,10 @@ func tryMultiPop(c *keyspace.Call, m command.MultiPop[end]) (popped bool, err er
 	return true, nil
 }
 
-// firstList returns the first of the keys that exists, with its list.
+// firstList returns the first of the keys that has an element, with its list.
 func firstList(c *keyspace.Call, keys [][]byte) ([]byte, *list, error) {
 	for _, key := range keys {
-		if l, err := keyspace.Edit[*list](c, key); l != nil || err != nil {
+		if l, err := editReady(c, key); l != nil || err != nil {
 			return key, l, err
 		}
 	}

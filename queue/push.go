@@ -8,11 +8,7 @@ func (at end) push(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	if l == nil {
-		l = create(c, c.Args[1])
-	}
-	at.pushArgs(c, l)
-	return nil
+	return at.pushArgs(c, l)
 }
 
 // pushIfExists is LPUSHX and RPUSHX.
@@ -23,18 +19,26 @@ func (at end) pushIfExists(c *keyspace.Call) error {
 		return err
 	case l == nil:
 		c.Reply.Int(0)
-	default:
-		at.pushArgs(c, l)
+		return nil
 	}
-	return nil
+	return at.pushArgs(c, l)
 }
 
-func (at end) pushArgs(c *keyspace.Call, l *list) {
-	for _, element := range c.Args[2:] {
+// pushArgs pushes all the elements or none. l is nil for a new key.
+func (at end) pushArgs(c *keyspace.Call, l *list) error {
+	key, elements := c.Args[1], c.Args[2:]
+	if err := l.admit(c, key, len(elements)); err != nil {
+		return err
+	}
+	if l == nil {
+		l = create(c, key)
+	}
+	for _, element := range elements {
 		l.push(at, element)
 	}
-	l.changed(c, c.Args[1], at.pushEvent())
+	l.changed(c, key, at.pushEvent())
 	c.Reply.Int(l.Len())
+	return nil
 }
 
 func (at end) pushEvent() string { return pick(at, "lpush", "rpush") }

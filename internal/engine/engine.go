@@ -9,6 +9,7 @@ import (
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/scripting"
 	"example.org/broker/keyspace"
+	"example.org/broker/queue"
 	"example.org/broker/storage"
 )
 
@@ -29,7 +30,7 @@ func Open(options storage.Options, cfg *config.Config, observer keyspace.Observe
 		return nil, err
 	}
 	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), Libraries: scripting.NewLibraries(store.Chunks()), config: cfg}
-	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records())...)
+	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records)...)
 	if err := store.Recover(state{e}); err != nil {
 		_ = store.Close() // it only repeats the error
 		return nil, err

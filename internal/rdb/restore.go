@@ -45,6 +45,10 @@ func restore(c *keyspace.Call) error {
 	if err != nil {
 		return errFormat
 	}
+	if err := c.Admit(key, entry); err != nil {
+		entry.Object.Drop(c.Chunks())
+		return err
+	}
 
 	switch entry.Deadline = deadline; {
 	case deadline == 0 || deadline > c.Now():

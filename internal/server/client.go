@@ -48,7 +48,7 @@ func newClient(s *Server, id int64, conn net.Conn) *client {
 		server: s, id: id, addr: conn.RemoteAddr().String(), localAddr: conn.LocalAddr().String(),
 		connectedAt: s.now, activeAt: s.now, overUnixSocket: conn.LocalAddr().Network() == "unix",
 	}
-	c.call = keyspace.Call{Reply: &c.out, DB: s.Keyspace.DB(0)}
+	c.call = keyspace.Call{Reply: &c.out, DB: s.Keyspace.DB(0), Authorize: c.authorize}
 	c.subscriber.Inbox = c
 	c.wait.waiter.Retry = c.retry
 	return c

@@ -25,6 +25,9 @@ func sort(c *keyspace.Call, canStore bool) error {
 
 	count, results := len(chosen.all)*len(o.gets), chosen.results(c, o.gets)
 	if o.stores {
+		if err := c.CheckLength(o.destination, count); err != nil {
+			return err
+		}
 		store(c, o.destination, results, count)
 		c.Reply.Int(count)
 		return nil

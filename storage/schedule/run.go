@@ -46,17 +46,17 @@ func (s *Schedule) addRun() *run {
 func (r *run) takes(place Place) bool { return r.Bytes() < openBytes || place.compare(r.last) > 0 }
 
 func (r *run) add(place Place, element []byte) {
-	if r.Len() == 0 || place.compare(r.first) < 0 {
+	if place.compare(r.last) > 0 {
+		r.Append(element)
+		r.last = place
+	} else {
+		position, _ := r.Search(element[:placeSize])
+		r.Insert(position, element)
+	}
+	if r.Len() == 1 || place.compare(r.first) < 0 {
 		r.first = place
 	}
 	r.oldest, r.newest = min(r.oldest, place.Arrival), max(r.newest, place.Arrival)
-	if place.compare(r.last) > 0 {
-		r.last = place
-		r.Append(element)
-		return
-	}
-	position, _ := r.Search(element[:placeSize])
-	r.Insert(position, element)
 }
 
 // find returns the item at a place, or nil.

@@ -6,15 +6,20 @@ import (
 	"example.org/broker/keyspace"
 )
 
-// Alarm is Due for a dictionary's object.
-func Alarm(o keyspace.Object) int64 { return o.(object).due() }
+// Alarm is the millisecond after Due, for a dictionary's object: an item lives through that of its deadline.
+func Alarm(o keyspace.Object) int64 {
+	if due := o.(object).due(); due != 0 {
+		return due + 1
+	}
+	return 0
+}
 
 // Due returns a time before which no item is overdue, or 0 if none has a deadline.
 func (d *Dict) Due() int64 {
 	if d.entry.Object == nil {
 		return 0
 	}
-	return Alarm(d.entry.Object)
+	return d.entry.Object.(object).due()
 }
 
 // SetDeadline changes the deadline of a name that is there.
