@@ -7,6 +7,7 @@ package disktest
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -244,7 +245,7 @@ func (f *file) WriteAt(p []byte, offset int64) (int, error) {
 		return err
 	})
 	if err == nil && f.durable {
-		err = f.sync(func(w write) bool { return w.offset == offset }) // it syncs only itself
+		err = f.sync(offset, offset+int64(len(p)))
 	}
 	if err != nil {
 		return 0, err
@@ -252,17 +253,21 @@ func (f *file) WriteAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
-func (f *file) Sync() error { return f.sync(func(write) bool { return true }) }
+func (f *file) Sync() error { return f.sync(0, math.MaxInt64) }
 
-func (f *file) sync(covers func(write) bool) error {
+// sync stores what was written between two offsets.
+func (f *file) sync(from, to int64) error {
 	return f.disk.do(Call{Sync, f.Name(), f.durable}, func(failing bool) error {
-		n := f.node
-		n.unsynced = slices.DeleteFunc(n.unsynced, func(w write) bool {
-			if covers(w) && !failing {
-				n.contents = overlay(n.contents, w.offset, w.bytes)
+		var left []write
+		for _, w := range f.node.unsynced {
+			size := int64(len(w.bytes))
+			start, end := min(max(from-w.offset, 0), size), min(max(to-w.offset, 0), size)
+			if start < end && !failing {
+				f.node.contents = overlay(f.node.contents, w.offset+start, w.bytes[start:end])
 			}
-			return covers(w)
-		})
+			left = append(left, write{w.offset, w.bytes[:start]}, write{w.offset + end, w.bytes[end:]})
+		}
+		f.node.unsynced = slices.DeleteFunc(left, func(w write) bool { return len(w.bytes) == 0 })
 		return nil
 	})
 }
