@@ -30,6 +30,7 @@ const (
 const measureIntro = `Usage:
   broker bench [flags] [workload...]           measure a running server
   broker bench compare [flags] [workload...]   start the broker, Redis and Valkey in turn
+  broker bench restart [flags] [backlog...]    time their first answer after kill -9
 
 Loads any server that speaks the Redis protocol, and fails unless every message
 arrives intact and exactly once. A rate is what was delivered over the time until
@@ -58,6 +59,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	name, run := "broker bench", measure
 	if len(args) > 0 && args[0] == "compare" {
 		name, run, args = "broker bench compare", compare, args[1:]
+	} else if len(args) > 0 && args[0] == "restart" {
+		name, run, args = "broker bench restart", restart, args[1:]
 	}
 	switch err := run(ctx, args, stdout, stderr); {
 	case err == nil || errors.Is(err, pflag.ErrHelp):

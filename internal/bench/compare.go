@@ -61,27 +61,32 @@ type comparison struct {
 	log        io.Writer
 }
 
-func compare(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	c := comparison{rounds: 3, log: stderr}
-	o := newOptions()
-	names := o.StringSlice("servers", []string{subject, baseline, "redis-memory", "valkey"}, "the servers to measure")
+// parse sets the comparison up from the command line, and returns the workloads to run.
+func (c *comparison) parse(o *options, args []string, intro string, servers []string, stdout io.Writer) ([]workload, error) {
+	names := o.StringSlice("servers", servers, "the servers to measure")
 	redis := o.String("redis", "redis-server", "the Redis server program")
 	valkey := o.String("valkey", "valkey-server", "the Valkey server program")
 	o.StringVar(&c.dir, "dir", ".", "where the servers' directories go: choose a real disk")
 	o.Var(counts(&c.rounds, 1000), "rounds", "turns for each server and workload")
-	workloads, err := o.parse(args, compareIntro, stdout)
+	workloads, err := o.parse(args, intro, stdout)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c.timeout = o.timeout
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := c.choose(contenders(self, *redis, *valkey), *names); err != nil {
-		return err
+		return nil, err
 	}
-	if err := os.MkdirAll(c.dir, 0o750); err != nil {
+	return workloads, os.MkdirAll(c.dir, 0o750)
+}
+
+func compare(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	c := comparison{rounds: 3, log: stderr}
+	workloads, err := c.parse(newOptions(), args, compareIntro, []string{subject, baseline, "redis-memory", "valkey"}, stdout)
+	if err != nil {
 		return err
 	}
 

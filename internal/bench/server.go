@@ -35,26 +35,30 @@ func startServer(ctx context.Context, c contender, parent string, timeout time.D
 	if err != nil {
 		return nil, err
 	}
-	s := &server{
-		target: target{addr: addr, timeout: timeout, disposable: true},
-		dir:    dir,
-		cmd:    exec.Command(c.program, slices.Concat([]string{"--port", port, "--dir", dir}, c.args)...),
-		exited: make(chan struct{}),
-	}
-	s.cmd.Stdout, s.cmd.Stderr = &s.output, &s.output
-	s.cmd.WaitDelay = time.Second // a child of the server may keep the output open
-	if err := s.cmd.Start(); err != nil {
+	s := &server{target: target{addr: addr, timeout: timeout, disposable: true}, dir: dir}
+	if err := s.launch(c.program, slices.Concat([]string{"--port", port, "--dir", dir}, c.args)); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	go func() {
-		_ = s.cmd.Wait() // stop reads the outcome from ProcessState
-		close(s.exited)
-	}()
 	if err := s.awaitReady(ctx); err != nil {
 		_, stopErr := s.stop()
 		return nil, errors.Join(err, stopErr)
 	}
 	return s, nil
+}
+
+func (s *server) launch(program string, args []string) error {
+	cmd, exited := exec.Command(program, args...), make(chan struct{})
+	cmd.Stdout, cmd.Stderr = &s.output, &s.output
+	cmd.WaitDelay = time.Second // a child of the server may keep the output open
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.cmd, s.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait() // stop reads the outcome from ProcessState
+		close(exited)
+	}()
+	return nil
 }
 
 func freePort() (addr, port string, err error) {
