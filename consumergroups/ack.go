@@ -6,6 +6,7 @@ import (
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/policy"
 	"example.org/broker/streams"
 )
 
@@ -54,14 +55,14 @@ func xackdel(c *keyspace.Call) error {
 
 // release is the arguments of XNACK.
 type release struct {
-	ids   []streams.ID
-	force bool
+	ids          []streams.ID
+	force, fatal bool
 	// The count of deliveries becomes count, unless that is negative; then it goes down by undo.
 	count, undo int64
 }
 
 func xnack(c *keyspace.Call) error {
-	s, g, err := editGroup(c, keyspace.Edit[*streams.Stream])
+	s, g, err := editGroup(c, streams.Edit)
 	if err != nil {
 		return err
 	}
@@ -69,26 +70,49 @@ func xnack(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	released := 0
+	c.Reply.Int(r.apply(c, c.Args[1], s, g))
+	g.followUp(c, c.Args[1], s, c.Policy(c.Args[1]), len(r.ids))
+	return nil
+}
+
+// apply returns how many entries it released. It needs the stream only with force.
+func (r *release) apply(c *keyspace.Call, key []byte, s *streams.Stream, g *group) (released int) {
+	under := c.Policy(key)
 	for _, id := range r.ids {
-		d := delivery{id: id, owner: nobody, count: r.count}
-		position, found := g.pending.search(id)
-		if !found && (!r.force || s.Find(id) == nil) {
+		var old delivery
+		if position, found := g.pending.search(id); found {
+			old = g.pending.at(position)
+		} else if !r.force || s.Find(id) == nil {
 			continue
 		}
-		if found && d.count < 0 {
-			d.count = g.pending.at(position).count - r.undo
+		if released++; old.turn != condemned {
+			c.ChangedQuietly()
+			g.pending.put(r.outcome(c, under, id, old.count))
 		}
-		d.count = max(d.count, 0)
-		g.pending.put(d)
-		released++
 	}
 	if released > 0 {
-		c.ChangedQuietly()
-		c.DB.Wake(c.Args[1]) // for readers with CLAIM
+		c.DB.Wake(key)
 	}
-	c.Reply.Int(released)
-	return nil
+	return released
+}
+
+// outcome is what becomes of an entry that has been delivered so many times.
+func (r *release) outcome(c *keyspace.Call, under *policy.Policy, id streams.ID, deliveries int64) delivery {
+	d := delivery{id: id, owner: nobody, count: r.count}
+	switch {
+	case r.count >= 0:
+	case r.fatal && !under.Retries():
+		d.count = math.MaxInt64
+	default:
+		d.count = max(deliveries-r.undo, 0)
+	}
+	switch wait := under.Delay(d.count); {
+	case r.fatal && under.Retries(), d.spent(under):
+		d.turn = condemned
+	case r.undo == 0 && wait > 0:
+		d.turn = resting + uint64(c.After(wait))
+	}
+	return d
 }
 
 func parseRelease(args [][]byte) (r release, err error) {
@@ -97,7 +121,7 @@ func parseRelease(args [][]byte) (r release, err error) {
 	case command.Is(args[0], "SILENT"):
 		r.undo = 1
 	case command.Is(args[0], "FATAL"):
-		r.count = math.MaxInt64
+		r.fatal = true
 	case !command.Is(args[0], "FAIL"):
 		return r, command.Error("ERR mode must be SILENT, FAIL, or FATAL")
 	}

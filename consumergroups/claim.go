@@ -7,6 +7,7 @@ import (
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/policy"
 	"example.org/broker/streams"
 )
 
@@ -19,28 +20,38 @@ type claim struct {
 
 	group    *group
 	consumer *consumer
+	policy   *policy.Policy
 	claimed  int
 }
 
 // begin finds the consumer that the third argument names.
 func (cl *claim) begin(c *keyspace.Call, g *group) {
-	cl.group = g
+	cl.group, cl.policy = g, c.Policy(c.Args[1])
 	cl.consumer, _ = g.enrol(c, c.Args[1], c.Args[3])
 	g.see(c, cl.consumer)
 }
 
+func (cl *claim) mayTake(d delivery, now int64) bool {
+	return d.idleFor(cl.minIdle, now) && !d.withheld(cl.minIdle, now)
+}
+
 // take gives the consumer a delivery if it is idle enough, and writes it into the reply.
 func (cl *claim) take(c *keyspace.Call, d delivery, entry streams.Entry) {
-	if !d.idleFor(cl.minIdle, c.Now()) {
+	switch wasPending := d.turn != 0; {
+	case !cl.mayTake(d, c.Now()):
 		return
-	}
-	d.owner, d.time = cl.consumer.seat, cl.time
-	switch {
 	case cl.count >= 0:
 		d.count = cl.count
-	case !cl.justID:
+	case cl.justID:
+	case !wasPending:
 		d.again()
+	case d.spent(cl.policy):
+		cl.group.condemn(c, d)
+		return
+	default:
+		cl.group.redeliver(&d)
 	}
+	d.owner, d.time = cl.consumer.seat, cl.time
 	cl.group.pending.put(d)
 	cl.consumer.active = c.Now()
 	cl.claimed++
@@ -91,6 +102,7 @@ func xclaim(c *keyspace.Call) error {
 	if cl.claimed > 0 && cl.time < c.Now() {
 		c.DB.Wake(c.Args[1]) // readers with CLAIM may have their turn sooner than they reckoned
 	}
+	g.followUp(c, c.Args[1], s, cl.policy, len(cl.ids))
 	return nil
 }
 
@@ -173,7 +185,7 @@ func xautoclaim(c *keyspace.Call) error {
 		}
 		if entry := s.Find(d.id); entry == nil {
 			deleted = append(deleted, d.id)
-		} else if d.idleFor(cl.minIdle, c.Now()) {
+		} else if cl.mayTake(d, c.Now()) {
 			idle = append(idle, claimable{d, entry})
 		}
 	}
@@ -183,14 +195,16 @@ func xautoclaim(c *keyspace.Call) error {
 
 	c.Reply.Array(3)
 	next.Reply(c.Reply)
-	c.Reply.Array(len(idle))
+	start := c.Reply.Mark()
 	for _, found := range idle {
 		cl.take(c, found.delivery, found.entry)
 	}
+	c.Reply.EndArray(start, cl.claimed)
 	c.Reply.Array(len(deleted))
 	for _, id := range deleted {
 		id.Reply(c.Reply)
 	}
+	g.followUp(c, c.Args[1], s, cl.policy, len(idle))
 	return nil
 }
 

@@ -38,6 +38,7 @@ type roster struct {
 	pages  []*page
 	byName map[string]*consumer
 	vacant []seat
+	sweep  sweep
 	tracer GroupTracer // only during a command
 }
 
@@ -89,6 +90,7 @@ func (r *roster) add(name []byte, now int64) *consumer {
 		p.seats = append(p.seats, nil)
 	}
 	p.seats[i] = co
+	r.sweep.oldest = min(r.sweep.oldest, now)
 	r.index(co)
 	if r.tracer != nil {
 		r.tracer.Enrolled(co.name)
@@ -122,6 +124,12 @@ func (g *group) enrol(c *keyspace.Call, key, name []byte) (co *consumer, created
 	}
 	streams.Announce(c, key, "xgroup-createconsumer")
 	return g.consumers.add(name, c.Now()), true
+}
+
+// dismiss deletes a consumer that has nothing pending.
+func (g *group) dismiss(c *keyspace.Call, key []byte, co *consumer) {
+	g.consumers.remove(co)
+	streams.Announce(c, key, "xgroup-delconsumer")
 }
 
 // see notes that a consumer is there, and leaves it ready to be changed.

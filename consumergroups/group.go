@@ -9,14 +9,16 @@ import (
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
+	"example.org/broker/storage/chain"
 	"example.org/broker/streams"
 )
 
 // groups is the groups of one stream.
 type groups struct {
 	storage.Chunk
-	chunks *storage.Chunks
-	byName []*group // sorted
+	chunks   *storage.Chunks
+	byName   []*group // sorted
+	lastRung int      // the position of the last that got timed work
 	tracing
 }
 
@@ -26,6 +28,9 @@ type group struct {
 	progress  streams.Progress
 	consumers roster
 	pending   pendingList
+
+	redeliveries, deadLetters int64      // ever
+	skips                     *chain.Set // the IDs of unread entries that were sent back to another group; nil for most
 }
 
 func newGroup(chunks *storage.Chunks, name []byte, progress streams.Progress) *group {
@@ -130,7 +135,7 @@ func (gs *groups) Forget(first, last streams.ID) (changed bool) {
 // editStream returns the stream at a key, or nil, for a command that may change its groups. Redis
 // counts that as a read of the key, so a miss is reported.
 func editStream(c *keyspace.Call, key []byte) (*streams.Stream, error) {
-	s, err := keyspace.Edit[*streams.Stream](c, key)
+	s, err := streams.Edit(c, key)
 	if s == nil && err == nil {
 		return keyspace.Read[*streams.Stream](c, key)
 	}

@@ -18,7 +18,7 @@ func create(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	s, err := keyspace.Edit[*streams.Stream](c, key)
+	s, err := streams.Edit(c, key)
 	switch {
 	case err != nil:
 		return err
@@ -121,6 +121,7 @@ func createConsumer(c *keyspace.Call) error {
 		return err
 	}
 	_, created := g.enrol(c, c.Args[2], c.Args[4])
+	streams.Expect(c, c.Args[2], g.consumers.sweepsAt(c.Policy(c.Args[2])))
 	c.Reply.Flag(created)
 	return nil
 }
@@ -135,18 +136,14 @@ func deleteConsumer(c *keyspace.Call) error {
 		c.Reply.Int(0)
 		return nil
 	}
-	ids := make([]streams.ID, 0, co.pending)
-	for d := range g.pending.ownedBy(co, streams.ID{}) {
-		ids = append(ids, d.id)
-	}
-	c.Reply.Int(g.pending.removeAll(ids...))
-	g.consumers.remove(co)
-	streams.Announce(c, c.Args[2], "xgroup-delconsumer")
+	c.Reply.Int(co.pending)
+	g.pending.removeOwnedBy(co)
+	g.dismiss(c, c.Args[2], co)
 	return nil
 }
 
 func managedStream(c *keyspace.Call) (*streams.Stream, error) {
-	s, err := keyspace.Edit[*streams.Stream](c, c.Args[2])
+	s, err := streams.Edit(c, c.Args[2])
 	if s == nil && err == nil {
 		err = errNoStream
 	}

@@ -18,7 +18,7 @@ type delivery struct {
 	owner seat
 	time  int64  // of the latest delivery, in Unix milliseconds; 0 if nobody owns it
 	count int64  // of deliveries
-	turn  uint64 // orders deliveries with the same time; set by pendingList
+	turn  uint64 // orders deliveries with the same time; set by pendingList, unless it is one of retry.go
 }
 
 // pendingList is a group's deliveries, in order of ID, with two indexes. All numbers are big-endian:
@@ -36,7 +36,9 @@ type pendingList struct {
 
 	turns     uint64
 	released  int     // deliveries that nobody owns
+	condemned int     // those of them that are dead letters
 	consumers *roster // whose counts of pending entries change here and nowhere else
+	outlook
 }
 
 const (
@@ -131,8 +133,8 @@ func (p *pendingList) put(d delivery) {
 	if found {
 		packed := p.byID.Edit(position)
 		old := unpack(packed)
-		d.pack(packed[:0])
-		if p.tally(old.owner, -1); indexed {
+		p.uncount(packed)
+		if d.pack(packed[:0]); indexed {
 			p.unindex(old)
 		}
 	} else {
@@ -162,13 +164,14 @@ func (p *pendingList) addRecent() {
 
 // remove deletes count deliveries from a position on.
 func (p *pendingList) remove(position, count int) {
+	if p.isBulk(count) {
+		p.removeRange(position, count)
+		return
+	}
 	indexed := p.indexed()
 	for at := p.byID.Seek(position); at.Position() < position+count; at.Next() {
 		packed := at.Element()
-		if p.consumers.tracer != nil {
-			p.consumers.tracer.Settled(streams.KeyID(packed))
-		}
-		if p.tally(ownerOf(packed), -1); at.Position() < indexed {
+		if p.settle(packed); at.Position() < indexed {
 			p.unindex(unpack(packed))
 		} else {
 			p.recent--
@@ -198,11 +201,31 @@ func (p *pendingList) removeAll(ids ...streams.ID) (removed int) {
 
 func (p *pendingList) admit(d *delivery) {
 	p.consumers.chunks.Alter()
-	p.turns++
-	d.turn = p.turns
+	switch p.turns++; {
+	case d.owner != nobody || d.turn < resting:
+		d.turn = p.turns
+	case d.turn == condemned:
+		p.condemned++
+	}
+	p.note(d)
 	p.tally(d.owner, 1)
 	if p.consumers.tracer != nil {
 		p.consumers.traceDelivery(d)
+	}
+}
+
+// settle accounts for a packed delivery that is leaving the list.
+func (p *pendingList) settle(packed []byte) {
+	if p.consumers.tracer != nil {
+		p.consumers.tracer.Settled(streams.KeyID(packed))
+	}
+	p.uncount(packed)
+}
+
+func (p *pendingList) uncount(packed []byte) {
+	owner := ownerOf(packed)
+	if p.tally(owner, -1); owner == nobody && unpack(packed).turn == condemned {
+		p.condemned--
 	}
 }
 
@@ -269,17 +292,28 @@ func (p *pendingList) ownedBy(co *consumer, first streams.ID) iter.Seq[delivery]
 	}
 }
 
-// longestIdle yields the released deliveries in order of their release, and then the others from the
-// earliest on. The list must be ready to be changed, but must not change meanwhile.
-func (p *pendingList) longestIdle() iter.Seq[delivery] {
+// longestIdle yields the released deliveries that are due, in order of their release, and then those with
+// an owner from the earliest on. The list must be ready to be changed, but must not change meanwhile.
+func (p *pendingList) longestIdle(now int64) iter.Seq[delivery] {
 	return func(yield func(delivery) bool) {
 		p.indexAllBut(0)
 		for at := p.byTime.Seek(0); at.Valid(); at.Next() {
-			if _, packed := p.byID.Search(at.Element()[timeKeySize-streams.KeySize:]); !yield(unpack(packed)) {
+			if d := p.inTimeKey(at.Element()); d.due() > now {
+				at.Move(p.released - 1 - at.Position())
+			} else if !yield(d) {
 				return
 			}
 		}
 	}
+}
+
+func turnInTimeKey(key []byte) uint64 { return binary.BigEndian.Uint64(key[8:]) }
+
+func idInTimeKey(key []byte) streams.ID { return streams.KeyID(key[timeKeySize-streams.KeySize:]) }
+
+func (p *pendingList) inTimeKey(key []byte) delivery {
+	_, packed := p.byID.Search(key[timeKeySize-streams.KeySize:])
+	return unpack(packed)
 }
 
 // take returns the first deliveries of a sequence, up to limit.

@@ -108,7 +108,7 @@ func (m *pendingModel) check(t *testing.T) {
 	slices.SortFunc(want, func(a, b delivery) int {
 		return cmp.Or(cmp.Compare(min(a.owner, 1), min(b.owner, 1)), cmp.Compare(a.time, b.time), cmp.Compare(a.turn, b.turn))
 	})
-	if !slices.Equal(slices.Collect(m.list.longestIdle()), want) {
+	if !slices.Equal(slices.Collect(m.list.longestIdle(0)), want) {
 		t.Fatal("the order by time differs")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/policy"
 	"example.org/broker/streams"
 )
 
@@ -13,8 +14,8 @@ import (
 type reading struct {
 	streams.Request
 	results streams.Results
-	// claimableAt is when an entry may next become idle enough for CLAIM, or 0.
-	claimableAt int64
+	// retryAt is when a reader that blocks must look again, or 0.
+	retryAt int64
 }
 
 // source is one of the streams that it reads.
@@ -23,6 +24,7 @@ type source struct {
 	stream   *streams.Stream
 	group    *group
 	consumer *consumer
+	policy   *policy.Policy
 	after    streams.ID // in the consumer's history; MaxID asks for new entries instead
 }
 
@@ -47,7 +49,7 @@ func xreadgroup(c *keyspace.Call) error {
 		src := &sources[i]
 		var created bool
 		src.consumer, created = src.group.enrol(c, src.key, r.Consumer)
-		seen = seen || created
+		seen = seen || created || reached(src.consumer.showsUpAt(src.policy), c.Now())
 		if src.after == streams.MaxID {
 			r.deliver(c, src)
 		} else {
@@ -56,10 +58,15 @@ func xreadgroup(c *keyspace.Call) error {
 		}
 	}
 	answered := r.results.End()
-	if answered || seen {
-		for _, src := range sources {
-			src.group.see(c, src.consumer)
+	if answered || seen || c.Wrote() {
+		for i := range sources {
+			sources[i].group.see(c, sources[i].consumer)
 		}
+	}
+	for i := range sources {
+		src := &sources[i]
+		src.group.followUp(c, src.key, src.stream, src.policy, perStep)
+		r.retryAt = keyspace.Earlier(r.retryAt, src.consumer.showsUpAt(src.policy))
 	}
 	switch {
 	case answered:
@@ -67,7 +74,7 @@ func xreadgroup(c *keyspace.Call) error {
 		return c.Block(keyspace.Wait{
 			Keys: r.Keys, Timeout: r.Timeout, Kind: keyspace.Stream, OrLoss: true, Line: r.Group,
 			// Each reader that claims has an idle time of its own to wait for, which any change may bring nearer.
-			Everyone: r.Claims, RetryAt: r.claimableAt,
+			Everyone: r.Claims, RetryAt: r.retryAt,
 		})
 	default:
 		c.Reply.NullArray()
@@ -76,7 +83,7 @@ func xreadgroup(c *keyspace.Call) error {
 }
 
 func findSource(c *keyspace.Call, key, groupName, id []byte) (src source, err error) {
-	src.key = key
+	src.key, src.policy = key, c.Policy(key)
 	if src.stream, err = editStream(c, key); err != nil {
 		return src, err
 	}
@@ -96,16 +103,19 @@ func findSource(c *keyspace.Call, key, groupName, id []byte) (src source, err er
 	return src, err
 }
 
-// deliver hands out the entries that CLAIM finds idle, and then those that the group has yet to read.
+// deliver hands out the entries that CLAIM finds idle or a policy has ready, and then those that the group has yet to read.
 func (r *reading) deliver(c *keyspace.Call, src *source) {
 	s, g, w := src.stream, src.group, c.Reply
-	var idle []claimable
-	if r.Claims {
-		idle = r.findIdle(src, c.Now())
+	if reached(g.pending.timesOutAt(src.policy), c.Now()) {
+		g.timeOut(c, src.key, src.policy)
 	}
-	position := s.After(g.progress.Last)
-	fresh := min(s.Len()-position, r.Count-len(idle))
-	if len(idle)+fresh == 0 {
+	var idle []claimable
+	if r.Claims || src.policy.Retries() && g.pending.mayHaveReady(c.Now()) {
+		idle = r.findIdle(c, src)
+		defer g.pending.reconsiderReady()
+	}
+	position, fresh := r.findFresh(c, src)
+	if fresh = min(fresh, r.Count-len(idle)); len(idle)+fresh == 0 {
 		return
 	}
 	c.ChangedQuietly()
@@ -116,10 +126,13 @@ func (r *reading) deliver(c *keyspace.Call, src *source) {
 	w.Array(len(idle) + fresh)
 
 	for _, claimed := range idle {
-		replyClaimed(w, claimed.entry, claimed.idle(c.Now()), claimed.count)
+		r.reply(w, claimed.entry, claimed.idle(c.Now()), claimed.count)
 		claimed.owner, claimed.time = src.consumer.seat, c.Now()
-		claimed.again()
-		g.pending.put(claimed.delivery)
+		if g.redeliver(&claimed.delivery); r.NoAck && !r.Claims {
+			g.pending.removeAll(claimed.id)
+		} else {
+			g.pending.put(claimed.delivery)
+		}
 	}
 
 	// Unless the group was set back, none of these entries can be pending already.
@@ -127,11 +140,7 @@ func (r *reading) deliver(c *keyspace.Call, src *source) {
 	for at := s.Seek(position); fresh > 0; fresh-- {
 		entry := streams.Entry(at.Element())
 		at.Next()
-		if r.Claims {
-			replyClaimed(w, entry, 0, 0)
-		} else {
-			entry.Reply(w)
-		}
+		r.reply(w, entry, 0, 0)
 		d := delivery{id: entry.ID(), owner: src.consumer.seat, time: c.Now(), count: 1}
 		s.Advance(&g.progress, d.id)
 		switch {
@@ -144,8 +153,26 @@ func (r *reading) deliver(c *keyspace.Call, src *source) {
 	}
 }
 
-// replyClaimed writes an entry as CLAIM has it: with its idle time and its earlier deliveries.
-func replyClaimed(w *resp.Writer, entry streams.Entry, idle, deliveries int64) {
+// findFresh returns where the entries begin that the group has yet to read, and how many it may.
+func (r *reading) findFresh(c *keyspace.Call, src *source) (position, count int) {
+	s, g := src.stream, src.group
+	if g.skips == nil {
+		position = s.After(g.progress.Last)
+		return position, s.Len() - position
+	}
+	count, done := g.skip(c, s)
+	if !done {
+		r.retryAt = c.Now()
+	}
+	return s.After(g.progress.Last), count
+}
+
+// reply writes an entry, and for CLAIM its idle time and its earlier deliveries.
+func (r *reading) reply(w *resp.Writer, entry streams.Entry, idle, deliveries int64) {
+	if !r.Claims {
+		entry.Reply(w)
+		return
+	}
 	w.Array(4)
 	entry.ReplyParts(w)
 	w.Int64(idle)
@@ -157,33 +184,60 @@ type claimable struct {
 	entry streams.Entry
 }
 
-// findIdle returns the entries that CLAIM may take now, and notes when to look again. Those that were
-// deleted from the stream stay pending, as in Redis.
-func (r *reading) findIdle(src *source, now int64) (idle []claimable) {
-	// Deliveries to others do not wake a waiter. It looks again when one made now would be idle, though
-	// no more than ten times a second.
+// findIdle returns the pending entries that the reader may take now: with CLAIM those that are idle, and
+// else those that are ready. Without a policy, those that were deleted from the stream stay pending, as in Redis.
+func (r *reading) findIdle(c *keyspace.Call, src *source) (idle []claimable) {
+	// Deliveries to others do not wake a waiter with CLAIM. It looks again when one made now would be idle,
+	// though no more than ten times a second.
 	const leastPause = 100
-	wait := max(r.MinIdle, leastPause)
-	for d := range src.group.pending.longestIdle() {
+	g, now, wait := src.group, c.Now(), max(r.MinIdle, leastPause)
+	var unfit []delivery
+	for d := range g.pending.longestIdle(now) {
+		if !r.Claims && d.owner != nobody {
+			break
+		}
 		if d.idle(now) < r.MinIdle { // unlike XCLAIM, Redis here takes a released entry as idle since 1970
 			wait = r.MinIdle - d.idle(now)
 			break
 		}
-		if entry := src.stream.Find(d.id); entry != nil {
-			if idle = append(idle, claimable{d, entry}); len(idle) == r.Count {
-				break
-			}
+		if entry := src.stream.Find(d.id); entry != nil && !d.spent(src.policy) {
+			idle = append(idle, claimable{d, entry})
+		} else if src.policy.Retries() {
+			unfit = append(unfit, d)
+		}
+		if len(idle) == r.Count || len(unfit) == perStep {
+			break
 		}
 	}
-	if at := now + min(wait, math.MaxInt32); r.claimableAt == 0 || at < r.claimableAt {
-		r.claimableAt = at
+	for _, d := range unfit {
+		g.condemn(c, d) // of an entry that is gone, that leaves nothing
+	}
+	if len(unfit) == perStep {
+		r.retryAt = now
+	} else if r.Claims {
+		r.retryAt = keyspace.Earlier(r.retryAt, now+min(wait, math.MaxInt32))
 	}
 	return idle
 }
 
 // repeat delivers a consumer's own pending entries to it again. Deleted ones come without fields.
 func (r *reading) repeat(c *keyspace.Call, src *source) {
-	history := take(src.group.pending.ownedBy(src.consumer, src.after.Next()), r.Count)
+	g := src.group
+	var history, spent []delivery
+	for d := range g.pending.ownedBy(src.consumer, src.after.Next()) {
+		switch {
+		case !d.spent(src.policy):
+			history = append(history, d)
+		case len(spent) < perStep:
+			spent = append(spent, d)
+		}
+		if len(history) == r.Count {
+			break
+		}
+	}
+	for _, d := range spent {
+		g.condemn(c, d)
+	}
 	r.results.Add(src.key)
 	c.Reply.Array(len(history))
 	for _, d := range history {
@@ -196,8 +250,8 @@ func (r *reading) repeat(c *keyspace.Call, src *source) {
 		}
 		entry.Reply(c.Reply)
 		d.time = c.Now()
-		d.again()
-		src.group.pending.put(d)
+		g.redeliver(&d)
+		g.pending.put(d)
 		c.ChangedQuietly()
 	}
 }

@@ -10,12 +10,14 @@ import (
 // The stored form. Opening it reads the groups and their consumers, but no pending list of any size.
 //
 //	groups:   n, then a child for each group, in order of their names
-//	group:    name, last delivered ID, entries read, pending list, n, then a child for each page
+//	group:    name, last delivered ID, entries read, pending list, n, then a child for each page,
+//	          and unless all of these are 0: redeliveries, dead letters, condemned, has skips, the skips
 //	pending:  byID, byOwner, byTime (chains, see pendingList), recent, turns, released
 //	page:     n, then for each seat: is taken, and if so its consumer
 //	consumer: name, seen time, active time, number of pending entries
 //
-// Each of the three kinds of chunk ends there. A later format can add to one at its end.
+// Each of the three kinds of chunk ends there. A later format can add to one at its end, as format 2
+// has to the group.
 
 // DecodeStream reads a stored stream, with its groups.
 func DecodeStream(d *storage.Decoder) keyspace.Object { return streams.Decode(d, loadGroups) }
@@ -63,6 +65,15 @@ func (g *group) Encode(e *storage.Encoder) {
 	for _, page := range g.consumers.pages {
 		e.Child(page)
 	}
+
+	if g.redeliveries != 0 || g.deadLetters != 0 || p.condemned != 0 || g.skips != nil {
+		e.Int(g.redeliveries)
+		e.Int(g.deadLetters)
+		e.Count(p.condemned)
+		if e.Bool(g.skips != nil); g.skips != nil {
+			g.skips.Encode(e)
+		}
+	}
 }
 
 func loadGroup(parent *storage.Decoder) *group {
@@ -77,6 +88,12 @@ func loadGroup(parent *storage.Decoder) *group {
 	for range d.Count() {
 		g.consumers.loadPage(d)
 	}
+	if d.More() {
+		g.redeliveries, g.deadLetters, g.pending.condemned = d.Int(), d.Int(), d.Count()
+		if hasSkips := d.Bool(); hasSkips {
+			g.skips = new(chain.DecodeSet(d))
+		}
+	}
 	return g
 }
 
@@ -86,6 +103,9 @@ func (g *group) Drop(chunks *storage.Chunks) {
 	g.pending.byID.Drop(chunks)
 	g.pending.byOwner.Drop(chunks)
 	g.pending.byTime.Drop(chunks)
+	if g.skips != nil {
+		g.skips.Drop(chunks)
+	}
 	for _, page := range g.consumers.pages {
 		chunks.Forget(page, 0)
 	}

@@ -24,6 +24,15 @@ var Type = &keyspace.Type{
 		_, cold := memory(object)
 		return cold
 	},
+	AlarmByPolicy: alarm,
+	Ring:          ring,
+	Append: func(c *keyspace.Call, key []byte, fields [][]byte, bounded bool) error {
+		_, err := streams.Append(c, key, fields, bounded)
+		return err
+	},
+	Queueing: keyspace.Queueing{
+		Info: queueInfo, Cancel: streams.Cancel, Redrive: redrive, Admit: streams.Admit, Aside: streams.Aside, Jobs: streams.Jobs,
+	},
 }
 
 // memory is Stream.Memory with the groups. They and their consumers never leave memory, but pending lists
@@ -57,6 +66,9 @@ func copyStream(chunks *storage.Chunks, object keyspace.Object) keyspace.Object 
 
 func (g *group) copy() *group {
 	clone := &group{name: g.name, progress: g.progress, consumers: g.consumers.copy(), pending: g.pending}
+	if clone.redeliveries, clone.deadLetters = g.redeliveries, g.deadLetters; g.skips != nil {
+		clone.skips = new(g.skips.Clone())
+	}
 	p := &clone.pending
 	p.byID, p.byOwner, p.byTime, p.consumers = p.byID.Clone(), p.byOwner.Clone(), p.byTime.Clone(), &clone.consumers
 	return clone

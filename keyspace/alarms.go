@@ -21,6 +21,8 @@ func (db *DB) Schedule(key []byte, entry Entry) { db.schedule(key, entry, 0) }
 func (db *DB) schedule(key []byte, entry Entry, notBefore int64) (at int64) {
 	if alarm := db.keyspace.types[entry.Kind].Alarm; alarm != nil && entry.Object != nil {
 		at = alarm(entry.Object)
+	} else if alarm := db.keyspace.types[entry.Kind].AlarmByPolicy; alarm != nil && entry.Object != nil {
+		at = alarm(db, key, entry.Object)
 	}
 	if at != 0 {
 		db.setAlarm(key, entry.Kind, max(at, notBefore))

@@ -50,6 +50,9 @@ func swapDB(c *Call) error {
 		ofA := a.contents
 		a.replace(b.contents)
 		b.replace(ofA)
+		if r := &c.DB.keyspace.review; r.due() {
+			r.request() // keys that it has yet to see may now be behind it
+		}
 		c.ChangedQuietly()
 	}
 	c.Reply.OK()

@@ -9,8 +9,8 @@ import (
 	"example.org/broker/storage/table"
 )
 
-// policy is which keys may be evicted, and which of them first.
-type policy struct {
+// evictionPolicy is which keys may be evicted, and which of them first.
+type evictionPolicy struct {
 	order    order
 	volatile bool // only those with a deadline
 }
@@ -26,7 +26,7 @@ const (
 	byChance
 )
 
-var policies = map[string]policy{
+var policies = map[string]evictionPolicy{
 	"noeviction":      {order: never},
 	"allkeys-lru":     {order: byUse},
 	"allkeys-lrm":     {order: byChange},

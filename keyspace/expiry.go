@@ -37,6 +37,9 @@ func (db *DB) remove(key []byte, class config.Events, event string) {
 
 // NextExpiry returns the Unix time in milliseconds at which ExpireSome has work, or 0 for never.
 func (ks *Keyspace) NextExpiry() (at int64) {
+	if ks.review.due() {
+		return ks.Now
+	}
 	for i := range ks.dbs {
 		expiry := ks.dbs[i].table.NextDeadline()
 		if expiry != 0 && expiry < math.MaxInt64 {
@@ -51,6 +54,7 @@ func (ks *Keyspace) NextExpiry() (at int64) {
 func (ks *Keyspace) ExpireSome() {
 	const pageCost, effort = 4, 1024 // in deleted keys
 
+	ks.reviewSome()
 	for i := range ks.dbs {
 		db := &ks.dbs[i]
 		for spent := 0; spent < effort && db.Passed(db.table.NextDeadline()); spent += pageCost {

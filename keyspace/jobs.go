@@ -93,7 +93,7 @@ func (c *Call) Admit(key []byte, entry Entry) error {
 
 // CheckLength returns an error if the policy for a key does not let it grow to a length.
 func (c *Call) CheckLength(key []byte, length int) error {
-	if p := c.Policy(key); !p.Admits(length) {
+	if p := c.Policy(key); !p.Admits(length) && c.Leading() {
 		return command.Errorf("FULL the key would exceed its MAX-LEN of %d", p.MaxLen)
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"example.org/broker/internal/config"
-	delivery "example.org/broker/keyspace/policy"
+	"example.org/broker/keyspace/policy"
 	"example.org/broker/storage"
 	"example.org/broker/storage/table"
 )
@@ -37,6 +37,7 @@ type Observer interface {
 type Stats struct {
 	Hits, Misses                     int64
 	Expired, ExpiredSubkeys, Evicted int64
+	Uncaptured                       int64 // notifications that no stream could take
 	PeakMemory                       int64
 	overLimit                        int64 // milliseconds, in the spells that have ended
 }
@@ -59,7 +60,12 @@ type Keyspace struct {
 	accounts
 	pressure
 
-	rules    *delivery.Rules
+	rules     *policy.Rules
+	review    review
+	captured  []capturedEvent
+	capturing Call
+	named     config.Events // all classes if a policy names an event, and else none
+
 	types    [kinds]*Type
 	observer Observer
 	scratch  []byte // for notifications
@@ -69,7 +75,7 @@ type Keyspace struct {
 // New returns an empty keyspace for values of the given types, which is kept in the store.
 func New(store *storage.Store, cfg *config.Config, types []*Type, observer Observer) *Keyspace {
 	ks := &Keyspace{config: cfg, chunks: store.Chunks(), journal: journal{store: store}, observer: observer}
-	ks.rules = delivery.NewRules(ks.chunks)
+	ks.rules = policy.NewRules(ks.chunks)
 	ks.Now = time.Now().UnixMilli()
 	for _, t := range types {
 		ks.types[t.Kind] = t

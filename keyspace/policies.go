@@ -2,7 +2,7 @@ package keyspace
 
 import (
 	cmd "example.org/broker/internal/command"
-	delivery "example.org/broker/keyspace/policy"
+	"example.org/broker/keyspace/policy"
 	"example.org/broker/storage"
 )
 
@@ -31,16 +31,42 @@ var PolicyCommands = Family{Group: "policy", Commands: []Command{
 
 // Policy returns what applies to a key or a channel. It is never nil, and must not be changed. Policies
 // are stored data, so a command's replay finds the same one.
-func (c *Call) Policy(name []byte) *delivery.Policy { return c.DB.Policy(name) }
+func (c *Call) Policy(name []byte) *policy.Policy { return c.DB.Policy(name) }
 
 // Policy is Call.Policy. It is the same in every database.
-func (db *DB) Policy(name []byte) *delivery.Policy { return db.keyspace.rules.For(name) }
+func (db *DB) Policy(name []byte) *policy.Policy { return db.keyspace.rules.For(name) }
 
 // Policies returns all policies, for reading.
-func (ks *Keyspace) Policies() *delivery.Rules { return ks.rules }
+func (ks *Keyspace) Policies() *policy.Rules { return ks.rules }
 
 // DecodePolicies replaces all policies with what their Encode wrote.
-func (ks *Keyspace) DecodePolicies(d *storage.Decoder) { ks.rules = delivery.DecodeRules(d) }
+func (ks *Keyspace) DecodePolicies(d *storage.Decoder) {
+	had := ks.rules.Len()
+	if ks.rules = policy.DecodeRules(d); had+ks.rules.Len() > 0 {
+		ks.policiesChanged()
+	}
+}
+
+func (ks *Keyspace) policiesChanged() {
+	if ks.named = 0; ks.rules.NamesEvents() {
+		ks.named = ^ks.named
+	}
+	ks.review.request()
+}
+
+// OwnPolicy is what a key gets from the pattern that spells out its name, and from no other.
+func (db *DB) OwnPolicy(key []byte) *policy.Policy { return db.keyspace.rules.Exactly(key) }
+
+// Leading reports whether the command is this server's own decision, and not one that it repeats from its
+// journal or from another server.
+func (c *Call) Leading() bool { return !c.Replaying() && !c.DB.Paused() }
+
+// RecordSoFar puts the command into the journal, if it has changed anything, ahead of records of what follows from it.
+func (c *Call) RecordSoFar() {
+	if c.changed && !c.recorded {
+		c.Record(c.Args...)
+	}
+}
 
 func setPolicy(c *Call) error {
 	pattern := string(c.Args[2])
@@ -56,7 +82,7 @@ func setPolicy(c *Call) error {
 
 func deletePolicy(c *Call) (err error) {
 	pattern := string(c.Args[2])
-	var left delivery.Options
+	var left policy.Options
 	if names := c.Args[3:]; len(names) > 0 {
 		if left, err = c.DB.keyspace.rules.Get(pattern).Without(names); err != nil {
 			return err
@@ -69,7 +95,7 @@ func deletePolicy(c *Call) (err error) {
 	return err
 }
 
-func putPolicy(c *Call, pattern string, options delivery.Options) (changed bool, err error) {
+func putPolicy(c *Call, pattern string, options policy.Options) (changed bool, err error) {
 	ks := c.DB.keyspace
 	if ks.rules.Get(pattern) == options {
 		return false, nil
@@ -77,6 +103,7 @@ func putPolicy(c *Call, pattern string, options delivery.Options) (changed bool,
 	if err := ks.rules.Put(pattern, options); err != nil {
 		return false, err
 	}
+	ks.policiesChanged()
 	c.ChangedQuietly()
 	return true, nil
 }

@@ -67,18 +67,18 @@ func (db *DB) notifySubkeys(key []byte, event string, names [][]byte) {
 
 	events := db.keyspace.config.Events
 	if events&config.EventSubkeysByKey != 0 {
-		db.publish("__subkeyspace@", key, fmt.Appendf(nil, "%s|%s", event, list))
+		db.publish(key, "__subkeyspace@", key, fmt.Appendf(nil, "%s|%s", event, list))
 	}
 	if events&config.EventSubkeysByName != 0 {
-		db.publish("__subkeyevent@", []byte(event), fmt.Appendf(nil, "%d:%s|%s", len(key), key, list))
+		db.publish(key, "__subkeyevent@", []byte(event), fmt.Appendf(nil, "%d:%s|%s", len(key), key, list))
 	}
 	// A line feed in the key would make the channel's name ambiguous.
 	if events&config.EventSubkeysByItem != 0 && bytes.IndexByte(key, '\n') < 0 {
 		for _, name := range names {
-			db.publish("__subkeyspaceitem@", fmt.Appendf(nil, "%s\n%s", key, name), []byte(event))
+			db.publish(key, "__subkeyspaceitem@", fmt.Appendf(nil, "%s\n%s", key, name), []byte(event))
 		}
 	}
 	if events&config.EventSubkeysByKeyAndName != 0 {
-		db.publish("__subkeyspaceevent@", fmt.Appendf(nil, "%s|%s", event, key), list)
+		db.publish(key, "__subkeyspaceevent@", fmt.Appendf(nil, "%s|%s", event, key), list)
 	}
 }

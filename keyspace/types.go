@@ -49,6 +49,10 @@ type Type struct {
 	// to do a bounded amount of it and to record its outcome. It may find that there is none. See DB.Schedule.
 	Alarm func(Object) int64
 	Ring  func(c *Call, key []byte)
+	// AlarmByPolicy replaces Alarm where the time depends on the key's policy. It is asked again when policies change.
+	AlarmByPolicy func(db *DB, key []byte, o Object) int64
+	// Append adds an entry to the stream at a key, for CAPTURE, and records that. Unless bounded, it ignores MAX-LEN.
+	Append func(c *Call, key []byte, fields [][]byte, bounded bool) error
 
 	Queueing
 }

@@ -26,7 +26,7 @@ const (
 
 // usage is what decides how the running command stamps its keys.
 type usage struct {
-	policy  policy
+	policy  evictionPolicy
 	noTouch bool
 	// countedKey is the last key whose use it counted. Looking a key up and then putting it is one use.
 	countedKey []byte

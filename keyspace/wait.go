@@ -182,14 +182,17 @@ func (ks *Keyspace) WaitedKeys() (all, orLoss int) {
 	return all, orLoss
 }
 
-// ServeWaiters retries the clients whose keys changed, and those that they wake in turn.
+// ServeWaiters retries the clients whose keys changed, and those that they wake in turn. It also appends
+// the notifications that were captured, and so must come between any change and its commit.
 func (ks *Keyspace) ServeWaiters() {
+	ks.appendCaptured()
 	for i := 0; i < len(ks.ready); i++ {
 		waited := ks.ready[i]
 		waited.ready, ks.ready[i] = false, nil
 		for _, l := range slices.Clone(waited.lines) {
 			l.serve()
 		}
+		ks.appendCaptured()
 	}
 	ks.ready = ks.ready[:0]
 }

@@ -77,11 +77,17 @@ var Commands = cmd.Family[*Call]{Group: "pubsub", Commands: []cmd.Def[*Call]{
 }}
 
 func publish(c *Call) error {
+	if err := c.Hub.Keep(c.Args[1], c.Args[2]); err != nil {
+		return err
+	}
 	c.Reply.Int(c.Hub.Publish(c.Args[1], c.Args[2]))
 	return nil
 }
 
 func publishToShard(c *Call) error {
+	if err := c.Hub.Keep(c.Args[1], c.Args[2]); err != nil {
+		return err
+	}
 	name := c.Args[1]
 	c.Reply.Int(c.Hub.deliver(c.Hub.topics[shardChannel][string(name)], shardChannel, name, c.Args[2]))
 	return nil

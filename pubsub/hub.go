@@ -1,5 +1,5 @@
-// Package pubsub has channels, patterns and shard channels. Messages are not stored: they go to those
-// who are subscribed when they are published.
+// Package pubsub has channels, patterns and shard channels. Messages go to those who are subscribed
+// when they are published. Storing them is up to Hub.Keep.
 package pubsub
 
 import (
@@ -12,6 +12,9 @@ import (
 
 // Hub knows every subscription. Only the goroutine that executes commands may use it.
 type Hub struct {
+	// Keep is given each message of a client ahead of its subscribers, and may refuse it.
+	Keep func(channel, payload []byte) error
+
 	topics   [kinds]map[string]*topic
 	patterns glob.Index[*topic]
 	matches  []*topic

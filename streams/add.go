@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"example.org/broker/internal/command"
-	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/policy"
 )
 
 // addition is the arguments of XADD.
@@ -33,7 +33,7 @@ func xadd(c *keyspace.Call) error {
 		return err
 	}
 	key := c.Args[1]
-	s, err := keyspace.Edit[*Stream](c, key)
+	s, err := Edit(c, key)
 	if err != nil {
 		return err
 	}
@@ -56,12 +56,25 @@ func xadd(c *keyspace.Call) error {
 		last = s.last
 	}
 	id, err := a.id.after(last, c.Now())
+	if p := c.Policy(key); p.MaxLen != 0 && err == nil {
+		err = a.fit(c, p, s)
+	}
 	if err != nil {
 		return err
 	}
 	a.apply(c, key, s, id)
 	id.Reply(c.Reply)
 	return nil
+}
+
+// fit refuses an add that would leave the stream beyond MAX-LEN. One that trims it to within the limit
+// by itself may go ahead, and then trims exactly.
+func (a *addition) fit(c *keyspace.Call, p *policy.Policy, s *Stream) error {
+	err := c.CheckLength(c.Args[1], s.held()+1)
+	if t := &a.trim; err != nil && t.byLength && t.policy != Acked && t.maxLen <= p.MaxLen-int64(s.Delayed()) {
+		t.approximate, t.limit, err = false, 0, nil
+	}
+	return err
 }
 
 // apply adds the entry to s, which may be nil. A new stream and trimming depend on the settings; then
@@ -77,12 +90,11 @@ func (a *addition) apply(c *keyspace.Call, key []byte, s *Stream, id ID) {
 			c.Record(plain...)
 		}
 	}
-	s.add(id, a.fields, c.Config())
-	c.Changed(key, config.EventStream, "xadd")
+	s.addAt(c, key, id, a.fields)
 	if a.producer != nil {
 		s.remember(receipt{a.producer, a.iid, id}, c.Now())
 		if stepwise {
-			c.Record([]byte("XIDMPRECORD"), key, a.producer, a.iid, id.text())
+			c.Record([]byte("XIDMPRECORD"), key, a.producer, a.iid, id.Text())
 		}
 	}
 	if a.trim.wanted() {

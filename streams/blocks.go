@@ -70,7 +70,7 @@ func (bs *blocks) through(id ID) int {
 }
 
 // holding returns the number of the block that an ID falls into, or len.
-func (bs *blocks) holding(id ID) int { return bs.through(id.prev()) }
+func (bs *blocks) holding(id ID) int { return bs.through(id.Prev()) }
 
 // roundDown returns the greatest end of a block that is not after id, or 0-0.
 func (bs *blocks) roundDown(id ID) ID { return bs.end(bs.through(id) - 1) }

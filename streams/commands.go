@@ -26,6 +26,11 @@ var Commands = keyspace.Family{Group: "stream", Category: "stream", Commands: []
 		Arity: -5, Flags: cmd.Write | cmd.DenyOOM | cmd.Fast, Keys: cmd.Key(updates), Run: xadd,
 	},
 	{
+		Name: "xdelay", Syntax: "key <DELAY ms | AT unix-time-milliseconds> field value [field value ...]",
+		Summary: "Appends an entry when it is due, and returns an ID for QCANCEL.",
+		Arity:   -6, Flags: cmd.Write | cmd.DenyOOM | cmd.Fast, Keys: cmd.Key(updates), Run: xdelay,
+	},
+	{
 		Name: "xlen", Syntax: "key", Summary: "Counts the entries.",
 		Arity: 2, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(cmd.RO), Run: xlen,
 	},

@@ -13,6 +13,9 @@ func (s *Stream) Copy() *Stream {
 	if w := s.idempotence.window; w != nil {
 		clone.idempotence.window = &window{byName: w.byName.Clone(), byProducer: w.byProducer.Clone(), byAge: w.byAge.Clone()}
 	}
+	if x := s.extras; x != nil {
+		clone.extras = &extras{delayed: x.delayed.Clone(), deadLetters: x.deadLetters}
+	}
 	return &clone
 }
 
@@ -35,6 +38,10 @@ func (s *Stream) Memory() (resident, cold int) {
 		count(&w.byName.Chain)
 		count(&w.byProducer.Chain)
 		count(&w.byAge.Chain)
+	}
+	if s.extras != nil {
+		all, onDisk := s.extras.delayed.Memory()
+		resident, cold = resident+all-onDisk, cold+onDisk
 	}
 	return resident, cold
 }

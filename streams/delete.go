@@ -93,7 +93,7 @@ func (d Deletion) Run(c *keyspace.Call, s *Stream, each func(ID) int) error {
 }
 
 func xdel(c *keyspace.Call) error {
-	s, err := keyspace.Edit[*Stream](c, c.Args[1])
+	s, err := Edit(c, c.Args[1])
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func xdel(c *keyspace.Call) error {
 }
 
 func xdelex(c *keyspace.Call) error {
-	s, err := keyspace.Edit[*Stream](c, c.Args[1])
+	s, err := Edit(c, c.Args[1])
 	if err != nil {
 		return err
 	}
@@ -152,6 +152,9 @@ func (s *Stream) delete(id ID) bool {
 	s.remove(position, 1)
 	if s.maxDeleted.Less(id) {
 		s.maxDeleted = id
+	}
+	if s.Groups != nil {
+		s.Groups.Deleted(id)
 	}
 
 	b := s.blocks.holding(id)

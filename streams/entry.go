@@ -14,11 +14,27 @@ import (
 type Entry []byte
 
 func appendEntry(dst []byte, id ID, fields [][]byte) Entry {
-	dst = binary.AppendUvarint(id.AppendKey(dst), uint64(len(fields)))
+	return appendFields(id.AppendKey(dst), fields)
+}
+
+// appendFields appends what follows an entry's ID.
+func appendFields(dst []byte, fields [][]byte) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(fields)))
 	for _, word := range fields {
 		dst = appendString(dst, word)
 	}
 	return dst
+}
+
+// cutFields appends the words of what appendFields wrote.
+func cutFields(fields [][]byte, packed []byte) [][]byte {
+	_, size := binary.Uvarint(packed)
+	var word []byte
+	for rest := packed[size:]; len(rest) > 0; {
+		word, rest = cutString(rest)
+		fields = append(fields, word)
+	}
+	return fields
 }
 
 // ID returns the entry's ID.

@@ -1,9 +1,6 @@
 package streams
 
-import (
-	"encoding/binary"
-	"iter"
-)
+import "iter"
 
 // Summary is what a stream remembers of the entries that it ever had.
 type Summary struct {
@@ -72,12 +69,4 @@ func (w *window) iids(start, end int) iter.Seq2[[]byte, ID] {
 }
 
 // AppendFields appends the entry's field names and values, in turns.
-func (e Entry) AppendFields(fields [][]byte) [][]byte {
-	_, size := binary.Uvarint(e[KeySize:])
-	var word []byte
-	for rest := e[KeySize+size:]; len(rest) > 0; {
-		word, rest = cutString(rest)
-		fields = append(fields, word)
-	}
-	return fields
-}
+func (e Entry) AppendFields(fields [][]byte) [][]byte { return cutFields(fields, e[KeySize:]) }

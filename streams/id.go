@@ -38,8 +38,8 @@ func (id ID) Next() ID {
 	return ID{id.Ms, id.Seq + 1}
 }
 
-// prev returns the ID that precedes, or 0-0 if there is none.
-func (id ID) prev() ID {
+// Prev returns the ID that precedes, or 0-0 if there is none.
+func (id ID) Prev() ID {
 	switch {
 	case id.Seq > 0:
 		return ID{id.Ms, id.Seq - 1}
@@ -114,7 +114,7 @@ func ParseInterval(start, end []byte) (first, last ID, err error) {
 	if err == nil && last.IsZero() {
 		err = command.Error("ERR invalid end ID for the interval")
 	}
-	return first, last.prev(), err
+	return first, last.Prev(), err
 }
 
 func cutExclusion(arg []byte) (rest []byte, excluded bool) { return bytes.CutPrefix(arg, []byte("(")) }

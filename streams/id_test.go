@@ -27,7 +27,7 @@ func FuzzIDText(f *testing.F) {
 func TestEightDigitsInEveryLane(t *testing.T) {
 	for n := range uint64(10_000) {
 		id := ID{n*10_000 + 9999 - n, 0}
-		if got, want := string(id.text()), fmt.Sprint(id.Ms, "-0"); got != want {
+		if got, want := string(id.Text()), fmt.Sprint(id.Ms, "-0"); got != want {
 			t.Fatalf("%s is written as %s", want, got)
 		}
 	}

@@ -50,8 +50,8 @@ func eightDigits(n uint64) uint64 {
 	return tens | (twos-tens*10)<<8
 }
 
-// text returns the ID as "ms-seq".
-func (id ID) text() []byte {
+// Text returns the ID as "ms-seq".
+func (id ID) Text() []byte {
 	text, _ := new(idText).format(id)
 	return text
 }

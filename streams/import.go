@@ -35,7 +35,7 @@ func (b *Builder) Add(id ID, fields [][]byte) error {
 		return errors.New("a stream's entries are out of order")
 	}
 	if !s.blocks.open.last.Less(id) { // after XSETID, an entry may follow deleted ones with greater IDs
-		s.blocks.rewind(id.prev())
+		s.blocks.rewind(id.Prev())
 	}
 	b.openBlock()
 	s.add(id, fields, &unbounded)

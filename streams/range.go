@@ -57,7 +57,7 @@ func (step direction) readRange(c *keyspace.Call) error {
 	case limit <= 0:
 		c.Reply.NullArray()
 	default:
-		from, to := s.After(first.prev()), s.After(last)
+		from, to := s.After(first.Prev()), s.After(last)
 		count := min(max(to-from, 0), int(limit))
 		if step == backward {
 			from = to - 1

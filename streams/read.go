@@ -165,7 +165,7 @@ func xread(c *keyspace.Call) error {
 	}
 	for i, arg := range r.IDs {
 		if string(arg) == "$" { // when the command runs again, it must mean the same
-			r.IDs[i] = after[i].text()
+			r.IDs[i] = after[i].Text()
 		}
 	}
 	return c.Block(keyspace.Wait{Keys: r.Keys, Timeout: r.Timeout, Kind: keyspace.Stream, Everyone: true})

@@ -30,6 +30,10 @@ func xsetid(c *keyspace.Call) error {
 	}
 	s.last = h.last
 	s.blocks.rewind(h.last)
+	if s.extras != nil {
+		s.extras.searched = nil
+		Expect(c, c.Args[1], s.dueAlarm())
+	}
 	if h.added >= 0 {
 		s.added = h.added
 	}
@@ -63,7 +67,7 @@ func parseHistory(args [][]byte) (h history, err error) {
 
 // editExisting returns the stream at the command's key, which must exist.
 func editExisting(c *keyspace.Call) (*Stream, error) {
-	s, err := keyspace.Edit[*Stream](c, c.Args[1])
+	s, err := Edit(c, c.Args[1])
 	if s == nil && err == nil {
 		err = command.ErrNoSuchKey
 	}

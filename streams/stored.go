@@ -3,6 +3,7 @@ package streams
 import (
 	"example.org/broker/storage"
 	"example.org/broker/storage/chain"
+	"example.org/broker/storage/schedule"
 )
 
 // The stored form. A stream lies inside its key's page, so all that can grow is a child or a chain.
@@ -14,6 +15,8 @@ import (
 //	           2  the closed blocks (a chain of block)
 //	           4  child: window
 //	           8  child: groups (see package consumergroups)
+//	          16  the delayed entries (a schedule)
+//	          32  nothing: the stream has been a dead-letter key
 //	ID:      milliseconds, sequence number
 //	window:  three sets of receipts: by name, by producer, by age (see window)
 //
@@ -23,6 +26,8 @@ const (
 	hasClosedBlocks
 	hasWindow
 	hasGroups
+	hasDelayed
+	hasDeadLetters
 
 	knownParts = 1<<iota - 1
 )
@@ -30,7 +35,9 @@ const (
 // Encode implements keyspace.Object.
 func (s *Stream) Encode(e *storage.Encoder) {
 	var parts uint64
-	for bit, present := range [...]bool{s.blocks.len() > 0, s.blocks.closed != nil, s.idempotence.window != nil, s.Groups != nil} {
+	for bit, present := range [...]bool{
+		s.blocks.len() > 0, s.blocks.closed != nil, s.idempotence.window != nil, s.Groups != nil, s.Delayed() > 0, s.HoldsDeadLetters(),
+	} {
 		if present {
 			parts |= 1 << bit
 		}
@@ -57,6 +64,9 @@ func (s *Stream) Encode(e *storage.Encoder) {
 	}
 	if parts&hasGroups != 0 {
 		e.Child(s.Groups)
+	}
+	if parts&hasDelayed != 0 {
+		s.extras.delayed.Encode(e)
 	}
 }
 
@@ -87,6 +97,12 @@ func Decode(d *storage.Decoder, loadGroups func(*storage.Decoder) Groups) *Strea
 	if parts&hasGroups != 0 {
 		s.Groups = loadGroups(d)
 	}
+	if parts&hasDelayed != 0 {
+		s.extended().delayed = schedule.Decode(d)
+	}
+	if parts&hasDeadLetters != 0 {
+		s.extended().deadLetters = true
+	}
 	return s
 }
 
@@ -97,6 +113,9 @@ func (s *Stream) Drop(chunks *storage.Chunks) {
 		s.blocks.closed.Drop(chunks)
 	}
 	s.idempotence.clear(chunks)
+	if s.extras != nil {
+		s.extras.delayed.Drop(chunks)
+	}
 	if s.Groups != nil {
 		chunks.Discard(s.Groups)
 	}

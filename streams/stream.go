@@ -26,7 +26,8 @@ type Stream struct {
 	added      int64 // entries ever
 
 	idempotence idempotence
-	tracer      Tracer // only during a command
+	extras      *extras // nil for most
+	tracer      Tracer  // only during a command
 }
 
 // Groups is what a stream needs from its consumer groups.
@@ -37,6 +38,11 @@ type Groups interface {
 	Pending(ID) bool
 	// Forget takes an interval of IDs off every pending list, and reports whether any was on one.
 	Forget(first, last ID) bool
+	// Spare returns how far retention may trim a stream that begins at first, up to wanted, and whether
+	// that is short of it only so as to bound the work. It takes what is not acknowledged only if told to.
+	Spare(first, wanted ID, unacked bool) (through ID, sliced bool)
+	// Deleted says that an entry was deleted by its ID.
+	Deleted(ID)
 
 	storage.Node
 	storage.Droppable

@@ -38,7 +38,7 @@ func xtrim(c *keyspace.Call) error {
 	if err := t.check(); err != nil {
 		return err
 	}
-	s, err := keyspace.Edit[*Stream](c, c.Args[1])
+	s, err := Edit(c, c.Args[1])
 	switch {
 	case err != nil:
 		return err
@@ -129,7 +129,7 @@ func (t *trim) apply(c *keyspace.Call, key []byte, s *Stream) int {
 		c.Changed(key, config.EventStream, "xtrim")
 	}
 	if removed > 0 || forgot || s.blocks.len() < blocksBefore {
-		strategy, threshold := "MINID", through.Next().text()
+		strategy, threshold := "MINID", through.Next().Text()
 		if through == MaxID {
 			strategy, threshold = "MAXLEN", []byte("0")
 		}
@@ -152,7 +152,7 @@ func (t *trim) reach(s *Stream) ID {
 	if t.satisfied(s, s.first) && t.policy != DelRef {
 		return ID{}
 	}
-	through := t.minID.prev()
+	through := t.minID.Prev()
 	if t.byLength {
 		excess := max(int64(s.Len())-t.maxLen, 0)
 		if t.limit > 0 && excess > t.limit {
@@ -182,9 +182,9 @@ func (s *Stream) justBefore(position int64) ID {
 	case int64(s.Len()):
 		return MaxID
 	case 0:
-		return s.first.prev()
+		return s.first.Prev()
 	}
-	return s.at(int(position)).ID().prev()
+	return s.at(int(position)).ID().Prev()
 }
 
 // removeAcked removes the entries that every group is done with, and returns the last ID that it

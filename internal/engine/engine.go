@@ -5,12 +5,14 @@ package engine
 import (
 	"slices"
 
+	"example.org/broker/consumergroups"
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/scripting"
 	"example.org/broker/keyspace"
 	"example.org/broker/queue"
 	"example.org/broker/storage"
+	"example.org/broker/streams"
 )
 
 // Engine is an open data directory with its keys. One goroutine at a time may use it.
@@ -30,7 +32,7 @@ func Open(options storage.Options, cfg *config.Config, observer keyspace.Observe
 		return nil, err
 	}
 	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), Libraries: scripting.NewLibraries(store.Chunks()), config: cfg}
-	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records)...)
+	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records, streams.Records, consumergroups.Records)...)
 	if err := store.Recover(state{e}); err != nil {
 		_ = store.Close() // it only repeats the error
 		return nil, err

@@ -35,17 +35,6 @@ func Match[P, T string | []byte](pattern P, text T) bool {
 	return p == len(pattern)
 }
 
-// Prefix returns the part of the pattern before its first special byte. Every match begins with it.
-func Prefix(pattern string) string {
-	for i := range len(pattern) {
-		switch pattern[i] {
-		case '*', '?', '[', '\\':
-			return pattern[:i]
-		}
-	}
-	return pattern
-}
-
 // matchByte matches c against the token at p, and returns where the next token begins.
 func matchByte[P string | []byte](pattern P, p int, c byte) (next int, ok bool) {
 	switch {

@@ -33,8 +33,5 @@ func TestMatch(t *testing.T) {
 		if got := Match(test.pattern, test.text); got != test.want {
 			t.Errorf("Match(%.20q, %.20q) = %v", test.pattern, test.text, got)
 		}
-		if test.want && !strings.HasPrefix(test.text, Prefix(test.pattern)) {
-			t.Errorf("%q matches %q, but lacks its prefix %q", test.text, test.pattern, Prefix(test.pattern))
-		}
 	}
 }

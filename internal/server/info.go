@@ -141,6 +141,7 @@ func (s *Server) infoStats(r *report) {
 	r.addFraction("instantaneous_output_kbps", s.stats.outputRate.perSecond/1024)
 	r.add("rejected_connections", s.stats.rejectedConnections)
 	r.add("expired_subkeys", s.Keyspace.Stats.ExpiredSubkeys)
+	r.add("uncaptured_notifications", s.Keyspace.Stats.Uncaptured)
 	r.add("expired_keys", s.Keyspace.Stats.Expired)
 	r.add("evicted_clients", s.stats.evictedClients)
 	r.add("keyspace_hits", s.Keyspace.Stats.Hits)

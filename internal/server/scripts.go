@@ -42,6 +42,9 @@ func (s *Server) flagsFor(cmd *entry, args [][]byte) command.Flags {
 	if cmd.Flags.Has(command.Scripted) {
 		return s.scripts.FlagsFor(cmd.Name, cmd.Flags, args)
 	}
+	if s.isCaptured(cmd, args) {
+		return cmd.Flags | capturedFlags
+	}
 	return cmd.Flags
 }
 
@@ -128,18 +131,18 @@ func (c *client) admit(run *scripting.Run, cmd *entry, words [][]byte) error {
 		}
 		return err
 	}
-	switch {
-	case !cmd.Flags.Has(command.Write | command.Pausable):
+	switch flags := s.flagsFor(cmd, words); {
+	case !flags.Has(command.Write | command.Pausable):
 		return nil
 	case run.ReadOnly:
 		return errScriptIsReadOnly
-	case !cmd.Flags.Has(command.Write):
+	case !flags.Has(command.Write):
 		return nil
 	case s.readOnly:
 		return errReadOnly
 	case run.Written > run.MemoryLimit: // the batch stays in memory until the script ends
 		return errScriptWroteEnough
-	case run.Written == 0 && !run.AllowOOM && cmd.Flags.Has(command.DenyOOM) && s.config.MaxMemory != 0 && s.scripts.outOfMemory:
+	case run.Written == 0 && !run.AllowOOM && flags.Has(command.DenyOOM) && s.config.MaxMemory != 0 && s.scripts.outOfMemory:
 		return errOutOfMemory // once it has written, a script may finish
 	}
 	for _, word := range words {

@@ -104,6 +104,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 		held: clientList{bit: inHeld}, fanout: clientList{bit: inFanout}, postponed: clientList{bit: inPostponed},
 		awaitingSync: clientList{bit: inAwaitingSync}, spikes: map[string]spikes{},
 	}
+	s.hub.Keep = s.capture
 	s.applyLogLevel()
 	s.started = time.Now()
 	s.resetStats()

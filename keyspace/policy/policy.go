@@ -34,6 +34,11 @@ func (p *Policy) Delay(deliveries int64) int64 {
 	return p.Backoff << doublings
 }
 
+// Retries reports whether any option says what becomes of a failed delivery.
+func (p *Policy) Retries() bool {
+	return p.AckWait|p.Backoff|p.MaxDeliveries != 0 || p.DeadLetter != ""
+}
+
 // Exhausted reports whether a job that has failed its nth delivery is a dead letter.
 func (p *Policy) Exhausted(deliveries int64) bool {
 	return p.MaxDeliveries != 0 && deliveries >= p.MaxDeliveries

@@ -25,7 +25,7 @@ type Rules struct {
 	chunks    *storage.Chunks
 	byPattern map[string]*rule
 	index     glob.Index[*rule]
-	capturing int // how many rules capture
+	captures  captures
 
 	none    blend // of no rule, and so the root of all blends
 	blends  int
@@ -57,14 +57,11 @@ type blend struct {
 
 // NewRules returns no rules.
 func NewRules(chunks *storage.Chunks) *Rules {
-	return &Rules{chunks: chunks, byPattern: map[string]*rule{}}
+	return &Rules{chunks: chunks, byPattern: map[string]*rule{}, captures: captures{tally{}, tally{}}}
 }
 
 // Len is the number of patterns.
 func (rs *Rules) Len() int { return len(rs.byPattern) }
-
-// Capturing reports whether any channel may be captured.
-func (rs *Rules) Capturing() bool { return rs.capturing > 0 }
 
 // For returns the policy of a key or a channel, which is never nil.
 func (rs *Rules) For(name []byte) *Policy {
@@ -167,18 +164,14 @@ func (rs *Rules) add(r *rule) {
 	r.literals, r.stars, r.singles = glob.Shape(r.pattern)
 	rs.byPattern[r.pattern] = r
 	rs.index.Add(r.pattern, r)
-	if r.values.Capture != "" {
-		rs.capturing++
-	}
+	rs.captures.count(r, +1)
 }
 
 func (rs *Rules) remove(r *rule) {
 	rs.chunks.Forget(r, len(r.pattern))
 	delete(rs.byPattern, r.pattern)
 	rs.index.Remove(r.pattern)
-	if r.values.Capture != "" {
-		rs.capturing--
-	}
+	rs.captures.count(r, -1)
 }
 
 // Encode writes the rules' part of the root of a checkpoint:

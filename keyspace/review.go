@@ -1,0 +1,41 @@
+package keyspace
+
+// review is a walk over all keys, in slices, that sets their alarms by the present policies. It is not
+// stored: loading policies starts one, and so does changing them, live or in a replay.
+type review struct {
+	// laps is how many walks are left. A change during one adds another, and does not start it again, or
+	// a run of changes would keep it from ever getting to the last keys.
+	laps   int
+	db     int
+	cursor uint64
+}
+
+func (r *review) request() {
+	if r.db == 0 && r.cursor == 0 {
+		r.laps = 1
+	} else {
+		r.laps = 2
+	}
+}
+
+func (r *review) due() bool { return r.laps > 0 }
+
+func (ks *Keyspace) reviewSome() {
+	const keysAtOnce = 512
+	r := &ks.review
+	for seen := 0; r.due() && seen < keysAtOnce; {
+		db := &ks.dbs[r.db]
+		r.cursor = db.table.Scan(r.cursor, keysAtOnce, func(key []byte, entry Entry) {
+			if seen++; ks.types[entry.Kind].AlarmByPolicy != nil {
+				db.Schedule(key, entry)
+				db.Wake(key)
+			}
+		})
+		if r.cursor != 0 {
+			return
+		}
+		if r.db = (r.db + 1) % len(ks.dbs); r.db == 0 {
+			r.laps--
+		}
+	}
+}
