@@ -10,16 +10,39 @@ import (
 	"example.org/broker/streams"
 )
 
-// redrive implements keyspace.Queueing. It records its outcome, letter by letter.
+// One QREDRIVE ends early once it has sent back so many bytes, or passed over so many letters of others.
+const (
+	redriveBytes = 4 << 20
+	redriveLooks = 4096
+)
+
+// redrive implements keyspace.Queueing. The letters in the dead-letter key go first, and then those that
+// never got there. It records its outcome, letter by letter.
 func redrive(c *keyspace.Call, key []byte, limit int) (sent int, err error) {
-	const looksPerTry = 4096 // at the letters of others
-	if _, err = streams.Edit(c, key); err != nil {
+	s, err := streams.Edit(c, key)
+	if err != nil {
 		return 0, err
 	}
+	sent, err = redriveLetters(c, key, limit)
+	if err == nil && c.Policy(key).Retries() {
+		for _, g := range groupsOf(s).all() {
+			for ; g.pending.condemned > 0 && sent < limit; sent++ {
+				groupsOf(s).willChange(g)
+				g.revive(c, key, g.pending.firstCondemned().id)
+			}
+		}
+	}
+	if sent > 0 {
+		err = nil // the next call meets it
+	}
+	return sent, err
+}
+
+func redriveLetters(c *keyspace.Call, key []byte, limit int) (sent int, err error) {
 	deadKey := c.Policy(key).DeadLetterKey(key)
-	dead, err := streams.Edit(c, deadKey)
+	dead, _ := streams.Edit(c, deadKey) // one of another type has none of the letters
 	if dead == nil {
-		return 0, err
+		return 0, nil
 	}
 	// The default key is the stream's alone, and stays so if both are renamed.
 	shared := !bytes.Equal(deadKey, policy.DefaultDeadLetterKey(key))
@@ -27,33 +50,27 @@ func redrive(c *keyspace.Call, key []byte, limit int) (sent int, err error) {
 	searched := dead.Searched(key)
 	defer func() { dead.SetSearched(key, searched) }()
 	var fields [][]byte
-	for at, looks := dead.Seek(dead.After(searched)), 0; at.Valid() && sent < limit; {
+	for at, looks, size := dead.Seek(dead.After(searched)), 0, 0; at.Valid() && sent < limit && size < redriveBytes; {
 		entry := streams.Entry(at.Element())
 		fields = entry.AppendFields(fields[:0])
 		letter, ok := streams.ParseLetter(fields)
-		if !ok || shared && !bytes.Equal(letter.Origin, key) {
-			searched = entry.ID()
+		switch {
+		case ok && (!shared || bytes.Equal(letter.Origin, key)):
+			if err := sendBack(c, key, &letter); err != nil {
+				return sent, err
+			}
+			dead.Withdraw(c, deadKey, entry.ID())
+			at, sent, size = dead.Seek(at.Position()), sent+1, size+len(entry)
+		case looks < redriveLooks || sent == 0 && !c.CanBlock:
+			looks, searched = looks+1, entry.ID()
 			at.Next()
-			if looks++; looks < looksPerTry || sent == 0 && !c.CanBlock {
-				continue
-			}
-			if sent > 0 {
-				break
-			}
-			// 0 would say that there are none, so the search goes on after others have had their turn.
+		case sent > 0:
+			return sent, nil
+		default: // 0 would say that there are none, so the search goes on after others have had their turn
 			return 0, c.Block(keyspace.Wait{Keys: [][]byte{key}, Kind: keyspace.Stream, OrLoss: true, Everyone: true, RetryAt: c.Now()})
 		}
-		if err = sendBack(c, key, &letter); err != nil {
-			break
-		}
-		dead.Withdraw(c, deadKey, entry.ID())
-		at = dead.Seek(at.Position())
-		sent++
 	}
-	if sent > 0 {
-		err = nil
-	}
-	return sent, err
+	return sent, nil
 }
 
 // sendBack has a dead letter delivered again to the group that failed it, and to no other: as the original
@@ -64,7 +81,6 @@ func sendBack(c *keyspace.Call, key []byte, letter *streams.Letter) error {
 	if failed != nil && c.Policy(key).Retries() && slices.EqualFunc(fieldsAt(s, letter.ID), letter.Fields, bytes.Equal) {
 		groupsOf(s).willChange(failed)
 		failed.revive(c, key, letter.ID)
-		c.Record([]byte(recordRevived), key, letter.Group, letter.ID.Text())
 		return nil
 	}
 	s, err := streams.Append(c, key, letter.Fields, true)
@@ -87,6 +103,7 @@ func (g *group) revive(c *keyspace.Call, key []byte, id streams.ID) {
 	g.pending.put(delivery{id: id, owner: nobody})
 	streams.Announce(c, key, "qredrive")
 	c.DB.Wake(key)
+	c.Record([]byte(recordRevived), key, []byte(g.name), id.Text())
 }
 
 // reserve has all groups but one skip an entry.

@@ -193,6 +193,9 @@ func (t *trim) removeAcked(s *Stream) (through ID) {
 	delivered, length := s.Groups.Delivered(), s.Len()
 	position := 0
 	for b := 0; b < s.blocks.len() && !t.satisfied(s, s.first); {
+		if end := t.removeAckedBlocks(s, b, position, length-s.Len()); !end.IsZero() {
+			through = end
+		}
 		last := s.blocks.end(b)
 		start, entries := position, s.After(last)-position
 		if t.limit > 0 && int64(length-s.Len()+entries) > t.limit {
@@ -220,6 +223,36 @@ func (t *trim) removeAcked(s *Stream) (through ID) {
 		}
 	}
 	return through
+}
+
+// removeAckedBlocks is a short cut for removeAcked, which has come to block b at a position and removed so
+// many entries. Of a run of blocks that go whole it removes all but the last, without reading them, and
+// returns where they end, or zero.
+func (t *trim) removeAckedBlocks(s *Stream, b, position, removed int) ID {
+	const worthwhile = 256 // entries
+	most := int64(s.Len() - position)
+	if t.byLength {
+		most = min(most, int64(s.Len())-t.maxLen)
+	}
+	if t.limit > 0 {
+		most = min(most, t.limit-int64(removed))
+	}
+	if most < worthwhile || t.byID && s.blocks.through(t.minID) < b+2 {
+		return ID{}
+	}
+	wanted := s.justBefore(int64(position) + most)
+	if t.byID && t.minID.Prev().Less(wanted) {
+		wanted = t.minID.Prev()
+	}
+	free, _ := s.Groups.Spare(s.at(position).ID(), wanted, false)
+	count := s.blocks.through(free) - b - 1
+	if count <= 0 {
+		return ID{}
+	}
+	end := s.blocks.end(b + count - 1)
+	s.remove(position, s.After(end)-position)
+	s.blocks.remove(b, count)
+	return end
 }
 
 // satisfied reports whether the threshold lets the entry with this ID stay.
