@@ -14,7 +14,9 @@ import (
 // leaves the old data in place, unless it stops the store.
 func (s *Store) Adopt(dir string) error {
 	s.Flush()
-	s.finishCheckpoint()
+	if err := s.finishCheckpoint(); err != nil {
+		return err
+	}
 	next := s.manifest
 	next.Journal = s.end
 	return s.adopt(dir, next)

@@ -2,8 +2,8 @@ package storage
 
 import (
 	"encoding/binary"
+	"errors"
 	"path/filepath"
-	"time"
 
 	"example.org/broker/storage/disk"
 	"example.org/broker/storage/journal"
@@ -12,14 +12,14 @@ import (
 // parcelsInFlight is how far capturing may run ahead of the disk.
 const parcelsInFlight = 2
 
-// archiver is the goroutine that writes checkpoints to Badger, and reclaims space between them.
+// archiver is the goroutine that writes checkpoints to Badger.
 type archiver struct {
 	fs        disk.FS
 	dir       string
 	chunksDir string
 	db        *chunkDB
 	journal   *journal.Writer
-	reclaimer reclaimer
+	fail      func(error)
 	wake      func()
 
 	tasks   chan archiveTask
@@ -42,36 +42,21 @@ type archiveResult struct {
 // run ends when tasks is closed, or after it reported an error.
 func (a *archiver) run(opened manifest) {
 	defer close(a.stopped)
+	defer a.db.reclaim(func(err error) {
+		a.fail(err)
+		a.wake()
+	})()
 	err := a.sweep(opened)
-	for idle := time.After(0); err == nil; {
-		var task archiveTask
-		var open bool
-		select {
-		case task, open = <-a.tasks:
-		default: // a checkpoint goes before reclaiming
-			select {
-			case task, open = <-a.tasks:
-			case <-idle:
-				idle, err = a.reclaim()
-				continue
-			}
-		}
+	for err == nil {
+		task, open := <-a.tasks
 		if !open {
 			return
 		}
-		if err = a.perform(task); idle == nil {
-			idle = time.After(0)
-		}
+		err = a.perform(task)
 	}
-	a.report(archiveResult{err: err})
-}
-
-func (a *archiver) reclaim() (<-chan time.Time, error) {
-	more, after, err := a.reclaimer.step()
-	if !more {
-		return nil, err
+	if !errors.Is(err, errLeft) {
+		a.report(archiveResult{err: err})
 	}
-	return time.After(after), err
 }
 
 func (a *archiver) report(result archiveResult) {
@@ -90,27 +75,24 @@ func (a *archiver) perform(task archiveTask) error {
 	if err := a.db.seal(task.manifest); err != nil {
 		return err
 	}
-	if err := task.manifest.write(a.fs, filepath.Join(a.dir, manifestName)); err != nil {
+	if err := a.db.room.replaceFile(func() error { return task.manifest.write(a.fs, filepath.Join(a.dir, manifestName)) }); err != nil {
 		return err
 	}
 	a.journal.Release(task.manifest.Journal)
 	a.report(archiveResult{archiveTask: task})
-	size, err := a.db.remove(task.garbage)
-	a.reclaimer.garbage += size
-	return err
+	return a.db.remove(task.garbage)
 }
 
 // sweep finishes what the last run may have left undone: it deletes the chunks of an unfinished
-// checkpoint and the garbage of the last complete one, and reclaims their space.
+// checkpoint and the garbage of the last complete one.
 func (a *archiver) sweep(m manifest) error {
 	// The copy may be of that unfinished checkpoint, or name a journal that was cleared since.
 	if err := a.db.seal(m); err != nil {
 		return err
 	}
-	if _, err := a.db.removeFrom(m.NextChunk); err != nil || m.Garbage == 0 {
+	if err := a.db.removeFrom(m.NextChunk); err != nil || m.Garbage == 0 {
 		return err
 	}
-	a.reclaimer.garbage = reclaimFrom
 	list, err := a.db.read(m.Garbage)
 	if err != nil {
 		return &DamageError{Path: a.chunksDir, Err: err}
@@ -119,6 +101,5 @@ func (a *archiver) sweep(m manifest) error {
 	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {
 		ids, list = append(ids, id), list[n:]
 	}
-	_, err = a.db.remove(ids)
-	return err
+	return a.db.remove(ids)
 }

@@ -37,11 +37,12 @@ const (
 
 // chunkDB keeps chunks in Badger. Any goroutine may read; one at a time may do the rest.
 type chunkDB struct {
-	db  *badger.DB
-	log *badgerLog
-	fs  disk.FS
-	dir string
-	tally
+	db    *badger.DB
+	log   *badgerLog
+	fs    disk.FS
+	dir   string
+	tally // guarded by writing
+	backing
 
 	closing sync.RWMutex // held by readers, since Badger unmaps its files under them
 }
@@ -52,11 +53,14 @@ var errClosed = errors.New("the store was closed, or its data replaced")
 func openChunkDB(o Options, m manifest) (_ *chunkDB, err error) {
 	dir := m.chunksDir(o.Dir)
 	c := &chunkDB{log: newBadgerLog(o.Log), fs: o.FS, dir: dir}
+	if err := c.findRoom(o.Log); err != nil {
+		return nil, err
+	}
 	if c.tally, err = prepareChunks(o.FS, dir, m); err != nil {
 		return nil, err
 	}
 	c.nextID, c.sealed = max(c.nextID, m.NextChunk), m.NextChunk
-	if c.db, err = badger.Open(verifying(badgerOptions(dir, c.log))); err != nil {
+	if err := c.openBadger(); err != nil {
 		return nil, fmt.Errorf("open %s: %w", dir, err)
 	}
 	if err := c.fs.SyncDir(dir); err != nil {
@@ -68,7 +72,7 @@ func openChunkDB(o Options, m manifest) (_ *chunkDB, err error) {
 func (c *chunkDB) close() error {
 	c.closing.Lock()
 	defer c.closing.Unlock()
-	return c.log.await(c.db.Close)
+	return c.log.await(c.closeBadger)
 }
 
 // commit returns once a transaction is durable. Badger syncs its files, but not their names.
@@ -185,10 +189,14 @@ func readChunk(txn *badger.Txn, id uint64) ([]byte, error) {
 
 // write stores a parcel's chunks.
 func (c *chunkDB) write(p *parcel) error {
+	return c.room.storeChunks(int64(len(p.bytes)), func() error { return c.writeChunks(p) })
+}
+
+func (c *chunkDB) writeChunks(p *parcel) error {
+	b, start := c.newBatch(), 0
 	for _, chunk := range p.chunks {
 		c.nextID = max(c.nextID, chunk.id+1)
 	}
-	b, start := c.newBatch(), 0
 	for _, chunk := range p.chunks {
 		stored := p.bytes[start:chunk.end]
 		size := len(stored) - checksumSize
@@ -211,23 +219,25 @@ func (c *chunkDB) write(p *parcel) error {
 
 // seal records that a manifest's chunks are all written, and keeps a copy of it for a repair.
 func (c *chunkDB) seal(m manifest) error {
-	c.sealed = m.NextChunk
 	value, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	b := c.newBatch()
-	b.do(len(value), func(txn *badger.Txn) error { return txn.Set(manifestCopyKey, value) })
-	return b.finish()
+	return c.room.spend(0, c.room.headroom, func() error {
+		b := c.newBatch()
+		c.sealed = m.NextChunk
+		b.replace(manifestCopyKey, len(value), func(txn *badger.Txn, _ *badger.Item) error { return txn.Set(manifestCopyKey, value) })
+		return b.finish()
+	})
 }
 
-// remove deletes those of the chunks that still exist, and returns about how many bytes they had.
-func (c *chunkDB) remove(ids []uint64) (size int64, err error) {
+// remove deletes those of the chunks that still exist.
+func (c *chunkDB) remove(ids []uint64) error {
 	var keys [][]byte
-	err = c.db.View(func(txn *badger.Txn) error {
+	err := c.db.View(func(txn *badger.Txn) error {
 		for _, id := range ids {
 			err := eachPart(txn, id, func(item *badger.Item) error {
-				keys, size = append(keys, item.KeyCopy(nil)), size+item.ValueSize()
+				keys = append(keys, item.KeyCopy(nil))
 				return nil
 			})
 			if err != nil && !errors.Is(err, badger.ErrKeyNotFound) {
@@ -238,29 +248,21 @@ func (c *chunkDB) remove(ids []uint64) (size int64, err error) {
 	})
 	// Last parts first, so that what a crash leaves of a chunk can still be found from its first.
 	slices.Reverse(keys)
-	return size, errors.Join(err, c.deleteKeys(keys))
+	return errors.Join(err, c.deleteKeys(keys))
 }
 
-// removeFrom deletes every chunk from the ID on, and returns about how many bytes they had.
-func (c *chunkDB) removeFrom(id uint64) (size int64, err error) {
+// removeFrom deletes every chunk from the ID on.
+func (c *chunkDB) removeFrom(id uint64) error {
 	var keys [][]byte
-	err = c.db.View(func(txn *badger.Txn) error {
+	err := c.db.View(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte{chunkPrefix}})
 		defer it.Close()
 		for it.Seek(partKey(id, 0)); it.Valid(); it.Next() {
-			keys, size = append(keys, it.Item().KeyCopy(nil)), size+it.Item().ValueSize()
+			keys = append(keys, it.Item().KeyCopy(nil))
 		}
 		return nil
 	})
-	return size, errors.Join(err, c.deleteKeys(keys))
-}
-
-func (c *chunkDB) deleteKeys(keys [][]byte) error {
-	b := c.newBatch()
-	for _, key := range keys {
-		b.do(0, func(txn *badger.Txn) error { return txn.Delete(key) })
-	}
-	return b.finish()
+	return errors.Join(err, c.deleteKeys(keys))
 }
 
 // batch spreads changes over as many transactions as they need. Unlike Badger's own, it also bounds
@@ -271,15 +273,21 @@ type batch struct {
 	size int
 	err  error
 
-	tallied bool // txn has the next serial number
+	tallied bool                // txn has the next serial number
+	vacated []rawbadger.Pointer // the entries that txn makes dead
 }
 
-func (c *chunkDB) newBatch() *batch { return &batch{chunkDB: c, txn: c.db.NewTransaction(true)} }
+// newBatch waits for any other to finish.
+func (c *chunkDB) newBatch() *batch {
+	c.writing.Lock()
+	return &batch{chunkDB: c, txn: c.db.NewTransaction(true)}
+}
 
 func (b *batch) do(size int, change func(*badger.Txn) error) {
-	if b.size += size; b.size > parcelSize+partSize {
+	if b.size+size > parcelSize+partSize {
 		b.commit()
 	}
+	b.size += size
 	if b.err == nil && !b.tallied {
 		b.err, b.tallied = b.txn.Set(tallyKey, tally{b.serial + 1, b.nextID, b.sealed}.encode()), true
 	}
@@ -295,15 +303,20 @@ func (b *batch) do(size int, change func(*badger.Txn) error) {
 
 func (b *batch) commit() {
 	if b.err == nil && b.tallied {
+		if b.err = b.allocateFor(b.size); b.err != nil {
+			return
+		}
 		if b.err = b.chunkDB.commit(b.txn); b.err == nil {
 			b.serial++
+			b.ledger.bury(b.vacated)
 		}
-		b.txn, b.size, b.tallied = b.db.NewTransaction(true), 0, false
+		b.txn, b.size, b.tallied, b.vacated = b.db.NewTransaction(true), 0, false, nil
 	}
 }
 
 func (b *batch) finish() error {
 	b.commit()
 	b.txn.Discard()
+	b.writing.Unlock()
 	return b.err
 }

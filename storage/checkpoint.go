@@ -67,30 +67,34 @@ func (s *Store) Checkpoint() error { return s.checkpointNow(false) }
 
 func (s *Store) checkpointNow(closing bool) error {
 	s.Flush()
-	s.finishCheckpoint()
+	if err := s.finishCheckpoint(); err != nil {
+		return err
+	}
 	for s.Err() == nil && len(s.chunks.discarded) > 0 {
 		s.Work(0)
 	}
 	if s.Err() == nil {
 		s.beginCheckpoint()
 		s.running.closing = closing
-		s.finishCheckpoint()
+	}
+	return s.finishCheckpoint()
+}
+
+// finishCheckpoint may return a *ShortageError, which leaves the checkpoint running.
+func (s *Store) finishCheckpoint() error {
+	for s.running != nil && s.Err() == nil {
+		if !s.Work(0) && s.inFlight > 0 {
+			if err := s.awaitArchiver(); err != nil {
+				return err
+			}
+		}
 	}
 	return s.Err()
 }
 
-func (s *Store) finishCheckpoint() {
-	for s.running != nil && s.Err() == nil {
-		if !s.Work(0) && s.inFlight > 0 {
-			s.accept(<-s.archiver.results)
-		}
-	}
-}
-
 // Congested reports whether background work has fallen so far behind that writes should wait.
 func (s *Store) Congested() bool {
-	return s.journalLimit != 0 && s.journalBytes > s.journalLimit ||
-		len(s.open.buf) > maxOpenBatch || len(s.chunks.discarded) > maxDiscarded || s.chunks.wantsPause()
+	return s.waitsForCheckpoint() || len(s.open.buf) > maxOpenBatch || len(s.chunks.discarded) > maxDiscarded
 }
 
 // checkpointDue reports whether one should and can begin. One that has to wait for discarded structures
@@ -113,7 +117,7 @@ func (s *Store) limitJournal() {
 }
 
 func (s *Store) checkpointWanted() bool {
-	if s.chunks.wantsCheckpoint() {
+	if s.chunks.wantsCheckpoint() || s.pressed() {
 		return true
 	}
 	if s.requested || s.journalBytes == 0 {

@@ -92,7 +92,8 @@ func (s *Store) seal() {
 	batch, durable := s.open.buf, s.settings.Sync == SyncAlways
 	s.open.buf, s.spare, s.gathered = s.spare, nil, 0
 	s.sealed++
-	s.journalBytes += journal.Footprint(len(batch), durable)
+	s.sealedBytes = journal.Footprint(len(batch), durable)
+	s.journalBytes += s.sealedBytes
 	if s.writeTime < slowWrite && len(batch) < largeBatch {
 		s.finishWrite(s.write(batch, durable))
 		return

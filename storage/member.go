@@ -166,7 +166,7 @@ func (m *Member) abortCheckpoint() {
 // A failure stops the store.
 func (m *Member) Install(dir string, mark raftlog.Mark) {
 	s := m.store
-	s.finishCheckpoint()
+	s.fail(s.finishCheckpoint())
 	if s.Err() != nil {
 		return
 	}

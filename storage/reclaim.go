@@ -2,58 +2,300 @@ package storage
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"os"
 	"time"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"example.org/broker/internal/host"
+	"example.org/broker/storage/disk"
 )
 
-// reclaimer gets the space of deleted chunks back, which Badger does not do by itself. It collects
-// only those value logs that a compaction has seen to be dead, and compacts only after a memtable has
-// filled. So the reclaimer fills one, waits for the compaction, and has the logs collected one by one.
+// reclaimer is the goroutine that gets the space of deleted chunks back. It writes the survivors of a value
+// log anew, waits until no reader can still look there, and has Badger delete the log. One without survivors
+// is not even read.
+//
+// Badger's own collection would not do. It waits for a compaction of the whole tree, cannot be told which
+// log to take or to stop when the disk fills, and takes a damaged entry for the end of the log.
 type reclaimer struct {
-	db      *chunkDB
-	garbage int64 // bytes deleted since the last push
-	pushed  bool  // a compaction was provoked, and logs may be ready for collection
-	settled int   // times in a row that no compaction was outstanding
+	*chunkDB
+	stop   chan struct{}
+	buffer []byte
+	mapped int64 // the process's mapped pages after they were last dropped
 }
+
+// When a log is worth moving.
+const (
+	// One that is more than half dead gets this long, times the share that is alive, to die by itself.
+	graceTime = 40 * time.Second
+	// One that has not changed for restTime is taken from restingShare on, or if it is small.
+	restTime     = 15 * time.Second
+	restingShare = 1.0 / 5
+	// These shares will do when space is tight, and when it is desperate.
+	tightShare     = 1.0 / 16
+	desperateShare = 1.0 / 256
+)
 
 const (
-	// reclaimFrom is the garbage that is worth a compaction.
-	reclaimFrom = valueLogSize / 2
-	// deadShare is how much of a value log must be garbage before the rest is moved.
-	deadShare = 0.5
-	// compactionPoll is how often Badger looks for something to compact.
-	compactionPoll = 50 * time.Millisecond
+	reclaimInterval = 200 * time.Millisecond
+	// movesPerCommit and moveSize bound how long a move keeps a checkpoint waiting.
+	movesPerCommit = 1024
+	moveSize       = 2 << 20
+	// mappedSlack is how much of the value logs may gather in the process's resident memory.
+	mappedSlack = 32 << 20
 )
 
-// step does a bounded piece of work. If there is more, it says when.
-func (r *reclaimer) step() (more bool, after time.Duration, err error) {
-	if !r.pushed {
-		if r.garbage < reclaimFrom {
-			return false, 0, nil
+// reclaim starts a reclaimer, and returns what stops it. It calls fail with the error that ends it early.
+func (c *chunkDB) reclaim(fail func(error)) (stop func()) {
+	r, stopped := &reclaimer{chunkDB: c, stop: make(chan struct{})}, make(chan struct{})
+	go func() {
+		defer close(stopped)
+		if err := r.run(); !errors.Is(err, errLeft) {
+			fail(err)
 		}
-		r.garbage, r.pushed, r.settled = 0, true, 0
-		return true, compactionPoll, r.fillMemTable()
+	}()
+	return func() {
+		close(r.stop)
+		<-stopped
 	}
-	// The memtable is flushed in the background, so an empty first level proves little at first sight.
-	if r.settled++; r.db.db.Levels()[0].NumTables > 0 {
-		r.settled = 0
-	}
-	err = r.db.db.RunValueLogGC(deadShare)
-	if !errors.Is(err, badger.ErrNoRewrite) {
-		return true, 0, errors.Join(err, r.db.log.failure())
-	}
-	r.pushed = r.settled < 20
-	return true, compactionPoll, nil
 }
 
-// fillMemTable deletes long keys that never existed. They vanish in the compaction that they cause.
-func (r *reclaimer) fillMemTable() error {
-	const keySize = 16 << 10
-	keys := make([][]byte, (memTableSize+memTableSize/4)/keySize)
-	for i := range keys {
-		keys[i] = make([]byte, keySize)
-		keys[i][0], keys[i][1] = 'x', byte(i)
+func (r *reclaimer) run() error {
+	for {
+		wait, err := r.step()
+		if IsShortage(err) || disk.IsFull(err) {
+			wait, err = reclaimInterval, nil
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-r.stop:
+			return r.ledger.save()
+		case <-time.After(wait):
+		}
 	}
-	return r.db.deleteKeys(keys)
+}
+
+// step removes the logs that are empty, or else empties one, and says when to come back.
+func (r *reclaimer) step() (wait time.Duration, err error) {
+	logs := r.room.logs.Load()
+	if r.takeStock(); logs != r.room.logs.Load() {
+		_ = r.allocateDiscards() // it is a block ahead, which lasts for many more tries
+	}
+	r.dropPages()
+	if err := r.ledger.save(); err != nil {
+		return 0, err
+	}
+	empty, best, share := r.choose()
+	switch {
+	case len(empty) > 0:
+		return r.removeEmpty(empty)
+	case best != nil:
+		return 0, r.empty(best, share)
+	}
+	r.buffer = nil
+	return reclaimInterval, nil
+}
+
+// takeStock tells the room what Badger has.
+func (c *chunkDB) takeStock() {
+	logs, logBytes := c.ledger.refresh()
+	var tables, treeBytes int64
+	for _, level := range c.db.Levels() {
+		tables, treeBytes = tables+int64(level.NumTables), treeBytes+level.Size
+	}
+	c.room.logs.Store(logs)
+	c.room.logBytes.Store(logBytes)
+	c.room.tables.Store(tables)
+	c.room.treeBytes.Store(treeBytes)
+}
+
+// choose returns the logs without survivors, and the one that is most worth moving with the dead share
+// that makes it so.
+func (r *reclaimer) choose() (empty []*logAccount, best *logAccount, needed float64) {
+	o, now := r.room.outlook.Load(), time.Now()
+	r.ledger.sealedLogs(func(a *logAccount) {
+		share, least := a.deadShare(), math.Inf(1)
+		if share >= 0.5 && a.halfDeadAt.IsZero() {
+			a.halfDeadAt = now
+		}
+		switch resting := now.Sub(a.changedAt) > restTime; {
+		case a.emptyAt != 0 || a.certain == a.size:
+			empty = append(empty, a)
+			return
+		case a.unreadable:
+		case resting && a.size < r.room.valueLog/16: // each start leaves one, and each takes a descriptor
+			least = 0
+		case o.desperate:
+			least = desperateShare
+		case o.tight:
+			least = tightShare
+		case resting:
+			least = restingShare
+		case share >= 0.5 && now.Sub(a.halfDeadAt).Seconds() >= graceTime.Seconds()*(1-share):
+			least = 0.5
+		}
+		if share >= least && (best == nil || share > best.deadShare()) {
+			best, needed = a, least
+		}
+	})
+	return empty, best, needed
+}
+
+// empty moves a log's survivors, if it turns out to be as dead as needed.
+func (r *reclaimer) empty(a *logAccount, needed float64) error {
+	log := r.internals.valueLog(a.number).Fd
+	survivors, err := r.survivorsIn(a.number, a.size)
+	if errors.Is(err, errBrokenEntry) {
+		r.room.log.Warn().Err(err).Str("file", log.Name()).Msg("damage in a value log: what is alive in it is moved as it is")
+		survivors, err = r.survivorsByTree(a.number, r.stop)
+	}
+	if errors.Is(err, errLeft) || disk.IsFull(err) {
+		return err
+	} else if err != nil {
+		return r.giveUpOn(a, &DamageError{Path: log.Name(), Err: err})
+	}
+	var alive int64
+	for _, s := range survivors {
+		alive += int64(s.Size)
+	}
+	if r.ledger.correct(a, min(alive, a.size)); float64(a.size-min(alive, a.size)) < needed*float64(a.size) {
+		return nil
+	}
+	// Half a move would take room and free none.
+	if err := r.room.claim(alive + r.room.headroom()); err != nil && alive > 0 {
+		return err
+	}
+	for len(survivors) > 0 {
+		n, err := r.moveSome(log, survivors)
+		if damage, is := errors.AsType[*DamageError](err); is {
+			return r.giveUpOn(a, damage)
+		} else if err != nil {
+			return err
+		}
+		survivors = survivors[n:]
+	}
+	a.emptyAt = r.version()
+	return nil
+}
+
+// giveUpOn leaves a log as it is for the rest of the run, and lets the others be collected.
+func (r *reclaimer) giveUpOn(a *logAccount, damage *DamageError) error {
+	r.room.log.Error().Err(damage).Msg("a value log cannot be read, and its space stays in use")
+	a.unreadable = true
+	return nil
+}
+
+// moveSome writes the first few survivors anew, but for those that were deleted or replaced meanwhile.
+func (r *reclaimer) moveSome(log *os.File, survivors []survivor) (n int, err error) {
+	select {
+	case <-r.stop:
+		return 0, errLeft
+	default:
+	}
+	if r.buffer == nil {
+		r.buffer = make([]byte, moveSize+2*partSize)
+	}
+	var values [][]byte
+	size := 0
+	for _, s := range survivors[:min(len(survivors), movesPerCommit)] {
+		if size >= moveSize {
+			break
+		}
+		value, err := s.value(log, r.buffer[size:][:s.Size])
+		if err != nil {
+			return 0, &DamageError{Path: log.Name(), Err: err}
+		}
+		values, size = append(values, value), size+int(s.Size)
+	}
+	if err := r.room.claim(int64(size) + r.room.headroom()/2); err != nil {
+		return 0, err
+	}
+	b := r.newBatch()
+	for i, value := range values {
+		s := survivors[i]
+		b.replace(s.key, len(value), func(txn *badger.Txn, old *badger.Item) error {
+			if at, _ := pointerOf(old); at != s.Pointer {
+				return errUnchanged
+			}
+			return txn.SetEntry(badger.NewEntry(s.key, value).WithMeta(old.UserMeta()))
+		})
+	}
+	if err := b.finish(); err != nil {
+		return 0, err
+	}
+	r.ledger.moved.Add(int64(size))
+	r.room.noteProgress()
+	r.dropPages()
+	return len(values), nil
+}
+
+// version is that of the database now.
+func (r *reclaimer) version() uint64 {
+	txn := r.db.NewTransaction(false)
+	defer txn.Discard()
+	return max(txn.ReadTs(), 1)
+}
+
+// removeEmpty removes the logs that no reader can reach. A snapshot may keep them for minutes, and so long
+// nothing more is moved, which would only take more room.
+func (r *reclaimer) removeEmpty(logs []*logAccount) (wait time.Duration, err error) {
+	now := r.version()
+	for _, a := range logs {
+		if a.emptyAt == 0 {
+			a.emptyAt = now
+		}
+	}
+	time.Sleep(time.Millisecond) // Badger counts its readers in the background
+	oldestReader, removed := r.internals.readers.DoneUntil(), 0
+	for _, a := range logs {
+		if a.emptyAt > oldestReader || removed == 16 {
+			continue
+		}
+		removed++
+		if err := r.removeLog(a); err != nil {
+			return 0, err
+		}
+	}
+	if removed == 0 {
+		return reclaimInterval / 4, nil
+	}
+	r.room.noteProgress()
+	return 0, r.fs.SyncDir(r.room.dir) // ext4 counts blocks as free only then
+}
+
+// removeLog has Badger collect a log, which to Badger must look the deadest and seem to end at once.
+func (r *reclaimer) removeLog(a *logAccount) error {
+	const blankEntry, deadest = 16, 1 << 60
+	log := r.internals.valueLog(a.number).Fd
+	if _, err := log.WriteAt(make([]byte, min(a.size, blankEntry)), logHeaderSize); err != nil {
+		return err
+	}
+	r.internals.discards.Update(a.number, -1)
+	r.internals.discards.Update(a.number, deadest)
+	if err := r.log.await(func() error { return r.db.RunValueLogGC(0.5) }); err != nil {
+		return fmt.Errorf("remove %s: %w", log.Name(), err)
+	}
+	r.ledger.close(a)
+	return nil
+}
+
+// dropPages keeps the value logs from filling the process's resident memory and its page tables. Only this
+// goroutine unmaps them, and only a write remaps one.
+func (r *reclaimer) dropPages() {
+	if r.mapped = min(r.mapped, host.MappedMemory()); host.MappedMemory() < r.mapped+mappedSlack {
+		return
+	}
+	var numbers []uint32
+	r.ledger.sealedLogs(func(a *logAccount) { numbers = append(numbers, a.number) })
+	for _, number := range numbers {
+		disk.DropPages(r.internals.valueLog(number).Data)
+	}
+	r.writing.Lock()
+	disk.DropPages(r.internals.valueLog(r.internals.activeLog()).Data)
+	r.writing.Unlock()
+	r.mapped = host.MappedMemory()
 }

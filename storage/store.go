@@ -33,6 +33,9 @@ type Options struct {
 	// Member makes the store part of a replicated group. Refill says that a new directory is to take the
 	// place of a damaged one.
 	Member, Refill bool
+	// Resident is for the store of a serving broker. It keeps ballast, and waits for room on a full disk.
+	// Any other leaves such a store's reserve alone, and fails with a *ShortageError instead.
+	Resident bool
 }
 
 // SyncPolicy says when the journal is synced. Under each, a committed batch survives a killed process.
@@ -91,9 +94,11 @@ type Store struct {
 	journal      *journal.Writer
 	member       *Member // nil on a single node
 	awaited      bool    // the open batch counts even without records
+	journalRoom  journalRoom
 	open         Encoder
 	spare        []byte
 	sealed       uint64           // the last batch that takes no more records
+	sealedBytes  int64            // its size in the journal
 	end          journal.Position // after the last committed batch
 	written      chan written     // from a write in the background
 	writeTime    time.Duration    // a moving average
@@ -118,7 +123,6 @@ type Store struct {
 
 // Open locks a directory, which it makes if need be. Recover must follow.
 func Open(o Options, settings Settings) (_ *Store, err error) {
-	o.JournalFileSize = cmp.Or(o.JournalFileSize, defaultJournalFileSize)
 	if o.FS == nil {
 		o.FS = disk.Real{}
 	}
@@ -134,6 +138,7 @@ func Open(o Options, settings Settings) (_ *Store, err error) {
 			s.lock.Close()
 		}
 	}()
+	o.JournalFileSize = cmp.Or(o.JournalFileSize, sizesAt(o.Dir).journalFile)
 	if s.manifest, err = openManifest(o); err != nil {
 		return nil, err
 	}
@@ -146,6 +151,7 @@ func Open(o Options, settings Settings) (_ *Store, err error) {
 	if s.db, err = openChunkDB(o, s.manifest); err != nil {
 		return nil, err
 	}
+	s.journalRoom.Store(s.db.room)
 	s.resetChunks()
 	s.Configure(settings)
 	return s, nil
@@ -182,7 +188,7 @@ func (s *Store) Recover(state State) (err error) {
 		return err
 	}
 	s.end = s.journal.End()
-	if err := m.write(s.options.FS, filepath.Join(s.options.Dir, manifestName)); err != nil {
+	if err := s.db.room.replaceFile(func() error { return m.write(s.options.FS, filepath.Join(s.options.Dir, manifestName)) }); err != nil {
 		return err
 	}
 	s.stats.LastCheckpoint = time.Now()
@@ -216,8 +222,11 @@ func (s *Store) loadCheckpoint() {
 }
 
 func (s *Store) startArchiver() {
+	if s.journalRoom.Store(s.db.room); s.options.Resident {
+		s.db.room.settle(s.manifest.JournalFileSize)
+	}
 	s.archiver = &archiver{
-		fs: s.options.FS, dir: s.options.Dir, chunksDir: s.chunks.path, db: s.db, journal: s.journal, reclaimer: reclaimer{db: s.db},
+		fs: s.options.FS, dir: s.options.Dir, chunksDir: s.chunks.path, db: s.db, journal: s.journal, fail: s.fail,
 		wake: s.options.Wake, stopped: make(chan struct{}),
 		// Room for the parcels and a manifest, and for an error after them.
 		tasks: make(chan archiveTask, parcelsInFlight+1), results: make(chan archiveResult, parcelsInFlight+2),
@@ -229,6 +238,7 @@ func (s *Store) startArchiver() {
 func (s *Store) stopArchiver() {
 	if a := s.archiver; a != nil && a.tasks != nil {
 		close(a.tasks)
+		a.db.room.leave()
 		<-a.stopped
 		for a.tasks = nil; len(a.results) > 0; {
 			s.accept(<-a.results)
@@ -240,9 +250,7 @@ func (s *Store) stopArchiver() {
 // or is ahead of its group.
 func (s *Store) Close() error {
 	single := s.member == nil
-	if s.Err() == nil && (single || s.member.Settled()) {
-		s.fail(s.checkpointNow(single))
-	}
+	checkpointed := s.Err() == nil && (single || s.member.Settled()) && s.lastCheckpoint(single)
 	s.chunks.stopFetching()
 	close(s.stopSyncing)
 	s.background.Wait()
@@ -250,7 +258,7 @@ func (s *Store) Close() error {
 	if s.journal != nil {
 		s.fail(s.journal.Close())
 	}
-	if s.Err() == nil && single {
+	if s.Err() == nil && single && checkpointed {
 		s.fail(journal.Clear(s.journalDir()))
 	}
 	s.fail(s.db.close())
@@ -297,5 +305,5 @@ func (s *Store) fail(err error) {
 }
 
 func (s *Store) journalDir() journal.Dir {
-	return journal.Dir{FS: s.options.FS, Path: filepath.Join(s.options.Dir, journalName), FileSize: s.manifest.JournalFileSize}
+	return journal.Dir{FS: s.options.FS, Path: filepath.Join(s.options.Dir, journalName), FileSize: s.manifest.JournalFileSize, Room: &s.journalRoom}
 }

@@ -173,7 +173,7 @@ func TestACheckpointIsTheStateWhenItBegan(t *testing.T) {
 	s.store.Flush()
 	s.store.beginCheckpoint()
 	s.change(0, []byte(", never committed"))
-	s.store.finishCheckpoint()
+	_ = s.store.finishCheckpoint() // what follows would show a failure
 	s.crash()
 
 	s = open(t, dir, nil)
@@ -199,6 +199,7 @@ func TestACheckpointWritesOnlyWhatChanged(t *testing.T) {
 }
 
 func TestAChunkMayExceedBadgersLimitsAndItsSpaceComesBack(t *testing.T) {
+	const valueLogSize = 64 << 20
 	dir := t.TempDir()
 	s := open(t, dir, nil)
 	s.apply(0, bytes.Repeat(noise(rand.New(rand.NewPCG(2, 2)), 1<<20+1), 2*valueLogSize>>20+16))

@@ -37,7 +37,7 @@ var adminCommands = family{Group: "server", Commands: []def{
 }}
 
 func (c *client) time() error {
-	now := time.Now()
+	now := c.server.wall()
 	if c.call.InScript {
 		now = time.Unix(0, int64(c.server.epoch+c.server.scripts.began))
 	}

@@ -39,7 +39,9 @@ func (c *client) dispatch(args [][]byte) bool {
 	case s.readOnly:
 		err = c.mayRunReadOnly(cmd, flags)
 	case !s.pause.active():
-		err = c.checkMemory(cmd, flags)
+		if err = c.checkSpace(cmd, flags, args); err == nil {
+			err = c.checkMemory(cmd, flags)
+		}
 	case c.postpone(c.wouldRun(cmd, flags)):
 		return false
 	}

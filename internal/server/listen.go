@@ -120,7 +120,7 @@ func (s *Server) accept(l net.Listener) {
 
 // admit takes a new connection if there is room for it.
 func (s *Server) admit(conn net.Conn, secure bool) {
-	if int64(len(s.clients)+s.handshakes) >= s.config.MaxClients || host.FilesAreScarce() {
+	if int64(len(s.clients)+s.handshakes) >= min(s.config.MaxClients, s.Store.FilesForClients()) || host.FilesAreScarce() {
 		if secure { // it could not read the reason
 			s.stats.rejectedConnections++
 			conn.Close()

@@ -33,7 +33,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	}
 	s.fireTimers()
 	var evicting, working bool
-	if !s.pause.active() && !s.readOnly {
+	if s.mayRecord() {
 		s.timed(eventExpiry, s.expireKeys)
 		s.timed(eventEviction, func() { evicting = s.evictSome() })
 	}
@@ -89,36 +89,10 @@ func (s *Server) timeToNextDeadline() time.Duration {
 	}
 	if s.pause.active() {
 		next = min(next, s.pause.until)
-	} else if at := s.Keyspace.NextExpiry(); at != 0 && !s.readOnly {
+	} else if at := s.Keyspace.NextExpiry(); at != 0 && !s.readOnly && !s.journalFull {
 		next = min(next, s.whenIs(at))
 	}
 	return max(next-time.Since(s.started), 0)
-}
-
-// clock is the loop's time. Time-outs run on the monotonic now; only keys see the wall clock.
-type clock struct {
-	started time.Time
-	now     time.Duration // since started
-	epoch   time.Duration // the Unix time when now was 0, as the wall clock last had it
-}
-
-// readClock reads both clocks.
-func (s *Server) readClock() {
-	now := time.Now()
-	s.now = now.Sub(s.started)
-	s.epoch = time.Duration(now.UnixNano()) - s.now
-	s.Keyspace.Now = now.UnixMilli()
-}
-
-// tick is a cheaper readClock, for use within a round.
-func (s *Server) tick() {
-	s.now = time.Since(s.started)
-	s.Keyspace.Now = (s.epoch + s.now).Milliseconds()
-}
-
-// whenIs returns the loop's time for a Unix time in milliseconds, or a day from now if that is sooner.
-func (s *Server) whenIs(unixMilli int64) time.Duration {
-	return time.Duration(min(unixMilli, s.Keyspace.Now+(24*time.Hour).Milliseconds()))*time.Millisecond - s.epoch
 }
 
 func seconds(d time.Duration) int64 { return int64(d / time.Second) }

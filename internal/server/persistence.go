@@ -187,4 +187,5 @@ func (s *Server) infoPersistence(r *report) {
 	r.add("checkpoints", stats.Checkpoints)
 	r.add("checkpoint_bytes", stats.CheckpointBytes)
 	r.add("writers_waiting_for_checkpoint", s.paused.len())
+	s.infoSpace(r)
 }

@@ -145,6 +145,9 @@ func (c *client) admit(run *scripting.Run, cmd *entry, words [][]byte) error {
 	case run.Written == 0 && !run.AllowOOM && flags.Has(command.DenyOOM) && s.config.MaxMemory != 0 && s.scripts.outOfMemory:
 		return errOutOfMemory // once it has written, a script may finish
 	}
+	if err := c.checkSpaceInScript(run, cmd, words); err != nil {
+		return err
+	}
 	for _, word := range words {
 		run.Written += len(word) + 1
 	}

@@ -36,6 +36,8 @@ type Options struct {
 	Log zerolog.Logger
 	// FS, if set, replaces the filesystem under the journal.
 	FS disk.FS
+	// Clock, if set, replaces the wall clock.
+	Clock func() time.Time
 }
 
 // Server is a broker with its data and its clients.
@@ -74,15 +76,16 @@ type Server struct {
 	awaitingSync clientList // are blocked in WAITAOF
 	parking      parking
 
-	released  uint64 // the last batch whose output is no longer held
-	syncing   bool   // for WAITAOF
-	savePoint savePoint
-	pause     pause
-	tracking  tracking
-	monitors  []*client
-	slowlog   slowlog
-	scripts   scripts
-	spikes    map[string]spikes // by event
+	released    uint64 // the last batch whose output is no longer held
+	journalFull bool   // see mayRecord
+	syncing     bool   // for WAITAOF
+	savePoint   savePoint
+	pause       pause
+	tracking    tracking
+	monitors    []*client
+	slowlog     slowlog
+	scripts     scripts
+	spikes      map[string]spikes // by event
 
 	// The command being executed, and its buffers.
 	current     *client
@@ -106,7 +109,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 	}
 	s.hub.Keep = s.capture
 	s.applyLogLevel()
-	s.started = time.Now()
+	s.clock = newClock(options.Clock)
 	s.resetStats()
 	if s.config.Dir, err = filepath.Abs(cfg.Dir); err != nil {
 		return nil, err
@@ -121,7 +124,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 		err = s.openHTTP()
 	}
 	if err == nil {
-		store := storage.Options{Dir: filepath.Join(s.config.Dir, dataSubdirectory), Log: s.log, Wake: s.poller.Wake, FS: options.FS}
+		store := storage.Options{Dir: filepath.Join(s.config.Dir, dataSubdirectory), Log: s.log, Wake: s.poller.Wake, FS: options.FS, Resident: true}
 		s.Engine, err = engine.Open(store, &s.config, observer{s})
 	}
 	if err != nil {

@@ -48,6 +48,8 @@ type Dir struct {
 	Path string
 	// FileSize is a multiple of disk.BlockSize.
 	FileSize int64
+	// Room, if set, says when a new file may be made.
+	Room Room
 }
 
 func (d Dir) file(number uint64) string { return filepath.Join(d.Path, fmt.Sprintf("%012d", number)) }

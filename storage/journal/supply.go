@@ -1,10 +1,12 @@
 package journal
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.org/broker/storage/disk"
@@ -18,6 +20,31 @@ const (
 	trimAfter = 10 * time.Second
 )
 
+// retryAfter is how soon a supply that could not get a file tries again.
+const retryAfter = 50 * time.Millisecond
+
+// Room is the journal's share of a disk that may fill up.
+type Room interface {
+	// Claim returns why a file of the size should not be made now. It is urgent if the journal cannot go on
+	// without it.
+	Claim(size int64, urgent bool) error
+	// Tight reports whether spare files are better removed.
+	Tight() bool
+	// Patience is how long a write waits for a file that there is no room for.
+	Patience() time.Duration
+}
+
+// anyRoom is for a journal that has the disk to itself.
+type anyRoom struct{}
+
+func (anyRoom) Claim(int64, bool) error { return nil }
+func (anyRoom) Tight() bool             { return false }
+func (anyRoom) Patience() time.Duration { return 0 }
+
+// LastFile is 0 while the journal can grow. Otherwise it is the number of its newest file, and a write that
+// reaches that file will wait. Any goroutine may call it.
+func (w *Writer) LastFile() uint64 { return w.supply.last.Load() }
+
 // supply prepares files in the background, by renaming released ones or else writing new ones.
 //
 //	oldest … keepFrom … current … newest: every number between has a file
@@ -26,12 +53,14 @@ type supply struct {
 	poke    chan struct{}
 	quit    chan struct{}
 	stopped chan struct{}
+	last    atomic.Uint64 // see LastFile
 
 	mu                                sync.Mutex
 	grew                              sync.Cond
 	oldest, keepFrom, current, newest uint64
 	released                          bool
 	err                               error
+	refusal                           error // why the last try brought no file, if that may pass
 }
 
 // newSupply takes over the files from oldest on, up to the first gap, and removes any others.
@@ -40,6 +69,7 @@ func newSupply(dir Dir, oldest, current uint64) (*supply, error) {
 	if err != nil {
 		return nil, err
 	}
+	dir.Room = cmp.Or[Room](dir.Room, anyRoom{})
 	s := &supply{
 		dir: dir, poke: make(chan struct{}, 1), quit: make(chan struct{}), stopped: make(chan struct{}),
 		oldest: oldest, keepFrom: oldest, current: current, newest: oldest - 1,
@@ -86,8 +116,10 @@ func (s *supply) use(number uint64) error {
 	defer s.mu.Unlock()
 	s.current = number
 	s.wake()
-	for s.newest <= number && s.err == nil {
-		s.grew.Wait()
+	for began := time.Now(); s.newest <= number && s.err == nil; {
+		if s.grew.Wait(); s.newest <= number && s.refusal != nil && time.Since(began) >= s.dir.Room.Patience() {
+			return s.refusal
+		}
 	}
 	return s.err
 }
@@ -120,55 +152,88 @@ func (s *supply) stop() {
 
 func (s *supply) run() {
 	defer close(s.stopped)
-	for err := error(nil); err == nil; {
+	for err, refusal := error(nil), error(nil); err == nil; {
+		wait := trimAfter
+		if refusal != nil {
+			wait = retryAfter
+		}
 		select {
 		case <-s.quit:
 			return
 		case <-s.poke:
-			err = s.replenish()
-		case <-time.After(trimAfter):
-			err = s.trim()
+			refusal, err = s.replenish()
+		case <-time.After(wait):
+			if refusal == nil {
+				err = s.trim()
+			}
+			s.wake()
 		}
 		s.mu.Lock()
-		s.err = err
+		if s.err, s.refusal = err, refusal; refusal != nil {
+			s.last.Store(s.newest)
+		} else if s.last.Load() != 0 && s.newest >= s.current+minAhead {
+			s.last.Store(0)
+		}
 		s.grew.Broadcast()
 		s.mu.Unlock()
 	}
 }
 
 // replenish recycles all released files, or else makes one if there are too few.
-func (s *supply) replenish() (err error) {
+func (s *supply) replenish() (refusal, err error) {
 	s.mu.Lock()
 	keepFrom, current, newest := s.keepFrom, s.current, s.newest
 	s.mu.Unlock()
 
 	switch {
 	case s.oldest < keepFrom:
-		for last := current + surplus + keepFrom - s.oldest; s.oldest < keepFrom && err == nil; s.oldest++ {
-			if newest >= last {
-				err = s.dir.FS.Remove(s.dir.file(s.oldest))
-			} else {
-				newest++
-				err = s.dir.FS.Rename(s.dir.file(s.oldest), s.dir.file(newest))
-			}
-		}
-		if err == nil {
-			err = s.dir.FS.SyncDir(s.dir.Path)
-		}
+		newest, err = s.recycle(keepFrom, current, newest)
 	case newest < current+minAhead:
+		// With this many files, recycling alone keeps the journal going.
+		urgent := newest <= current || newest < s.oldest+minAhead
 		newest++
-		err = disk.Replace(s.dir.FS, s.dir.file(newest), s.fillWithZeros)
+		refusal, err = s.make(newest, urgent)
+	case s.dir.Room.Tight():
+		return nil, s.trim()
 	default:
-		return nil
+		return nil, nil
 	}
-	if err != nil {
-		return err
+	if refusal != nil || err != nil {
+		return refusal, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.newest = newest
 	s.wake()
-	return nil
+	return nil, nil
+}
+
+func (s *supply) recycle(keepFrom, current, newest uint64) (_ uint64, err error) {
+	for last := current + surplus + keepFrom - s.oldest; s.oldest < keepFrom && err == nil; s.oldest++ {
+		if newest >= last {
+			err = s.dir.FS.Remove(s.dir.file(s.oldest))
+		} else {
+			newest++
+			err = s.dir.FS.Rename(s.dir.file(s.oldest), s.dir.file(newest))
+		}
+	}
+	if err == nil {
+		err = s.dir.FS.SyncDir(s.dir.Path)
+	}
+	return newest, err
+}
+
+// make writes a new file. One that did not fit held nothing, so it is safe to begin it again later.
+func (s *supply) make(number uint64, urgent bool) (refusal, err error) {
+	if refusal := s.dir.Room.Claim(s.dir.FileSize, urgent); refusal != nil {
+		return refusal, nil
+	}
+	path := s.dir.file(number)
+	if err = disk.Replace(s.dir.FS, path, s.fillWithZeros); !disk.IsFull(err) {
+		return nil, err
+	}
+	_ = s.dir.FS.Remove(path + disk.TempSuffix) // it may not have come to exist
+	return err, nil
 }
 
 func (s *supply) fillWithZeros(f disk.File) error {

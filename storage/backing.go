@@ -1,0 +1,141 @@
+package storage
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/rs/zerolog"
+
+	"example.org/broker/storage/disk"
+	"example.org/broker/storage/internal/rawbadger"
+)
+
+// Badger writes through mappings of sparse files, where a full disk means SIGBUS. So every write to it goes
+// through this file, which first gives real blocks to the ranges that it will touch. That leaves the files
+// that Badger makes and fills in one step, for which there is headroom.
+
+// largestFolio is how much of a file the kernel may want blocks for when one byte of it is touched.
+const largestFolio = 2 << 20
+
+// deletesPerCommit is well within what Badger takes in one transaction.
+const deletesPerCommit = 2048
+
+// backing is the part of a chunkDB that deals with room on the disk.
+type backing struct {
+	room        *room
+	internals   *internals
+	compactions *compactions
+
+	// writing is held for the life of a batch.
+	writing sync.Mutex
+	ledger  ledger
+}
+
+// findRoom must precede opening, which itself makes files.
+func (c *chunkDB) findRoom(log zerolog.Logger) error {
+	c.room = newRoom(c.dir, log)
+	if err := c.room.claimBriefly(c.room.headroom()); IsShortage(err) {
+		return err
+	}
+	return nil // opening has more to say about any other trouble
+}
+
+func (c *chunkDB) openBadger() (err error) {
+	c.compactions = newCompactions(c.log, c.room)
+	if c.db, err = badger.Open(verifying(badgerOptions(c.dir, c.compactions))); err != nil {
+		return err
+	}
+	c.internals = internalsOf(c.db)
+	c.compactions.begin(c.internals)
+	c.ledger.open(c.internals)
+	c.takeStock()
+	_ = c.allocateDiscards() // there is headroom, and the reclaimer tries again
+	return nil
+}
+
+// closeBadger leaves the database as a killed process would if closing it, which writes a table, is not
+// safe. Every commit was synced, so nothing is lost.
+func (c *chunkDB) closeBadger() error {
+	if err := c.room.claimBriefly(c.room.headroom() / 2); IsShortage(err) {
+		c.compactions.halt()
+		c.room.log.Warn().Err(err).Msg("Badger is left unclosed, which loses nothing")
+		return nil
+	}
+	return c.db.Close()
+}
+
+// allocateFor must precede the commit of a transaction whose values have the given size.
+func (c *chunkDB) allocateFor(size int) error {
+	const keysAndHeaders = memTableSize / 4 // Badger takes no more in one transaction
+	in := c.internals
+	err := allocate(in.memTableLog().Fd, 0, 2*memTableSize)
+	if size > 0 {
+		err = cmp.Or(err, allocate(in.valueLog(in.activeLog()).Fd, int64(in.logEnd.Load()), int64(size)+keysAndHeaders+largestFolio))
+	}
+	return c.room.asShortage(err)
+}
+
+// allocateDiscards is for a file that grows by 16 bytes with each value log, and doubles when it is full.
+func (c *chunkDB) allocateDiscards() error {
+	c.internals.discards.Lock()
+	defer c.internals.discards.Unlock()
+	f := c.internals.discardsFile()
+	return allocate(f.Fd, 0, int64(len(f.Data))+disk.BlockSize)
+}
+
+// allocate does nothing on a filesystem that cannot. The look before each write must do there.
+func allocate(f *os.File, offset, size int64) error {
+	if err := disk.Allocate(f, offset, size); !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+// deleteKeys deletes in order, and a few at a time, so that a checkpoint's garbage needs little room to go.
+func (c *chunkDB) deleteKeys(keys [][]byte) error {
+	for some := range slices.Chunk(keys, deletesPerCommit) {
+		err := c.room.spend(0, c.room.headroom, func() error {
+			b := c.newBatch()
+			for _, key := range some {
+				b.replace(key, 0, func(txn *badger.Txn, _ *badger.Item) error { return txn.Delete(key) })
+			}
+			return b.finish()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// errUnchanged is how a change tells replace that it has left the key alone.
+var errUnchanged = errors.New("unchanged")
+
+// replace is do for a change that deletes a key or sets it anew, and so makes its old entry dead. The change
+// gets that, or nil.
+func (b *batch) replace(key []byte, size int, change func(*badger.Txn, *badger.Item) error) {
+	b.do(size, func(txn *badger.Txn) error {
+		old, err := txn.Get(key)
+		if err == nil || errors.Is(err, badger.ErrKeyNotFound) {
+			err = change(txn, old)
+		}
+		if errors.Is(err, errUnchanged) {
+			return nil
+		}
+		if at, inLog := pointerOf(old); inLog && err == nil {
+			b.vacated = append(b.vacated, at)
+		}
+		return err
+	})
+}
+
+func pointerOf(item *badger.Item) (rawbadger.Pointer, bool) {
+	if item == nil {
+		return rawbadger.Pointer{}, false
+	}
+	return rawbadger.PointerOf(item)
+}
