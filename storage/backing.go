@@ -16,7 +16,8 @@ import (
 
 // Badger writes through mappings of sparse files, where a full disk means SIGBUS. So every write to it goes
 // through this file, which first gives real blocks to the ranges that it will touch. That leaves the files
-// that Badger makes and fills in one step, for which there is headroom.
+// that Badger makes and touches in one step. For those there is headroom, which is checked just before, and a
+// new value log gets the blocks that the last one had to spare.
 
 // largestFolio is how much of a file the kernel may want blocks for when one byte of it is touched.
 const largestFolio = 2 << 20

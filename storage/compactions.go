@@ -12,8 +12,9 @@ import (
 )
 
 // Badger's compactions run when they like. One that cannot make a table says nothing, and deletes its
-// inputs all the same. The only calls that they make to us are for the log, at two useful moments.
+// inputs all the same. The only calls that they make to us are for the log, at some useful moments.
 const (
+	beforeMemTable = "Flushing memtable, mt.size"
 	beforeTable    = "[%d] LOG Compact. Added"
 	afterAllTables = "Discard stats:"
 )
@@ -46,6 +47,8 @@ func (c *compactions) begin(in *internals) {
 
 func (c *compactions) Debugf(format string, _ ...any) {
 	switch {
+	case strings.HasPrefix(format, beforeMemTable):
+		_ = c.room.claimBriefly(c.room.headroom() / 2) // a write is under way, which cannot be called off
 	case strings.HasPrefix(format, beforeTable):
 		c.awaitRoom()
 	case strings.HasPrefix(format, afterAllTables):

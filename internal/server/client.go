@@ -31,6 +31,7 @@ type client struct {
 	tracker     *tracker // nil unless tracking is on
 	monitoring  bool
 	noEvict     bool
+	swept       swept
 
 	id                    int64
 	addr, localAddr       string
@@ -74,6 +75,7 @@ func (c *client) reconsider() {
 	if c.closed {
 		return
 	}
+	c.stir()
 	if c.eof && !c.hasRequests() {
 		c.closing = true
 	}
@@ -123,6 +125,7 @@ func (c *client) close() {
 		return
 	}
 	c.closed, c.closing = true, true
+	c.stir()
 	c.stopWaiting()
 	c.resetModes()
 	c.transaction.reset()

@@ -16,17 +16,65 @@ const (
 	idleAfter = 2 * time.Second
 )
 
+// sweeper keeps the cost of a sweep from growing with the clients that do nothing.
+type sweeper struct {
+	lively   []*client // have changed since the last sweep, or hold something that time can change
+	memory   int64     // of all clients, as last counted
+	nextIdle time.Duration
+}
+
+// swept is a client's entry with the sweeper.
+type swept struct {
+	lively bool
+	memory int64
+}
+
+// stir must follow anything that may change a client's memory.
+func (c *client) stir() {
+	if !c.swept.lively {
+		c.swept.lively = true
+		c.server.sweeper.lively = append(c.server.sweeper.lively, c)
+	}
+}
+
 // sweepClients applies the limits that depend on time or on all clients together.
 func (s *Server) sweepClients() {
-	var total int64
-	for _, c := range s.clients {
-		c.checkLimits()
-		total += c.memory()
+	sw := &s.sweeper
+	if s.config.Timeout != 0 && s.now >= sw.nextIdle {
+		sw.nextIdle = s.now + time.Second
+		s.closeIdleClients()
+	}
+	for i := 0; i < len(sw.lively); {
+		c := sw.lively[i]
+		var memory int64
+		if c.checkLimits(); !c.closed {
+			memory = c.memory()
+		}
+		sw.memory, c.swept.memory = sw.memory+memory-c.swept.memory, memory
+		if c.swept.lively = c.out.Len() > 0 || c.overSince != 0 || cap(c.buffer) > 0 && len(c.pending()) == 0; c.swept.lively {
+			i++
+			continue
+		}
+		last := len(sw.lively) - 1
+		sw.lively[i], sw.lively[last] = sw.lively[last], nil
+		sw.lively = sw.lively[:last]
 	}
 	s.stats.sample(s.now)
 	s.unsavedChanges()
-	s.stats.clientMemory = total
+	s.stats.clientMemory = sw.memory
+	s.evictClients(sw.memory)
+}
 
+func (s *Server) closeIdleClients() {
+	for _, c := range s.clients {
+		if c.idleFor() > time.Duration(s.config.Timeout)*time.Second {
+			s.log.Debug().Int64("client", c.id).Str("addr", c.addr).Msg("disconnected: it was idle")
+			c.close()
+		}
+	}
+}
+
+func (s *Server) evictClients(total int64) {
 	limit := s.config.ClientMemory.Of(s.memory)
 	if limit == 0 || total <= limit {
 		return
@@ -65,9 +113,6 @@ func (c *client) checkLimits() {
 	case stuck && s.now-c.sentAt > jammedFor:
 		s.stats.outputLimitDisconnections++
 		c.drop("it does not read its replies")
-	case s.config.Timeout != 0 && c.idleFor() > time.Duration(s.config.Timeout)*time.Second:
-		s.log.Debug().Int64("client", c.id).Str("addr", c.addr).Msg("disconnected: it was idle")
-		c.close()
 	}
 }
 

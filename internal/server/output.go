@@ -112,6 +112,7 @@ func (c *client) settle() {
 		c.drop("its output reached the hard limit")
 		return
 	}
+	c.stir()
 	fresh := c.out.Len() - c.settled
 	c.settled += fresh
 	c.needs = min(c.needs, s.Store.Latest())

@@ -64,6 +64,7 @@ type Server struct {
 	clock
 	timers    alarm.Queue[*client]
 	nextSweep time.Duration
+	sweeper   sweeper
 
 	// The clients that have something due, each at most once in a list.
 	runnable clientList // have requests to execute
