@@ -71,19 +71,18 @@ func (s *Store) CanRecord(size int) (short string) {
 
 // journalHolds reports false if the journal cannot get another file, and those it has are too few.
 func (s *Store) journalHolds(size int) bool {
-	newest := s.journal.LastFile()
-	if newest == 0 {
+	starved, left, _ := s.journal.Starved()
+	if !starved {
 		return true
 	}
-	// A file is written to only once the next exists. A sector has a header.
-	left := int64(newest-s.end.File)*s.manifest.JournalFileSize - s.end.Offset - s.writingBytes()
 	needed := int64(len(s.open.buf) + size)
-	return needed+needed/16+min(journalMargin, s.manifest.JournalFileSize/4) <= left
+	return needed+needed/16+min(journalMargin, s.manifest.JournalFileSize/4) <= left-s.writingBytes() // a sector has a header
 }
 
-// journalCanRecycle reports whether a checkpoint would release a file.
+// journalCanRecycle reports whether the journal needs a file that a checkpoint would release.
 func (s *Store) journalCanRecycle() bool {
-	return s.journal.LastFile() != 0 && s.manifest.Journal.File < s.end.File
+	_, _, reusable := s.journal.Starved()
+	return reusable && s.journalBytes > 0
 }
 
 // writingBytes is the size of the batch that is being written in the background, if any.

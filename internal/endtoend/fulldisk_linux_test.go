@@ -28,7 +28,7 @@ func expectRefusal(t *testing.T, c *brokertest.Conn, args ...string) {
 }
 
 func TestABacklogFillsTheDiskAndDrains(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) {
+	onSmallDisk(t, 128, func(d *smallDisk) {
 		s, q := d.start(), &jobQueue{key: "q"}
 		c := s.Dial()
 		for filled := -1; filled != q.pushed; c.Expect("+OK", "SAVE") { // until it is not just the journal
@@ -54,7 +54,7 @@ func TestABacklogFillsTheDiskAndDrains(t *testing.T) {
 }
 
 func TestOnANearlyFullDiskOnlyWritesThatAddDataAreRefused(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) {
+	onSmallDisk(t, 128, func(d *smallDisk) {
 		s := d.start()
 		c, early := s.Dial(), s.Dial()
 		c.Do("RPUSH", "q", "a", "b", "c", "d", "e")
@@ -78,15 +78,15 @@ func TestOnANearlyFullDiskOnlyWritesThatAddDataAreRefused(t *testing.T) {
 
 		c.Expect("5", "LLEN", "q")
 		c.Expect("0", "PUBLISH", "channel", "message")
-		c.Expect(`["q", "a"]`, "BLPOP", "q", "0")
+		c.Expect(`["q" "a"]`, "BLPOP", "q", "0")
 		c.Expect(`"b"`, "BLMOVE", "q", "working", "LEFT", "RIGHT", "0")
 		c.Expect("1", "EVAL", "return redis.call('HSET', 'taken', redis.call('RPOPLPUSH', 'q', 'working'), 1)", "0")
 		c.Do("MULTI")
 		c.Do("LMOVE", "q", "working", "LEFT", "RIGHT")
 		c.Do("LREM", "working", "1", "b")
-		c.Expect(`["c", 1]`, "EXEC")
+		c.Expect(`["c" 1]`, "EXEC")
 		c.Expect("+OK", "XGROUP", "CREATE", "s", "g", "0")
-		c.Expect(`[["s", [["1-1", ["f", "v"]]]]]`, "XREADGROUP", "GROUP", "g", "me", "STREAMS", "s", ">")
+		c.Expect(`[["s" [["1-1" ["f" "v"]]]]]`, "XREADGROUP", "GROUP", "g", "me", "STREAMS", "s", ">")
 		c.Expect("1", "XACK", "s", "g", "1-1")
 		c.Expect("1", "XTRIM", "s", "MAXLEN", "0")
 		c.Expect("1", "DEL", "working")
@@ -130,15 +130,15 @@ func drainsAfter(t *testing.T, d *smallDisk, take func(), resource string) {
 }
 
 func TestABacklogDrainsAfterAnotherProgramTookTheLastByte(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) { drainsAfter(t, d, d.takeAllSpace, "disk space") })
+	onSmallDisk(t, 128, func(d *smallDisk) { drainsAfter(t, d, d.takeAllSpace, "disk space") })
 }
 
 func TestABacklogDrainsAfterAnotherProgramTookTheLastInode(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) { drainsAfter(t, d, d.takeAllInodes, "inodes") })
+	onSmallDisk(t, 128, func(d *smallDisk) { drainsAfter(t, d, d.takeAllInodes, "inodes") })
 }
 
 func TestReadsOutlastAProgramThatTakesEveryByteThatComesFree(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) {
+	onSmallDisk(t, 128, func(d *smallDisk) {
 		s, q := d.start(), &jobQueue{key: "q"}
 		c := s.Dial()
 		for range 50 {
@@ -188,7 +188,7 @@ func TestReadsOutlastAProgramThatTakesEveryByteThatComesFree(t *testing.T) {
 }
 
 func TestManyQueuesDrainEvenlyFromAFullDisk(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) {
+	onSmallDisk(t, 128, func(d *smallDisk) {
 		s := d.start()
 		c, queues := s.Dial(), make([]jobQueue, d.capacity>>17)
 		for i := range queues {
@@ -218,7 +218,7 @@ func (s oneChunk) Decode(*storage.Decoder)       {}
 func (s oneChunk) Replay(*storage.Decoder) error { return nil }
 
 func TestASecondDirectoryThatDoesNotFitFailsAndLeavesTheBrokerItsRoom(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) {
+	onSmallDisk(t, 128, func(d *smallDisk) {
 		c := d.start().Dial()
 		eventually(t, c, "ballast", func() bool { return info(t, c.Client, "disk_ballast_bytes") > 16<<20 })
 		size := info(t, c.Client, "disk_free_bytes") - info(t, c.Client, "disk_reserve_bytes")/2
@@ -233,7 +233,7 @@ func TestASecondDirectoryThatDoesNotFitFailsAndLeavesTheBrokerItsRoom(t *testing
 }
 
 func TestTheStoreStopsGrowingBeforeItRunsOutOfDescriptors(t *testing.T) {
-	onSmallDisk(t, func(d *smallDisk) {
+	onSmallDisk(t, 256, func(d *smallDisk) {
 		s, q := d.start(), &jobQueue{key: "q"}
 		c := s.Dial()
 		limitFiles(t, s, 44)
@@ -241,7 +241,6 @@ func TestTheStoreStopsGrowingBeforeItRunsOutOfDescriptors(t *testing.T) {
 			s.Dial()
 		}
 		q.fill(t, c)
-		t.Log(c.Do("INFO", "persistence").Text)
 		awaitShortage(t, c, "file descriptors")
 		q.drain(t, c, 0)
 		awaitShortage(t, c, "none")

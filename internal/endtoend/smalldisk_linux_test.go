@@ -3,6 +3,7 @@ package endtoend
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +17,7 @@ import (
 	"example.org/broker/storage/disk"
 )
 
-// smallDisk is a real filesystem of a test's own: a tmpfs of 128 MB. SMALL_DISK_MB sets another size, and
+// smallDisk is a real filesystem of a test's own: a tmpfs. SMALL_DISK_MB sets another size, and
 // SMALL_DISK_FS another type, such as ext4, which takes root.
 type smallDisk struct {
 	t        *testing.T
@@ -32,10 +33,10 @@ const (
 
 // onSmallDisk runs the test again in a mount namespace, where any user may mount, and where no mount
 // outlasts it.
-func onSmallDisk(t *testing.T, test func(*smallDisk)) {
+func onSmallDisk(t *testing.T, megabytes int, test func(*smallDisk)) {
 	t.Helper()
 	if os.Getenv(inNamespace) != "" {
-		test(mountSmallDisk(t))
+		test(mountSmallDisk(t, megabytes))
 		return
 	}
 	t.Parallel()
@@ -57,9 +58,9 @@ func onSmallDisk(t *testing.T, test func(*smallDisk)) {
 	must(t, err)
 }
 
-func mountSmallDisk(t *testing.T) *smallDisk {
+func mountSmallDisk(t *testing.T, megabytes int) *smallDisk {
 	t.Helper()
-	d := &smallDisk{t: t, dir: t.TempDir(), capacity: int64(setting(t, "SMALL_DISK_MB", 128)) << 20}
+	d := &smallDisk{t: t, dir: t.TempDir(), capacity: int64(setting(t, "SMALL_DISK_MB", megabytes)) << 20}
 	if kind := os.Getenv("SMALL_DISK_FS"); kind == "" || kind == "tmpfs" {
 		must(t, unix.Mount("tmpfs", d.dir, "tmpfs", 0, fmt.Sprintf("size=%d,nr_inodes=%d", d.capacity, smallDiskInodes)))
 	} else {
@@ -91,7 +92,7 @@ func (d *smallDisk) takeAllSpace() {
 		return // there is not even room for that
 	}
 	defer f.Close()
-	size, _ := f.Seek(0, 2)
+	size, _ := f.Seek(0, io.SeekEnd)
 	space, _ := disk.SpaceAt(d.dir)
 	for step := space.Unused; step >= 1024; {
 		if unix.Fallocate(int(f.Fd()), 0, size, step) == nil {

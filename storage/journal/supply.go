@@ -41,19 +41,30 @@ func (anyRoom) Claim(int64, bool) error { return nil }
 func (anyRoom) Tight() bool             { return false }
 func (anyRoom) Patience() time.Duration { return 0 }
 
-// LastFile is 0 while the journal can grow. Otherwise it is the number of its newest file, and a write that
-// reaches that file will wait. Any goroutine may call it.
-func (w *Writer) LastFile() uint64 { return w.supply.last.Load() }
+// Starved reports whether the journal cannot get another file. If so, left is what can be written without
+// waiting for one, and reusable says whether a Release up to the end would bring one. Any goroutine may call it.
+func (w *Writer) Starved() (starved bool, left int64, reusable bool) {
+	last := w.supply.last.Load()
+	if last == 0 {
+		return false, 0, false
+	}
+	w.mu.Lock()
+	end := w.written
+	w.mu.Unlock()
+	// A file is written to only once the next exists.
+	return true, int64(last-end.File)*w.dir.FileSize - end.Offset, w.supply.oldestKept.Load() < end.File
+}
 
 // supply prepares files in the background, by renaming released ones or else writing new ones.
 //
 //	oldest … keepFrom … current … newest: every number between has a file
 type supply struct {
-	dir     Dir
-	poke    chan struct{}
-	quit    chan struct{}
-	stopped chan struct{}
-	last    atomic.Uint64 // see LastFile
+	dir        Dir
+	poke       chan struct{}
+	quit       chan struct{}
+	stopped    chan struct{}
+	last       atomic.Uint64 // the newest file while no more can be had, and else 0
+	oldestKept atomic.Uint64 // a copy of oldest
 
 	mu                                sync.Mutex
 	grew                              sync.Cond
@@ -75,6 +86,7 @@ func newSupply(dir Dir, oldest, current uint64) (*supply, error) {
 		oldest: oldest, keepFrom: oldest, current: current, newest: oldest - 1,
 	}
 	s.grew.L = &s.mu
+	s.oldestKept.Store(oldest)
 	slices.Sort(names)
 	for _, name := range names {
 		// A reader has been through the files up to the current one.
@@ -174,6 +186,7 @@ func (s *supply) run() {
 		} else if s.last.Load() != 0 && s.newest >= s.current+minAhead {
 			s.last.Store(0)
 		}
+		s.oldestKept.Store(s.oldest)
 		s.grew.Broadcast()
 		s.mu.Unlock()
 	}
