@@ -96,6 +96,12 @@ func (l *ledger) bury(entries []rawbadger.Pointer) {
 	}
 }
 
+func (l *ledger) deadIn(a *logAccount) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return a.dead
+}
+
 // correct replaces a log's estimate with what reading it showed.
 func (l *ledger) correct(a *logAccount, alive int64) {
 	l.mu.Lock()

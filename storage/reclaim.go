@@ -11,6 +11,7 @@ import (
 
 	"example.org/broker/internal/host"
 	"example.org/broker/storage/disk"
+	"example.org/broker/storage/internal/rawbadger"
 )
 
 // reclaimer is the goroutine that gets the space of deleted chunks back. It writes the survivors of a value
@@ -52,7 +53,7 @@ func (c *chunkDB) reclaim(fail func(error)) (stop func()) {
 	r, stopped := &reclaimer{chunkDB: c, stop: make(chan struct{})}, make(chan struct{})
 	go func() {
 		defer close(stopped)
-		if err := r.run(); !errors.Is(err, errLeft) {
+		if err := r.run(); err != nil && !errors.Is(err, errLeft) {
 			fail(err)
 		}
 	}()
@@ -148,21 +149,13 @@ func (r *reclaimer) choose() (empty []*logAccount, best *logAccount, needed floa
 // empty moves a log's survivors, if it turns out to be as dead as needed.
 func (r *reclaimer) empty(a *logAccount, needed float64) error {
 	log := r.internals.valueLog(a.number).Fd
-	survivors, err := r.survivorsIn(a.number, a.size)
-	if errors.Is(err, errBrokenEntry) {
-		r.room.log.Warn().Err(err).Str("file", log.Name()).Msg("damage in a value log: what is alive in it is moved as it is")
-		survivors, err = r.survivorsByTree(a.number, r.stop)
-	}
+	survivors, alive, err := r.survey(a, log.Name())
 	if errors.Is(err, errLeft) || disk.IsFull(err) {
 		return err
 	} else if err != nil {
 		return r.giveUpOn(a, &DamageError{Path: log.Name(), Err: err})
 	}
-	var alive int64
-	for _, s := range survivors {
-		alive += int64(s.Size)
-	}
-	if r.ledger.correct(a, min(alive, a.size)); float64(a.size-min(alive, a.size)) < needed*float64(a.size) {
+	if r.ledger.correct(a, alive); float64(a.size-alive) < needed*float64(a.size) {
 		return nil
 	}
 	// Half a move would take room and free none.
@@ -182,9 +175,26 @@ func (r *reclaimer) empty(a *logAccount, needed float64) error {
 	return nil
 }
 
+// survey finds a log's survivors, and their size.
+func (r *reclaimer) survey(a *logAccount, path string) (survivors []survivor, alive int64, err error) {
+	survivors, err = r.survivorsIn(a.number, a.size)
+	if errors.Is(err, errBrokenEntry) {
+		r.room.log.Warn().Str("file", path).Msg("damage in a value log: what is alive in it is moved as it is")
+		survivors, err = r.survivorsByTree(a.number, r.stop)
+	}
+	for _, s := range survivors {
+		alive += int64(s.Size)
+	}
+	// To Badger a key in a damaged table does not exist, and a repair would need its value.
+	if err == nil && a.size-alive > r.ledger.deadIn(a) {
+		err = rawbadger.Guard(r.db.VerifyChecksum)
+	}
+	return survivors, min(alive, a.size), err
+}
+
 // giveUpOn leaves a log as it is for the rest of the run, and lets the others be collected.
 func (r *reclaimer) giveUpOn(a *logAccount, damage *DamageError) error {
-	r.room.log.Error().Err(damage).Msg("a value log cannot be read, and its space stays in use")
+	r.room.log.Error().Err(damage).Msg("a value log cannot be collected, and its space stays in use")
 	a.unreadable = true
 	return nil
 }
