@@ -4,8 +4,10 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
+	"example.org/broker/keyspace"
 	"example.org/broker/storage"
 	"example.org/broker/streams"
 )
@@ -106,6 +108,25 @@ func (b *Builder) Finish(s *streams.Stream) error {
 		return errors.New("a stream repeats a consumer group")
 	case len(all) > 0:
 		s.Groups = &b.groups
+	}
+	return nil
+}
+
+// CountDelivery precedes the XCLAIM by which a master passes on a new delivery. An older Redis tells its
+// replicas nothing else of it, and the group's count of entries read, and so its lag, would be wrong for good.
+func CountDelivery(c *keyspace.Call) error {
+	s, g, err := editGroup(c, editStream)
+	if err != nil {
+		return err
+	}
+	id, err := streams.ParseID(c.Args[5])
+	if err != nil {
+		return err
+	}
+	if g.progress.Last.Less(id) && s.After(id) == s.After(g.progress.Last)+1 {
+		s.Advance(&g.progress, id)
+		c.Record([]byte("XGROUP"), []byte("SETID"), c.Args[1], c.Args[2], c.Args[5],
+			[]byte("ENTRIESREAD"), strconv.AppendInt(nil, g.progress.Read, 10))
 	}
 	return nil
 }

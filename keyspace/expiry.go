@@ -11,7 +11,7 @@ var wordDel = []byte("DEL")
 // Passed reports whether something with this deadline, which is 0 for none, is to expire now. During
 // a replay nothing is.
 func (db *DB) Passed(deadline int64) bool {
-	return deadline != 0 && deadline < db.keyspace.Now && !db.keyspace.journal.replaying
+	return deadline != 0 && deadline < db.keyspace.Now && !db.keyspace.journal.replaying && !db.keyspace.obeying
 }
 
 // Paused reports whether what is overdue must be hidden, and not deleted.

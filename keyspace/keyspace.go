@@ -49,7 +49,8 @@ type Keyspace struct {
 	// a transaction, and is set from the journal during a replay.
 	Now int64
 	// Paused makes lookups hide an overdue key instead of deleting it. No write may run meanwhile.
-	Paused bool
+	Paused  bool
+	obeying bool // see Obey
 
 	dbs     [config.Databases]DB
 	config  *config.Config

@@ -18,6 +18,7 @@ type subcommand struct {
 
 var subcommands = []subcommand{
 	{"bench", "[...]", "measure any server that speaks the protocol", bench.Main},
+	{"import", "FILE.rdb [...]", "load a file of Redis or Valkey into an empty directory", importFile},
 	{"version", "", "print the version", printVersion},
 }
 

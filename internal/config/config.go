@@ -31,6 +31,7 @@ type Config struct {
 	UnixSocket     string
 	UnixSocketPerm int64
 	TLS            TLS
+	Following      Following
 	HTTP           HTTP
 	Group          Group
 

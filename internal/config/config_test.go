@@ -83,7 +83,7 @@ func TestErrorsNameTheLineAndTheCauseButNoPassword(t *testing.T) {
 		"include missing.conf":       "a.conf:2: include: stat missing.conf",
 		"p\x00o\x00":                 "save it as UTF-8",
 		`rename-command FLUSHALL ""`: "a.conf:2: rename-command: not supported",
-		"slaveof 127.0.0.1 6379":     "a.conf:2: slaveof: not supported",
+		"slaveof 127.0.0.1:6379":     "a.conf:2: slaveof: argument must be a host, a space and a port",
 		"cluster-enabled yes":        "a.conf:2: cluster-enabled: not supported",
 		"loadmodule a.so":            "a.conf:2: loadmodule: not supported",
 		"tls-ciphers HIGH":           "a.conf:2: tls-ciphers: not supported",

@@ -31,7 +31,7 @@ var (
 
 		"propagation-error-behavior=ignore", "min-replicas-max-lag/min-slaves-max-lag=10",
 		"repl-backlog-size=1048576", "repl-backlog-ttl=3600", "repl-disable-tcp-nodelay=no", "repl-diskless-load=disabled",
-		"repl-diskless-sync=yes", "repl-diskless-sync-delay=5", "repl-diskless-sync-max-replicas=0", "repl-timeout=60",
+		"repl-diskless-sync=yes", "repl-diskless-sync-delay=5", "repl-diskless-sync-max-replicas=0",
 		"repl-ping-replica-period/repl-ping-slave-period=10", "replica-announce-ip/slave-announce-ip",
 		"replica-announce-port/slave-announce-port=0", "replica-announced=yes", "replica-full-sync-buffer-limit=0",
 		"replica-ignore-disk-write-errors=no", "replica-ignore-maxmemory/slave-ignore-maxmemory=yes",
@@ -47,7 +47,7 @@ var (
 		"cluster-slot-migration-handoff-max-lag-bytes=1048576", "cluster-slot-migration-write-pause-timeout=10000",
 		"cluster-slot-stats-enabled=no",
 
-		"tls-cluster=no", "tls-replication=no", "tls-prefer-server-ciphers=no", "tls-session-cache-size=20480",
+		"tls-cluster=no", "tls-prefer-server-ciphers=no", "tls-session-cache-size=20480",
 		"tls-session-cache-timeout=300",
 	}
 	inertFixedNames = []string{
@@ -56,9 +56,9 @@ var (
 		"server-cpulist/server_cpulist", "bio-cpulist/bio_cpulist", "bgsave-cpulist/bgsave_cpulist",
 		"aof-rewrite-cpulist/aof_rewrite_cpulist", "enable-module-command=no", "enable-protected-configs=no",
 		"dbfilename=dump.rdb", "rdbchecksum=yes", "appendfilename=appendonly.aof", "appenddirname=appendonlydir",
-		"cluster-config-file=nodes.conf", "cluster-port=0", "tls-client-cert-file", "tls-client-key-file", "tls-dh-params-file",
+		"cluster-config-file=nodes.conf", "cluster-port=0", "tls-dh-params-file",
 	}
-	inertSecretNames = []string{"masterauth", "masteruser", "tls-client-key-file-pass"}
+	inertSecretNames = []string{"tls-client-key-file-pass"}
 	inertHiddenNames = []string{
 		"io-threads-do-reads=no", "key-load-delay=0", "rdb-key-save-delay=0", "loading-process-events-interval-bytes=2097152",
 		"aof-disable-auto-gc=no", "use-exit-on-panic=no", "watchdog-period=0", "lua-enable-deprecated-api=no",
@@ -95,7 +95,6 @@ func unsupportedSettings() []Setting {
 	return []Setting{
 		declare("rename-command", "take the command from users with an ACL rule, such as -flushall", Setting{Hidden: true}),
 		declare("loadmodule", "modules cannot be loaded; Bloom filters and CL.THROTTLE are built in", Setting{Hidden: true}),
-		declare("replicaof/slaveof", "the broker cannot follow another server", Setting{}),
 		declare("min-replicas-to-write/min-slaves-to-write=0", "the broker has no replicas", Setting{}),
 		declare("cluster-enabled=no", "the broker cannot join a Redis Cluster", Setting{}),
 		declare("socket-mark-id=0", "sockets cannot be marked", Setting{}),

@@ -46,6 +46,7 @@ var Topics = []Topic{
 	{"TLS", tlsSettings},
 	{"Dashboard and monitoring", httpSettings},
 	{"Replicated group", groupSettings},
+	{"Following a master", followingSettings},
 	{"Clients", clientSettings},
 	{"Memory and disk", memorySettings},
 	{"Keys", keySettings},

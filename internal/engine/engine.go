@@ -21,6 +21,7 @@ type Engine struct {
 	Keyspace  *keyspace.Keyspace
 	Libraries *scripting.Libraries
 
+	upstream Upstream
 	config   *config.Config
 	commands *command.Table[*keyspace.Call]
 }
@@ -32,7 +33,7 @@ func Open(options storage.Options, cfg *config.Config, observer keyspace.Observe
 		return nil, err
 	}
 	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), Libraries: scripting.NewLibraries(store.Chunks()), config: cfg}
-	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records, streams.Records, consumergroups.Records)...)
+	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records, streams.Records, consumergroups.Records, e.upstream.records())...)
 	if err := store.Recover(state{e}); err != nil {
 		_ = store.Close() // it only repeats the error
 		return nil, err
@@ -53,19 +54,22 @@ func storeSettings(cfg *config.Config) storage.Settings {
 	return storage.Settings{Sync: policies[cfg.AppendFsync], CacheSize: cfg.CacheSize, CheckpointSize: cfg.CheckpointSize}
 }
 
-// state is the engine as its store sees it. The root of a checkpoint has the keys, the libraries and the policies.
+// state is the engine as its store sees it. The root of a checkpoint has the keys, the libraries, the
+// policies and the Upstream.
 type state struct{ *Engine }
 
 func (s state) Encode(e *storage.Encoder) {
 	s.Keyspace.Encode(e)
 	s.Libraries.Encode(e)
 	s.Keyspace.Policies().Encode(e)
+	s.upstream.encode(e)
 }
 
 func (s state) Decode(d *storage.Decoder) {
 	s.Keyspace.Decode(d)
 	s.Libraries.Decode(d)
 	s.Keyspace.DecodePolicies(d)
+	s.upstream.decode(d)
 }
 
 func (s state) Replay(d *storage.Decoder) error { return s.Keyspace.Replay(d, s.commands) }

@@ -11,14 +11,17 @@ import (
 // maxFieldDeadline is the latest deadline that Redis can hold for a field.
 const maxFieldDeadline = 1<<48 - 1
 
+// formValkeyTimedHash is n × (field, value, time or -1). Redis uses the number for another form.
+const formValkeyTimedHash Form = 22
+
 // Form reads the byte with which a value begins. If that fails, so does the next read.
 func (d *Decoder) Form() Form { return Form(d.byte()) }
 
 // Pair is Value with a key before the contents, as in a file. The key is valid until the next one.
 func (d *Decoder) Pair(form Form) ([]byte, keyspace.Entry, error) {
-	key := d.string(&d.key)
+	d.key = d.string(&d.key)
 	entry, err := d.Value(form)
-	return key, entry, err
+	return d.key, entry, err
 }
 
 // Value reads the contents of a value in the given form. The entry is to be put into the keyspace
@@ -32,15 +35,19 @@ func (d *Decoder) Value(form Form) (keyspace.Entry, error) {
 }
 
 func (d *Decoder) entry(form Form) keyspace.Entry {
+	if d.valkey && form >= formValkeyTimedHash {
+		d.require(form == formValkeyTimedHash, "a value has a form that Valkey 9.1 does not write")
+		return d.build(keyspace.Hash, d.plain(formHash, d.length()).then(d.valkeyDeadline))
+	}
 	switch form {
 	case formString:
 		return d.build(keyspace.String, d.plain(form, 1))
 	case formList:
-		return d.build(keyspace.List, d.plain(form, d.length()))
+		return d.list(d.plain(form, d.length()))
 	case formListZiplist:
 		return d.build(keyspace.List, d.members(d.ziplist()))
 	case formListQuick1, formListQuick2:
-		return d.build(keyspace.List, d.quicklist(form))
+		return d.list(d.quicklist(form))
 
 	case formSet:
 		return d.build(keyspace.Set, d.plain(form, d.length()))
@@ -78,6 +85,8 @@ func (d *Decoder) entry(form Form) keyspace.Entry {
 		return d.stream(form)
 	case formModule:
 		return d.module()
+	case formArray:
+		d.check(unsupported("it is an array, a type that the broker lacks"))
 	}
 	d.check(fmt.Errorf("a value has the unknown form %d", form))
 	return keyspace.Entry{}
@@ -88,7 +97,10 @@ type items func(*keyspace.Item) bool
 
 func (d *Decoder) build(kind keyspace.Kind, next items) keyspace.Entry {
 	var item keyspace.Item
-	if !d.require(next(&item), "a collection is empty") {
+	if found := next(&item); !found || !d.ok() {
+		if d.require(d.file != nil, "a collection is empty") {
+			d.file.omitted = true
+		}
 		return keyspace.Entry{}
 	}
 	entry, distinct := d.keyspace.TypeOf(kind).Build(d.keyspace.Chunks(), func(yield func(keyspace.Item) bool) {
@@ -156,6 +168,16 @@ func (d *Decoder) timedPlain(earliest int64) items {
 			item.Deadline = d.deadline(d.deadline(earliest) + d.deadline(item.Deadline-1))
 		}
 		return field(item)
+	}
+}
+
+func (d *Decoder) valkeyDeadline(item *keyspace.Item) {
+	const none = -1
+	if item.Deadline = d.time(); item.Deadline == none {
+		item.Deadline = 0
+	} else {
+		d.require(item.Deadline >= 0, "a field's deadline is out of range")
+		item.Deadline = min(max(item.Deadline, 1), maxFieldDeadline)
 	}
 }
 

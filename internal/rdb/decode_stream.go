@@ -37,6 +37,7 @@ type streamDecoder struct {
 	groups *consumergroups.Builder
 
 	names, fields [][]byte
+	sharedNames   int // the bytes that the last node saved by not repeating its names
 }
 
 func (d *Decoder) stream(form Form) keyspace.Entry {
@@ -46,7 +47,9 @@ func (d *Decoder) stream(form Form) keyspace.Entry {
 		stream: streams.NewBuilder(chunks, d.keyspace.Config()), groups: consumergroups.NewBuilder(chunks),
 	}
 	for range d.times() {
-		s.node()
+		if s.node(); d.stepDue(len(d.value)+s.sharedNames) && d.ok() {
+			d.file.grown(keyspace.Entry{Kind: keyspace.Stream, Object: s.stream.Stream()})
+		}
 	}
 	s.summary()
 	for range d.times() {
@@ -70,7 +73,7 @@ func (s *streamDecoder) node() {
 	}
 	first, node := streams.KeyID(key), s.openListpack()
 	live, deleted := s.number(node.next()), s.number(node.next())
-	s.digits = s.digits[:0]
+	s.digits, s.sharedNames = s.digits[:0], 0
 	s.names = s.appendWords(s.names[:0], node, 1)
 	s.require(s.number(node.next()) == 0, "a stream's node has a malformed header")
 
@@ -99,6 +102,7 @@ func (s *streamDecoder) entry(node *listpack, first streams.ID) (id streams.ID, 
 	} else {
 		for _, name := range s.names {
 			s.spend(len(name))
+			s.sharedNames += len(name)
 			s.fields = append(s.fields, name, s.text(node.next()))
 		}
 	}

@@ -26,18 +26,26 @@ type moduleType uint64
 
 const bloomType moduleType = 0x3016e5a289bef804 // MBbloom--, version 4
 
-func (t moduleType) String() string {
+func (t moduleType) String() string { return fmt.Sprintf("%s, version %d", t.name(), uint64(t&0x3FF)) }
+
+func (t moduleType) name() string {
 	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 	var name []byte
 	for shift := 58; shift >= 10; shift -= 6 {
 		name = append(name, alphabet[t>>shift&0x3F])
 	}
-	return fmt.Sprintf("%s, version %d", name, uint64(t&0x3FF))
+	return string(name)
 }
 
 func (d *Decoder) module() keyspace.Entry {
 	if t := moduleType(d.length()); t != bloomType {
-		d.check(fmt.Errorf("a value is of a module's type (%v)", t))
+		if d.file == nil {
+			d.check(fmt.Errorf("a value is of a module's type (%v)", t))
+		} else {
+			d.skipModuleFields()
+			d.file.module = t.String()
+		}
+		return keyspace.Entry{}
 	}
 	const malformed = "a Bloom filter is malformed"
 	expect := func(field uint64) { d.require(d.length() == field, malformed) }

@@ -47,7 +47,7 @@ func Unseal(payload []byte) ([]byte, error) {
 	}
 	body, summed := payload[:len(payload)-footerSize], payload[:len(payload)-checksumSize]
 	version, sum := binary.LittleEndian.Uint16(payload[len(body):]), binary.LittleEndian.Uint64(payload[len(summed):])
-	if version > Version || sum != 0 && sum != Checksum(0, summed) {
+	if version > Version && version != valkeyOwnVersion || sum != 0 && sum != Checksum(0, summed) {
 		return nil, errFooter
 	}
 	return body, nil
@@ -58,11 +58,12 @@ func Unseal(payload []byte) ([]byte, error) {
 // cannot take much more memory than its sender could have had for sending it plainly.
 func allowance(payload int) int64 { return min(1024*int64(payload), resp.MaxBulk+16*int64(payload)) }
 
-// decodeBody makes the value in a payload's body. The entry may refer to the body.
-func decodeBody(ks Keyspace, body []byte) (keyspace.Entry, error) {
+// decodePayload makes the value in a payload that Unseal has accepted. The entry may refer to the payload.
+func decodePayload(ks Keyspace, payload []byte) (keyspace.Entry, error) {
+	body := payload[:len(payload)-footerSize]
 	source := bytes.NewBuffer(body)
 	d := NewDecoder(source, ks)
-	d.allowance = allowance(len(body))
+	d.allowance, d.valkey = allowance(len(body)), binary.LittleEndian.Uint16(payload[len(body):]) == valkeyOwnVersion
 	entry, err := d.Value(d.Form())
 	if err == nil && source.Len() > 0 {
 		return keyspace.Entry{}, errors.New("the payload goes on after its value")

@@ -28,6 +28,9 @@ type Decoder struct {
 	err      error
 	// allowance is how many more bytes may be produced; see spend.
 	allowance int64
+	// valkey gives the forms from 22 on the meaning that they have in Valkey 9.
+	valkey bool
+	file   *fileOptions // nil for a payload
 
 	// Buffers, by what they hold: a key, the two strings of an item, LZF data, numbers as text, a few bytes.
 	key, member, value, compressed, digits []byte

@@ -37,11 +37,10 @@ func restore(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	body, err := Unseal(c.Args[3])
-	if err != nil {
+	if _, err := Unseal(c.Args[3]); err != nil {
 		return err
 	}
-	entry, err := decodeBody(c, body)
+	entry, err := decodePayload(c, c.Args[3])
 	if err != nil {
 		return errFormat
 	}

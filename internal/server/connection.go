@@ -106,7 +106,7 @@ func (c *client) hello() error {
 	out.Int(c.protocol())
 	out.String("id")
 	out.Int64(c.id)
-	for _, text := range []string{"mode", "standalone", "role", "master", "modules"} {
+	for _, text := range []string{"mode", "standalone", "role", c.server.roleName(), "modules"} {
 		out.String(text)
 	}
 	out.Array(0)

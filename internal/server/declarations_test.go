@@ -14,7 +14,7 @@ var absent = map[string]string{
 	"arrays": "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop " +
 		"arring arscan arseek arset",
 	"vector sets":       "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim",
-	"replication":       "failover psync replconf replicaof slaveof sync",
+	"replication":       "failover psync replconf sync",
 	"cluster":           "restore-asking trimslots",
 	"Redis's internals": "hotkeys hotkeys|* module|load module|loadex module|unload pfdebug pfselftest",
 }

@@ -86,6 +86,7 @@ type Server struct {
 	monitors    []*client
 	slowlog     slowlog
 	scripts     scripts
+	follower    follower
 	spikes      map[string]spikes // by event
 
 	// The command being executed, and its buffers.
@@ -150,12 +151,14 @@ func (s *Server) Run() (err error) {
 	s.log.Info().Stringer("address", s.Addr()).Str("dir", s.config.Dir).Str("appendfsync", s.config.AppendFsync).
 		Dur("recovery_ms", time.Since(s.started).Round(time.Millisecond)).Msg("ready to accept connections")
 
+	s.resumeFollowing()
 	for wait := time.Duration(0); err == nil && !s.stopping && s.Store.Err() == nil; {
 		wait, err = s.round(wait)
 	}
 
 	s.stopping = true
 	close(s.done)
+	s.stopFollowing()
 	s.closeListeners()
 	s.closeHTTP()
 	s.Store.Flush()
