@@ -22,7 +22,7 @@ const consumersPerRest = 50
 // sweepsAt is when a consumer may have been idle for too long, or 0.
 func (r *roster) sweepsAt(under *policy.Policy) int64 {
 	switch {
-	case under.ConsumerIdle == 0 || r.len() == 0:
+	case under.ConsumerIdle == 0 || r.len() == 0 || r.sweep.page == 0 && r.sweep.oldest == keyspace.MaxTime:
 		return 0
 	case r.sweep.page > 0:
 		return 1

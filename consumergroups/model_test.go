@@ -179,7 +179,7 @@ func (m *groupModel) receive(group string, entries brokertest.Reply, plain bool)
 }
 
 func (m *groupModel) backoff(t task) int64 {
-	return min(modelBackoff<<max(m.deliveries[t]-1, 0), modelMaxBackoff)
+	return min(int64(modelBackoff)<<max(m.deliveries[t]-1, 0), modelMaxBackoff)
 }
 
 // see returns the job of an entry.

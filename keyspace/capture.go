@@ -40,11 +40,8 @@ func (ks *Keyspace) Capture(channel, message []byte) error {
 // captureEvent queues a notification about a key. Those about a key that takes captured messages are left
 // out, whichever pattern it belongs to: appending to it, trimming it and consuming it must not add to it.
 func (ks *Keyspace) captureEvent(key, channel, message []byte) {
-	if ks.journal.replaying || ks.Paused || !ks.Captures(channel) || ks.rules.TakesCaptures(key) {
-		return
-	}
-	if p := ks.rules.For(channel); len(key) == 0 || string(key) != ks.rules.For([]byte(p.Capture)).DeadLetter {
-		ks.captured = append(ks.captured, capturedEvent{bytes.Clone(channel), bytes.Clone(message), p})
+	if !ks.journal.replaying && !ks.Paused && ks.Captures(channel) && !ks.rules.TakesCaptures(key) {
+		ks.captured = append(ks.captured, capturedEvent{bytes.Clone(channel), bytes.Clone(message), ks.rules.For(channel)})
 	}
 }
 

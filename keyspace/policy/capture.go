@@ -7,8 +7,10 @@ import (
 
 // captures counts the rules with CAPTURE by what they have in common.
 type captures struct {
-	byKey   tally // that may take their messages
+	byKey   tally // that takes their messages
 	byEvent tally // that their pattern names
+
+	reached map[string]bool // see TakesCaptures; nil after any rule has changed
 }
 
 type tally map[string]int
@@ -20,9 +22,9 @@ func (t tally) add(name string, change int) {
 }
 
 func (c *captures) count(r *rule, change int) {
+	c.reached = nil
 	if key := r.values.Capture; key != "" {
 		c.byKey.add(key, change)
-		c.byKey.add(string(DefaultDeadLetterKey([]byte(key))), change)
 	}
 	if event := r.capturedEvent(); event != "" {
 		c.byEvent.add(event, change)
@@ -41,8 +43,24 @@ func (r *rule) capturedEvent() string {
 // Capturing reports whether any channel may be captured.
 func (rs *Rules) Capturing() bool { return len(rs.captures.byKey) > 0 }
 
-// TakesCaptures reports whether a key of this name may get captured messages, in any database.
-func (rs *Rules) TakesCaptures(key []byte) bool { return rs.captures.byKey[string(key)] > 0 }
+// TakesCaptures reports whether a key of this name may get captured messages, in any database: directly,
+// or as dead letters.
+func (rs *Rules) TakesCaptures(key []byte) bool {
+	c := &rs.captures
+	if c.reached == nil {
+		c.reached = map[string]bool{}
+		for stream := range c.byKey {
+			c.reached[string(DefaultDeadLetterKey([]byte(stream)))] = true
+		}
+		followed := map[string]bool{}
+		for name := range c.byKey {
+			for ; name != "" && !followed[name]; name = rs.For([]byte(name)).DeadLetter {
+				c.reached[name], followed[name] = true, true
+			}
+		}
+	}
+	return c.reached[string(key)]
+}
 
 // NamesEvents reports whether some pattern with CAPTURE spells out the name of a keyspace event. Such an
 // event is captured whatever the settings are, since they may not outlast a restart as the policy does.

@@ -57,7 +57,7 @@ type blend struct {
 
 // NewRules returns no rules.
 func NewRules(chunks *storage.Chunks) *Rules {
-	return &Rules{chunks: chunks, byPattern: map[string]*rule{}, captures: captures{tally{}, tally{}}}
+	return &Rules{chunks: chunks, byPattern: map[string]*rule{}, captures: captures{byKey: tally{}, byEvent: tally{}}}
 }
 
 // Len is the number of patterns.
