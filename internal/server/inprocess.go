@@ -106,7 +106,9 @@ func (c *client) runQuietly(cmd *entry) (blocked bool) {
 	err := cmd.Run(c)
 	counts.Hits, counts.Misses = hits, misses
 	s.tick()
-	if blocked = errors.Is(err, keyspace.ErrBlocked); err != nil && !blocked {
+	if c.parked {
+		c.out.Rewind(start)
+	} else if blocked = errors.Is(err, keyspace.ErrBlocked); err != nil && !blocked {
 		c.out.Rewind(start)
 		c.out.Error(c.checkDamage(cmd, err))
 	}
@@ -133,13 +135,17 @@ func (u uncounted) Write(pieces [][]byte) (int, error) {
 
 func (in *insiders) List(ctx context.Context, user string, listing inproc.Listing, limit int) (names []string, _ error) {
 	s := in.server
-	next, stop := iter.Pull(s.namesIn(listing))
-	defer s.poller.Post(stop)
+	var next func() (string, bool) // made on the loop, since a coroutine may be tied to its maker's thread
+	stop := func() {}
+	defer s.poller.Post(func() { stop() })
 	for len(names) < limit {
 		wanted := min(namesPerTurn, limit-len(names))
 		some, err := onLoop(ctx, in, func() (some []string, _ error) {
 			if err := s.mayList(user, listing); err != nil {
 				return nil, err
+			}
+			if next == nil {
+				next, stop = iter.Pull(s.namesIn(listing))
 			}
 			for name, ok := next(); ok; name, ok = next() {
 				if some = append(some, name); len(some) == wanted {

@@ -23,8 +23,8 @@ import (
 	"example.org/broker/internal/inproc"
 )
 
-// MaxBody is the size of the largest request.
-const MaxBody = 1 << 20
+// MaxBody is the size of the largest request. A handler reads that much only of a user that it knows.
+const MaxBody = 8 << 20
 
 // Site is the handlers of the HTTP port, behind the checks that all of them need.
 type Site struct {

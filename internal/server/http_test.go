@@ -1,0 +1,101 @@
+package server_test
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+
+	"example.org/broker/internal/brokertest"
+	"example.org/broker/internal/config"
+)
+
+func listenOn(t *testing.T, port int) (net.Listener, int) {
+	l, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return nil, 0
+	}
+	t.Cleanup(func() { l.Close() })
+	return l, l.Addr().(*net.TCPAddr).Port
+}
+
+func TestDefaultHTTPPort(t *testing.T) {
+	t.Parallel()
+	var resp, taken net.Listener
+	var httpPort int
+	for resp == nil {
+		taken, httpPort = listenOn(t, 0)
+		resp, _ = listenOn(t, httpPort-config.HTTPPortOffset)
+	}
+	s := brokertest.Start(t)
+	s.Stop()
+	resp.Close()
+	s.Addr = resp.Addr().String()
+
+	s.Restart("--http-port", "auto")
+	s.Dial().Expect("+PONG", "PING")
+	if !strings.Contains(s.Log(), "the dashboard and monitoring are off") {
+		t.Fatal("a default port that is taken deserves a warning")
+	}
+	s.Stop()
+
+	_, port, _ := net.SplitHostPort(s.Addr)
+	out, err := brokertest.Command(t, "--port", port, "--dir", s.Dir, "--http-port", strconv.Itoa(httpPort)).CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "http-port") {
+		t.Fatalf("a port that was asked for and is taken must stop the start: %v, %s", err, out)
+	}
+
+	taken.Close()
+	s.Restart()
+	url := "http://" + taken.Addr().String()
+	if !strings.Contains(s.Log(), url) {
+		t.Fatalf("the log does not name %s", url)
+	}
+	if status, err := askStatus(http.DefaultClient, url); !strings.Contains(status, `"user":"default"`) {
+		t.Fatalf("got %s, %v", status, err)
+	}
+}
+
+func askStatus(client *http.Client, url string) (string, error) {
+	response, err := client.Post(url+"/api/status", "application/json", strings.NewReader("{}"))
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return string(body), err
+}
+
+func TestHTTPFollowsTLS(t *testing.T) {
+	free, port := listenOn(t, 0)
+	free.Close()
+	s := startTLS(t, "--http-port", strconv.Itoa(port), "--tls-auth-clients-user", "CN", "--requirepass", "secret")
+	expect := func(want, scheme string, shown ...tls.Certificate) {
+		t.Helper()
+		settings := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: shown, MaxVersion: tls.VersionTLS12}
+		settings.RootCAs.AppendCertsFromPEM([]byte(s.self.certPEM))
+		client := &http.Client{Transport: &http.Transport{TLSClientConfig: settings, DisableKeepAlives: true}}
+		got, err := askStatus(client, scheme+"://"+free.Addr().String())
+		if want == "" && strings.HasPrefix(got, "{") || !strings.Contains(got, want) {
+			t.Fatalf("got %.200s, %v; want %q", got, err, want)
+		}
+	}
+	const refused = ""
+	expect(refused, "http")
+	expect(refused, "https")
+	expect(refused, "https", newIdentity(t, "app").Certificate)
+	expect("NOAUTH", "https", s.trusted.Certificate)
+
+	operator := s.Dial()
+	operator.Expect("+OK", "AUTH", "secret")
+	operator.Expect("+OK", "ACL", "SETUSER", "app", "on")
+	expect(`"user":"app"`, "https", s.trusted.Certificate)
+
+	s.renew()
+	operator.Expect("+OK", "CONFIG", "SET", "tls-auth-clients", "optional")
+	expect("NOAUTH", "https")
+}
