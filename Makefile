@@ -2,7 +2,7 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/checks/bin:$(PATH)
 
-.PHONY: build test race fuzz frameworks lint docs bench tools
+.PHONY: build test race fuzz frameworks dashboard lint docs bench tools
 
 build:
 	CGO_ENABLED=0 go build -o bin/broker ./cmd/broker
@@ -23,6 +23,9 @@ fuzz:
 
 frameworks:
 	internal/frameworks/run
+
+dashboard:
+	internal/dashboard/browser/run
 
 lint: tools
 	golangci-lint run ./...

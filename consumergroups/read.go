@@ -124,6 +124,7 @@ func (r *reading) deliver(c *keyspace.Call, src *source) {
 	}
 	r.results.Add(src.key)
 	w.Array(len(idle) + fresh)
+	c.CountOut(len(idle) + fresh)
 
 	for _, claimed := range idle {
 		r.reply(w, claimed.entry, claimed.idle(c.Now()), claimed.count)
@@ -249,6 +250,7 @@ func (r *reading) repeat(c *keyspace.Call, src *source) {
 			continue
 		}
 		entry.Reply(c.Reply)
+		c.CountOut(1)
 		d.time = c.Now()
 		g.redeliver(&d)
 		g.pending.put(d)

@@ -36,6 +36,7 @@ type Observer interface {
 // Stats are counters for INFO.
 type Stats struct {
 	Hits, Misses                     int64
+	MessagesIn, MessagesOut          int64
 	Expired, ExpiredSubkeys, Evicted int64
 	Uncaptured                       int64 // notifications that no stream could take
 	PeakMemory                       int64

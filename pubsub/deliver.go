@@ -51,6 +51,7 @@ func (h *Hub) deliver(t *topic, k kind, name, payload []byte) int {
 			w.Append(encoded[protocol])
 		}
 	}
+	h.Deliveries += int64(len(t.subscriptions))
 	return len(t.subscriptions)
 }
 

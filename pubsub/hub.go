@@ -12,6 +12,9 @@ import (
 
 // Hub knows every subscription. Only the goroutine that executes commands may use it.
 type Hub struct {
+	// Deliveries counts the messages given to subscribers.
+	Deliveries int64
+
 	// Keep is given each message of a client ahead of its subscribers, and may refuse it.
 	Keep func(channel, payload []byte) error
 

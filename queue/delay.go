@@ -88,6 +88,7 @@ func replayPush(c *keyspace.Call) error {
 // apply takes the job in. l is nil for a new key.
 func (s *submission) apply(c *keyspace.Call, l *list) {
 	c.ChangedQuietly()
+	c.CountIn(1)
 	if l == nil {
 		l = create(c, s.key)
 	}

@@ -76,6 +76,7 @@ func (r route) try(c *keyspace.Call) (moved bool, err error) {
 	target.push(r.to, element)
 	target.changed(c, targetKey, r.to.pushEvent())
 	source.changed(c, sourceKey, r.from.popEvent())
+	c.CountOut(1)
 	c.Reply.Bulk(element)
 	return true, nil
 }

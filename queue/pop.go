@@ -85,6 +85,7 @@ func waitForList(c *keyspace.Call, keys [][]byte, timeout time.Duration) error {
 func (at end) popOne(c *keyspace.Call, key []byte, l *list) {
 	c.Reply.Bulk(l.peek(at))
 	l.cut(at, 1)
+	c.CountOut(1)
 	l.changed(c, key, at.popEvent())
 }
 
@@ -100,6 +101,7 @@ func (at end) popMany(c *keyspace.Call, key []byte, l *list, limit int64) {
 		cursor.Move(step)
 	}
 	l.cut(at, count)
+	c.CountOut(count)
 	l.changed(c, key, at.popEvent())
 }
 

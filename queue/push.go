@@ -37,6 +37,7 @@ func (at end) pushArgs(c *keyspace.Call, l *list) error {
 		l.push(at, element)
 	}
 	l.changed(c, key, at.pushEvent())
+	c.CountIn(len(elements))
 	c.Reply.Int(l.Len())
 	return nil
 }

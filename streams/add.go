@@ -91,6 +91,7 @@ func (a *addition) apply(c *keyspace.Call, key []byte, s *Stream, id ID) {
 		}
 	}
 	s.addAt(c, key, id, a.fields)
+	c.CountIn(1)
 	if a.producer != nil {
 		s.remember(receipt{a.producer, a.iid, id}, c.Now())
 		if stepwise {

@@ -77,6 +77,7 @@ func delay(c *keyspace.Call, words [][]byte) error {
 		c.Record(words...)
 	}
 	c.Changed(key, config.EventStream, "xdelay")
+	c.CountIn(1)
 	x := s.extended()
 	if x.delayed == nil {
 		x.delayed = schedule.New(s.chunks)

@@ -153,6 +153,7 @@ func xread(c *keyspace.Call) error {
 			if position := s.After(after[i]); position < s.Len() {
 				results.Add(key)
 				s.replyRun(c.Reply, position, min(s.Len()-position, r.Count), forward)
+				c.CountOut(min(s.Len()-position, r.Count))
 			}
 		}
 	}

@@ -153,6 +153,7 @@ func (s *Server) infoStats(r *report) {
 	s.infoEviction(r)
 	r.add("evicted_scripts", s.scripts.Evicted)
 	s.infoAccess(r)
+	s.infoTraffic(r)
 	r.add("tracking_total_keys", len(s.tracking.readers))
 	r.add("tracking_total_items", s.tracking.reads)
 	r.add("tracking_total_prefixes", len(s.tracking.broadcasts))

@@ -74,6 +74,7 @@ func (st *stats) countError(err error) {
 
 func (s *Server) resetStats() {
 	s.stats = stats{commands: make([]commandStats, len(s.commands.All)), errors: map[string]int64{}, sampledAt: s.now}
+	s.hub.Deliveries = 0
 	if s.scripts.Engine != nil {
 		s.scripts.Evicted = 0
 	}
