@@ -97,6 +97,8 @@ func (s *Server) infoServer(r *report) {
 	r.add("executable", executable)
 	r.add("config_file", s.config.File)
 	r.add("io_threads_active", false)
+	r.add("goroutines", runtime.NumGoroutine())
+	r.add("clock_jumps", s.jumps)
 }
 
 func (s *Server) infoClients(r *report) {

@@ -114,5 +114,4 @@ func (s *Server) infoSpace(r *report) {
 	r.add("store_moved_bytes", space.Moved)
 	r.add("store_files", space.Files)
 	r.add("store_max_files", space.MaxFiles)
-	r.add("clock_jumps", s.jumps)
 }
