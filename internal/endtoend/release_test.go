@@ -49,13 +49,13 @@ func (f slowFile) WriteAt(p []byte, offset int64) (int, error) {
 	return f.File.WriteAt(p, offset)
 }
 
-// onSlowDisk runs a server in this process. It returns a way to connect, and one to stop the server.
-func onSlowDisk(t *testing.T, d *slowDisk) (dial func() *brokertest.Client, stop func() error) {
+// inProcess runs a server in this process. It returns a way to connect, and one to stop the server.
+func inProcess(t *testing.T, dir string, options server.Options) (dial func() *brokertest.Client, stop func() error) {
 	t.Helper()
 	cfg := config.Default()
-	cfg.Dir, cfg.Port = t.TempDir(), int64(freePort(t))
+	cfg.Dir, cfg.Port, options.Log = dir, int64(freePort(t)), zerolog.Nop()
 	must(t, config.Find("notify-keyspace-events").In(&cfg).Set("El"))
-	s, err := server.Open(cfg, server.Options{Log: zerolog.Nop(), FS: d})
+	s, err := server.Open(cfg, options)
 	must(t, err)
 	ended := make(chan error, 1)
 	go func() { ended <- s.Run() }()
@@ -64,12 +64,17 @@ func onSlowDisk(t *testing.T, d *slowDisk) (dial func() *brokertest.Client, stop
 		return <-ended
 	})
 	t.Cleanup(func() { _ = stop() })
-	dial = func() *brokertest.Client {
+	return func() *brokertest.Client {
 		c, err := brokertest.Dial(s.Addr().String())
 		must(t, err)
 		t.Cleanup(func() { c.Close() })
 		return c
-	}
+	}, stop
+}
+
+func onSlowDisk(t *testing.T, d *slowDisk) (dial func() *brokertest.Client, stop func() error) {
+	t.Helper()
+	dial, stop = inProcess(t, t.TempDir(), server.Options{FS: d})
 	warmUp := dial()
 	for range 20 { // until the server has learnt that the disk is slow
 		_, err := warmUp.Do("INCR", "warm-up")
