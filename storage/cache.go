@@ -29,9 +29,11 @@ type cache struct {
 
 	// changed is the memory of the nodes that changed in this epoch, which lasts from the beginning of one
 	// checkpoint to that of the next. storing is what is left of the epoch before. Starting from zero
-	// each time forgets the nodes that never become a chunk, such as those stored inside their owner.
+	// each time forgets any that were built but never became part of the data.
 	changed, storing int64
 	epoch            uint32
+	// inlined is the memory of nodes that are stored inside an owner which never leaves memory.
+	inlined int64
 
 	// writtenBelow bounds the IDs that can be read back. Later ones are on their way to the disk.
 	writtenBelow uint64
@@ -45,6 +47,7 @@ const (
 	inKept
 	inPassing
 	inChanged
+	inOwner
 )
 
 // line is stored nodes in order of arrival. The oldest leaves first, but one that was used meanwhile gets
@@ -101,6 +104,8 @@ func (ca *cache) count(c *Chunk, bytes int64) {
 		ca.bytes += bytes
 		ca.line(c.account).bytes += bytes
 	case c.account == uncounted:
+	case c.account == inOwner:
+		ca.inlined += bytes
 	case c.epoch == ca.epoch:
 		ca.changed += bytes
 	case c.epoch == ca.epoch-1:
@@ -133,8 +138,21 @@ func (cs *Chunks) Weigh(c *Chunk, bytes int) {
 	c.weight = uint32(bytes)
 }
 
-// Budget is the memory for evictable nodes.
-func (cs *Chunks) Budget() int64 { return cs.cache.budget }
+// MayInline reports whether a node of size stored bytes should be stored inside its owner, and so stay
+// in memory. That saves a chunk, but such nodes get no more than an eighth of the budget, unless they are
+// as small as a key.
+func (cs *Chunks) MayInline(c *Chunk, size int) bool {
+	const keySize = 64
+	ca := &cs.cache
+	return int64(size) <= min(keySize, ca.budget) || ca.inlined+int64(size) <= ca.budget/8 || c.account == inOwner && ca.inlined <= ca.budget/4
+}
+
+// Inlined is Weigh for a node that is stored inside its owner.
+func (cs *Chunks) Inlined(c *Chunk, bytes int) {
+	cs.cache.remove(c)
+	c.account, c.weight = inOwner, uint32(bytes)
+	cs.cache.count(c, int64(bytes))
+}
 
 // maxUnstored is the share of the budget for changed nodes. It grows where each checkpoint must also
 // rewrite much data that is always in memory, or a backlog would have that written over and over.
@@ -153,7 +171,7 @@ func (cs *Chunks) wantsPause() bool {
 // overBudget reports whether stored nodes should leave. They may always have an eighth of the budget.
 func (cs *Chunks) overBudget() bool {
 	ca := &cs.cache
-	return ca.bytes > ca.budget/8 && ca.bytes+ca.changed+ca.storing+cs.fetcher.bytes > ca.budget
+	return ca.bytes > ca.budget/8 && ca.bytes+ca.changed+ca.storing+min(ca.inlined, ca.budget/8)+cs.fetcher.bytes > ca.budget
 }
 
 // shrink looks at up to limit nodes to get within the budget, and reports whether it should go on.

@@ -13,11 +13,13 @@ const (
 	minFetched = 4 << 20
 	maxReaders = 8
 
-	// A read from the kernel's page cache takes less time than handing it to another goroutine. So after
-	// quickStreak reads in a row of under slowRead, a chunk of up to quickSize is read on the spot.
-	slowRead    = 250 * time.Microsecond
-	quickStreak = 256
-	quickSize   = 128 << 10
+	// A read from the kernel's page cache takes less time than handing it to another goroutine. Each read
+	// earns a credit of quickRead, less the time that it took. While there is more than half of maxCredit,
+	// a chunk of up to quickSize is read on the spot. So a slow disk delays the loop by one read at most
+	// in some dozens of quick ones.
+	quickRead = 100 * time.Microsecond
+	maxCredit = 4 * time.Millisecond
+	quickSize = 128 << 10
 )
 
 // fetch is a chunk that is read in the background. It is known by its ID alone, so it does not matter
@@ -46,8 +48,8 @@ type fetcher struct {
 	oldest []uint64 // in order of their request; also some that have left
 	bytes  int64
 
-	quickReads atomic.Int64 // in a row
-	running    sync.WaitGroup
+	credit  atomic.Int64 // a time.Duration
+	running sync.WaitGroup
 
 	mu             sync.Mutex
 	urgent, ahead  []*fetch // to be read; also some that were started out of turn
@@ -122,7 +124,7 @@ func (cs *Chunks) obtain(id uint64, size int) (contents []byte, fetched bool, er
 	f := &cs.fetcher
 	ft := f.byID[id]
 	switch {
-	case ft == nil && size <= quickSize && f.quickReads.Load() >= quickStreak:
+	case ft == nil && size <= quickSize && f.credit.Load() > int64(maxCredit/2):
 	case ft != nil && (ft.arrived || ft.holders == 0 && ft.isDone()): // nobody overtakes those who waited
 	case cs.mayMiss(ft != nil, size):
 		if ft == nil {
@@ -273,12 +275,9 @@ func (f *fetcher) perform(ft *fetch) {
 func (f *fetcher) timed(read func(uint64) ([]byte, error), id uint64) ([]byte, error) {
 	start := time.Now()
 	contents, err := read(id)
-	switch {
-	case len(contents) > quickSize:
-	case time.Since(start) < slowRead:
-		f.quickReads.Add(1)
-	default:
-		f.quickReads.Store(0)
+	if len(contents) <= quickSize { // readers may overwrite each other's change, which does no harm
+		credit := time.Duration(f.credit.Load()) + quickRead - time.Since(start)
+		f.credit.Store(int64(min(max(credit, 0), maxCredit)))
 	}
 	return contents, err
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"example.org/broker/internal/host"
 	"example.org/broker/internal/resp"
 )
 
@@ -21,6 +22,10 @@ const (
 	// executes again, until the output does too. Only then do we stop reading.
 	smallBacklog = 1 << 20
 	maxBacklog   = 64 << 20
+
+	// A request of hugeRequest bytes is copied a few times on its way. Left to itself, the collector would
+	// free the copies of the one before only after these were made.
+	hugeRequest = 32 << 20
 )
 
 // input is what a client has sent and we have not executed.
@@ -47,7 +52,9 @@ func (in *input) keep(bytes []byte) {
 		if in.consumed < len(in.pending()) || cap(buffer) < size {
 			capacity := size + min(size, maxBacklog)
 			if needs := in.parser.Needs(); needs > size {
-				capacity = min(4*size, needs+readSize)
+				if capacity = min(4*size, needs+readSize); needs >= hugeRequest && capacity >= hugeRequest/4 {
+					host.Purge()
+				}
 			}
 			buffer = make([]byte, 0, capacity)
 		}

@@ -23,7 +23,7 @@ const (
 	WholeElement = math.MaxInt32
 )
 
-// inlineBytes is the size up to which a whole chain is stored inside its owner's chunk.
+// inlineBytes is the size up to which a whole chain may be stored inside its owner's chunk.
 const inlineBytes = 512
 
 // Chain is a sequence of elements. A slice that it returns keeps its contents, even after that
@@ -164,25 +164,18 @@ func (c *Chain) Edit(i int) []byte {
 // Encode writes the chain into its owner's stored form.
 func (c *Chain) Encode(e *storage.Encoder) {
 	root := c.root
-	inline := !root.Stored() && root.height == 0 && root.bytes+root.count <= c.maxInline()
+	inline := !root.Stored() && root.height == 0 && root.bytes+root.count <= inlineBytes &&
+		(root.pinned || c.chunks.MayInline(&root.Chunk, root.bytes+root.count))
 	e.Count(int(root.height))
 	e.Count(root.count)
 	e.Count(root.bytes)
 	e.Bool(inline)
 	if inline {
-		root.trim() // it stays in memory for as long as its owner
+		root.inline(c.chunks)
 		root.Encode(e)
 	} else {
 		e.Child(root.handle())
 	}
-}
-
-// maxInline is inlineBytes, unless the budget is so small as to say that nothing should stay in memory.
-func (c *Chain) maxInline() int {
-	if c.root.pinned {
-		return inlineBytes
-	}
-	return int(min(inlineBytes, c.chunks.Budget()))
 }
 
 // Decode reads what Encode wrote. keySize must be what it was for New.
@@ -191,6 +184,7 @@ func Decode(d *storage.Decoder, keySize int) Chain {
 	if inline := d.Bool(); inline {
 		root.decode(d)
 		root.repack(0) // or it would keep its owner's whole chunk in memory
+		root.inline(d.Chunks())
 	} else {
 		d.Child(root)
 	}
@@ -200,6 +194,7 @@ func Decode(d *storage.Decoder, keySize int) Chain {
 // DecodeResident is Decode for a chain from NewResident. It loads all of it.
 func DecodeResident(d *storage.Decoder, keySize int) Chain {
 	c := Decode(d, keySize)
+	c.chunks.Inlined(&c.root.Chunk, 0)
 	c.pin(c.root)
 	return c
 }

@@ -145,12 +145,17 @@ func (n *node) repack(extra int) {
 	}
 }
 
-// trim gives up a segment's spare room, if there is much. A cursor may have a copy of the offsets.
-func (n *node) trim() {
-	if !n.pinned && cap(n.slab)+4*cap(n.offsets) > (n.packedSize()+4*n.count)*5/4+64 {
-		n.offsets = slices.Clone(n.offsets)
+// inline follows the decision to store a root segment inside its owner. It then stays in memory, and so
+// gives up its spare room if there is much.
+func (n *node) inline(chunks *storage.Chunks) {
+	if n.pinned {
+		return
+	}
+	if cap(n.slab)+4*cap(n.offsets) > (n.packedSize()+4*n.count)*5/4+64 {
+		n.offsets = slices.Clone(n.offsets) // a cursor may have the old ones
 		n.repack(0)
 	}
+	chunks.Inlined(&n.Chunk, cap(n.slab)+4*cap(n.offsets))
 }
 
 // absorb appends to a segment the elements of another from position i on.
