@@ -22,6 +22,7 @@ func xack(c *keyspace.Call) error {
 		if err != nil {
 			return err
 		}
+		g.pending.need(ids...)
 		if acked = g.pending.removeAll(ids...); acked > 0 {
 			c.ChangedQuietly()
 		}
@@ -42,6 +43,9 @@ func xackdel(c *keyspace.Call) error {
 	g := groupsOf(s).edit(c.Args[2])
 	if g == nil {
 		s = nil
+	} else if !g.pending.inMemory() {
+		ids, _ := streams.ParseIDs(nil, deletion.IDs) // Run reports the error
+		g.pending.need(ids...)
 	}
 	return deletion.Run(c, s, func(id streams.ID) int {
 		if g.pending.removeAll(id) == 0 {
@@ -70,6 +74,7 @@ func xnack(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
+	g.pending.need(r.ids...)
 	c.Reply.Int(r.apply(c, c.Args[1], s, g))
 	g.followUp(c, c.Args[1], s, c.Policy(c.Args[1]), len(r.ids))
 	return nil

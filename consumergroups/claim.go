@@ -80,6 +80,7 @@ func xclaim(c *keyspace.Call) error {
 	if err := cl.parse(c.Args[4:], c.Now()); err != nil {
 		return err
 	}
+	g.needToClaim(s, c.Args[3], cl.ids...)
 	if g.progress.Last.Less(cl.lastID) {
 		g.progress.Last = cl.lastID
 		c.ChangedQuietly()
@@ -171,7 +172,6 @@ func xautoclaim(c *keyspace.Call) error {
 	if err := cmp.Or(cl.parse(c.Args[4:], c.Now()), missing); err != nil {
 		return err
 	}
-	cl.begin(c, g)
 
 	// The reply begins with the cursor, so the scan comes first and the claiming after it.
 	var idle []claimable
@@ -189,6 +189,11 @@ func xautoclaim(c *keyspace.Call) error {
 			idle = append(idle, claimable{d, entry})
 		}
 	}
+	g.needToClaim(s, c.Args[3], deleted...)
+	for _, found := range idle {
+		g.pending.need(found.id)
+	}
+	cl.begin(c, g)
 	if g.pending.removeAll(deleted...) > 0 {
 		c.ChangedQuietly()
 	}

@@ -42,6 +42,9 @@ func xreadgroup(c *keyspace.Call) error {
 		}
 		sources = append(sources, src)
 	}
+	for i := range sources {
+		r.need(&sources[i])
+	}
 
 	r.results = streams.NewResults(c.Reply)
 	seen := !c.Retried // a waiter that is tried in vain has done nothing new, and is not worth a record

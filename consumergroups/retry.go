@@ -74,10 +74,12 @@ func (p *pendingList) mayHaveReady(now int64) bool { return p.waiting() > 0 && p
 
 // reconsiderReady makes readyAt exact. All that is released must be indexed.
 func (p *pendingList) reconsiderReady() {
-	if p.readyAt, p.woken = keyspace.MaxTime, false; p.waiting() > 0 {
+	at := int64(keyspace.MaxTime)
+	if p.waiting() > 0 {
 		first := delivery{turn: turnInTimeKey(p.byTime.At(0))}
-		p.readyAt = first.due()
+		at = first.due()
 	}
+	p.readyAt, p.woken = at, false
 }
 
 // timesOutAt is a time before which no delivery times out, or 0 for never. The millisecond of a delivery

@@ -3,9 +3,6 @@ package keyspace
 import (
 	"bytes"
 	"time"
-
-	"example.org/broker/internal/resp"
-	"example.org/broker/storage"
 )
 
 // A database's alarms are a table of the keys whose objects have timed work, by deadline. It is not
@@ -73,13 +70,6 @@ func (db *DB) ringSome() {
 	if at := db.nextAlarm(); at == 0 || at > ks.Now {
 		return
 	}
-	var err error
-	defer func() {
-		if err != nil { // the work may be half done
-			ks.journal.store.Abandon(err)
-		}
-	}()
-	defer storage.CatchDamage(&err)
 	for start := time.Now(); time.Since(start) < ringingTime; {
 		alarm := db.alarms.Soonest()
 		if !alarm.Found() || alarm.Deadline() > ks.Now || !db.ring(bytes.Clone(alarm.Key())) {
@@ -92,10 +82,11 @@ func (db *DB) ringSome() {
 // ring has the object at a key do some of its timed work, and reports whether that was all. If not, other
 // keys go first.
 func (db *DB) ring(key []byte) (done bool) {
+	notBefore := db.keyspace.Now
 	if entry, found := db.Peek(key); found && db.keyspace.types[entry.Kind].Ring != nil {
-		db.keyspace.types[entry.Kind].Ring(&Call{DB: db, Reply: &resp.Writer{}}, key)
+		notBefore += db.tryRing(db.keyspace.types[entry.Kind].Ring, key)
 	}
 	entry, _ := db.Peek(key)
-	at := db.schedule(key, entry, db.keyspace.Now)
+	at := db.schedule(key, entry, notBefore)
 	return at == 0 || at > db.keyspace.Now
 }

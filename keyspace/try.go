@@ -2,8 +2,10 @@ package keyspace
 
 import (
 	"errors"
+	"time"
 
 	"example.org/broker/internal/config"
+	"example.org/broker/internal/resp"
 	"example.org/broker/storage"
 )
 
@@ -28,6 +30,26 @@ func (c *Call) try(handler func(*Call) error, attempt *storage.Attempt) (err err
 	chunks.Begin(attempt)
 	defer chunks.End(&err)
 	return c.Run(handler)
+}
+
+// tryRing calls a Type.Ring, and returns the milliseconds for which its key must rest. Work that meets
+// damage is put off, since stopping would only meet it again after the restart. That is not possible
+// once it is half done.
+func (db *DB) tryRing(ring func(*Call, []byte), key []byte) (rest int64) {
+	c := &Call{DB: db, Reply: &resp.Writer{}}
+	err := func() (err error) {
+		c.Chunks().Begin(nil)
+		defer c.Chunks().End(&err)
+		ring(c, key)
+		return nil
+	}()
+	if err == nil {
+		return 0
+	}
+	if c.Altered() {
+		db.keyspace.journal.store.Abandon(err)
+	}
+	return time.Minute.Milliseconds()
 }
 
 // Altered reports whether the command under Try has changed any data so far.

@@ -110,6 +110,9 @@ func ltrim(c *keyspace.Call) error {
 	}
 	if l != nil {
 		first, count := command.Range(start, stop, l.Len())
+		if first > 0 && count > 0 && first+count < l.Len() {
+			l.Need(first+count-1, 1)
+		}
 		l.cut(left, first)
 		l.cut(right, l.Len()-count)
 		l.changed(c, key, "ltrim")

@@ -92,6 +92,7 @@ func replayLease(c *keyspace.Call) error {
 // lease hands out the rightmost jobs, and writes a reply for each.
 func (l *list) lease(c *keyspace.Call, key []byte, count, duration, nonce int64) {
 	end, last := c.After(duration), l.Len()-1
+	l.Need(l.Len()-int(count), int(count))
 	c.CountOut(int(count))
 	for i := range int(count) {
 		j := l.job(last - i)

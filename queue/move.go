@@ -68,6 +68,9 @@ func (r route) try(c *keyspace.Call) (moved bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if target != nil {
+		target.NeedToInsert(pick(r.to, 0, target.Len()))
+	}
 	element := source.peek(r.from)
 	source.cut(r.from, 1)
 	if target == nil {

@@ -228,6 +228,7 @@ type CacheStats struct {
 	// Loads counts the chunks brought into memory, LoadedAhead those of them that had been read in the
 	// background, and Misses the times that a command was put off for one.
 	Loads, LoadedAhead, Misses int64
+	FailedLoads                int64
 }
 
 // Stats returns the present figures.

@@ -128,6 +128,7 @@ func (cs *Chunks) LoadEvictable(n Node, size int, passing bool) (d *Decoder, fet
 	c := n.chunk()
 	contents, fetched, err := cs.obtain(c.id, size)
 	if err != nil {
+		cs.stats.FailedLoads++
 		panic(&DamageError{Path: cs.path, Err: err})
 	}
 	if cs.stats.Loads++; fetched {

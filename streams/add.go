@@ -62,6 +62,9 @@ func xadd(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
+	if s != nil && a.trim.wanted() {
+		a.trim.needAfterAdd(s)
+	}
 	a.apply(c, key, s, id)
 	id.Reply(c.Reply)
 	return nil

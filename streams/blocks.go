@@ -82,8 +82,9 @@ func (bs *blocks) remove(i, count int) {
 	case i+count < bs.len():
 		bs.closed.Delete(i, count)
 	case i > 0:
-		bs.open = unpackBlock(bs.closed.At(i - 1))
+		last := unpackBlock(bs.closed.At(i - 1))
 		bs.closed.Delete(i-1, count)
+		bs.open = last
 	default:
 		bs.open = block{}
 		if bs.closed != nil {

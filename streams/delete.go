@@ -81,6 +81,7 @@ func (d Deletion) Run(c *keyspace.Call, s *Stream, each func(ID) int) error {
 	if err != nil {
 		return err
 	}
+	s.needToDelete(ids)
 	length := s.Len()
 	c.Reply.Array(len(ids))
 	for _, id := range ids {
@@ -104,6 +105,7 @@ func xdel(c *keyspace.Call) error {
 		if err != nil {
 			return err
 		}
+		s.needToDelete(ids)
 		for _, id := range ids {
 			if s.delete(id) {
 				deleted++

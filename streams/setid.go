@@ -28,6 +28,8 @@ func xsetid(c *keyspace.Call) error {
 	case h.added >= 0 && h.added < int64(s.Len()):
 		return command.Error("ERR The entries_added specified in XSETID is smaller than the target stream length")
 	}
+	s.blocks.need(h.last)
+	c.ChangedQuietly()
 	s.last = h.last
 	s.blocks.rewind(h.last)
 	if s.extras != nil {

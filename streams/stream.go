@@ -142,6 +142,9 @@ func (s *Stream) add(id ID, fields [][]byte, cfg *config.Config) {
 
 // remove takes entries out of the log, and leaves the blocks to the caller.
 func (s *Stream) remove(position, count int) {
+	if position == 0 && count > 0 {
+		s.log.Need(count, 1)
+	}
 	s.log.Delete(position, count)
 	switch {
 	case s.Len() == 0:

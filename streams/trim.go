@@ -119,6 +119,7 @@ func (t *trim) apply(c *keyspace.Call, key []byte, s *Stream) int {
 	if t.policy == Acked && s.Groups != nil {
 		through = t.removeAcked(s)
 	} else if through = t.reach(s); !through.IsZero() {
+		s.blocks.need(through)
 		s.remove(0, s.After(through))
 		s.blocks.remove(0, s.blocks.through(through))
 		forgot = t.policy == DelRef && s.Groups != nil && s.Groups.Forget(ID{}, through)

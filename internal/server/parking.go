@@ -78,6 +78,7 @@ func (s *Server) infoCache(r *report) {
 	r.add("cache_fetched_bytes", stats.Fetched)
 	r.add("cache_loads", stats.Loads)
 	r.add("cache_background_loads", stats.LoadedAhead)
+	r.add("cache_failed_loads", stats.FailedLoads)
 	r.add("cache_misses", stats.Misses)
 	r.add("parked_clients", len(s.parking.parked))
 }

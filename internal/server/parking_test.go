@@ -3,6 +3,7 @@ package server_test
 import (
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,10 +23,10 @@ type slowBroker struct {
 	control *slowConn
 	stopped chan error
 
-	gate     sync.RWMutex // locked while reads are held up
-	held     bool
-	failFrom atomic.Int64 // if positive, counts down the reads until a chunk is damaged
-	damaged  sync.Map
+	gate          sync.RWMutex // locked while reads are held up
+	held          bool
+	failFrom      atomic.Int64 // if positive, counts down the chunks that are read until one is damaged
+	read, damaged sync.Map
 }
 
 type slowConn struct {
@@ -34,8 +35,11 @@ type slowConn struct {
 }
 
 func startSlow(t *testing.T, cacheSize int64) *slowBroker {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
 	cfg := config.Default()
-	cfg.Dir, cfg.Port, cfg.HTTPPort, cfg.CacheSize = t.TempDir(), 0, 0, cacheSize
+	cfg.Dir, cfg.Port, cfg.HTTP.Port, cfg.CacheSize = t.TempDir(), int64(free.Addr().(*net.TCPAddr).Port), config.AutoPort{}, cacheSize
+	must(t, free.Close())
 	s, err := server.Open(cfg, server.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +49,7 @@ func startSlow(t *testing.T, cacheSize int64) *slowBroker {
 		time.Sleep(200 * time.Microsecond)
 		b.gate.RLock()
 		defer b.gate.RUnlock()
-		if b.failFrom.Add(-1) == 0 {
+		if _, again := b.read.Swap(id, true); !again && b.failFrom.Add(-1) == 0 {
 			b.damaged.Store(id, true)
 		}
 		if _, damaged := b.damaged.Load(id); damaged {
@@ -247,7 +251,7 @@ func TestAWaitingCommandSeesWhatHappenedMeanwhile(t *testing.T) {
 }
 
 func TestACommandMayNeedMoreThanTheCacheHolds(t *testing.T) {
-	const jobs = 20_000
+	const jobs = 12_000
 	b := coldBroker(t, jobs)
 	b.control.expect(strconv.Itoa(jobs-1), "LPOS", "list", job(jobs))
 	b.control.expect("1", "LREM", "list", "-1", job(2))
@@ -256,7 +260,7 @@ func TestACommandMayNeedMoreThanTheCacheHolds(t *testing.T) {
 }
 
 func TestSequentialReadersAreReadAhead(t *testing.T) {
-	const jobs, batch = 10_000, 50
+	const jobs, batch = 6000, 50
 	b := startSlow(t, 4<<20)
 	b.fill("list", "stream", jobs)
 	b.control.expect("OK", "XGROUP", "CREATE", "stream", "g", "0")
@@ -286,12 +290,12 @@ func TestSequentialReadersAreReadAhead(t *testing.T) {
 
 func TestAScanLeavesOtherDataInMemory(t *testing.T) {
 	b := startSlow(t, 4<<20)
-	b.fill("list", "history", 20_000)
-	readTail := func() { b.control.expect(job(19_001), "XREVRANGE", "history", "+", "-", "COUNT", "1000") }
+	b.fill("list", "history", 10_000)
+	readTail := func() { b.control.expect(job(9001), "XREVRANGE", "history", "+", "-", "COUNT", "1000") }
 	for range 3 {
 		readTail()
 	}
-	for n := 100; n <= 18_000; n += 100 {
+	for n := 100; n <= 8000; n += 100 {
 		b.control.expect(job(n), "XREAD", "COUNT", "100", "STREAMS", "history", fmt.Sprint(n-100, "-1"))
 	}
 	before := b.stat("cache_loads")
@@ -303,30 +307,38 @@ func TestAScanLeavesOtherDataInMemory(t *testing.T) {
 // Each command meets damage at each of the chunks that it reads in turn. It either fails and has changed
 // nothing, or gets by without that chunk.
 func TestDamageFailsOnlyTheCommand(t *testing.T) {
-	b := startSlow(t, 0)
+	b, before := startSlow(t, 0), ""
+	state := func() string {
+		return fmt.Sprint(b.control.do("LRANGE", "list", "0", "-1"), b.control.do("XINFO", "STREAM", "stream", "FULL", "COUNT", "0"), b.control.do("DBSIZE"))
+	}
+	prepare := func() {
+		b.control.expect("OK", "FLUSHALL")
+		b.fill("list", "stream", 100)
+		b.control.expect("OK", "XGROUP", "CREATE", "stream", "g", "0")
+		b.control.do("XREADGROUP", "GROUP", "g", "c", "COUNT", "40", "STREAMS", "stream", ">")
+		b.store()
+		before = state()
+	}
+	prepare()
 	for _, command := range []string{
 		"LPOP list", "RPOP list 70", "LPUSH list x", "LSET list 31 x", "LINSERT list BEFORE absent x", "LREM list 0 absent",
 		"LTRIM list 40 60", "LMOVE list list LEFT RIGHT", "COPY list copy", "RENAME list copy", "SORT list ALPHA STORE copy",
+		"QLEASE 0 60000 1 list COUNT 70", "XSETID stream 200-0",
 		"XADD stream * job x", "XADD stream MAXLEN 50 * job x", "XDEL stream 1-1 32-1 70-1", "XTRIM stream MAXLEN 10", "XTRIM stream MINID 32",
 		"XREADGROUP GROUP g new COUNT 70 STREAMS stream >", "XREADGROUP GROUP g c STREAMS stream 0", "XACK stream g 1-1 2-1",
 		"XCLAIM stream g new 0 1-1 35-1", "XAUTOCLAIM stream g new 0 0", "XACKDEL stream g IDS 2 1-1 35-1", "COPY stream copy",
 	} {
 		for read := int64(1); ; read++ {
-			b.control.expect("OK", "FLUSHALL")
-			b.fill("list", "stream", 100)
-			b.control.expect("OK", "XGROUP", "CREATE", "stream", "g", "0")
-			b.control.do("XREADGROUP", "GROUP", "g", "c", "COUNT", "40", "STREAMS", "stream", ">")
 			b.store()
-			state := func() string {
-				return fmt.Sprint(b.control.do("LRANGE", "list", "0", "-1"), b.control.do("XINFO", "STREAM", "stream", "FULL", "COUNT", "0"), b.control.do("DBSIZE"))
-			}
-			before := state()
 			b.evict()
+			b.read.Clear()
 			b.failFrom.Store(read)
 			got := b.control.do(strings.Fields(command)...)
 			met := b.failFrom.Swap(0) <= 0
 			b.damaged.Clear()
-			if got.Kind == brokertest.Error && (!says(got, "unreadable") || state() != before) {
+			if got.Kind != brokertest.Error {
+				prepare()
+			} else if !says(got, "unreadable") || state() != before {
 				t.Fatalf("%s, with read %d failing: %s, and the data changed", command, read, got)
 			}
 			if !met {

@@ -1,6 +1,10 @@
 package chain
 
-import "example.org/broker/storage"
+import (
+	"slices"
+
+	"example.org/broker/storage"
+)
 
 // A reader that keeps going has twice as many segments read ahead each time, up to either limit.
 const (
@@ -8,13 +12,28 @@ const (
 	aheadBytes = 1 << 20
 )
 
-// Need loads up to count elements from position i on. A command calls it before its first change if it
-// reads them afterwards, so that it can still wait for the disk, or fail, without harm.
+// Need loads the elements that there are of count from position i on. A command calls it before its first
+// change if it uses them afterwards, so that it can still wait for the disk, or fail, without harm.
 func (c *Chain) Need(i, count int) {
-	for end := i + min(count, c.Len()-i); i < end; {
+	end := i + min(count, c.Len()-i)
+	for i = max(i, 0); i < end; {
 		leaf, within := c.leafAt(i)
 		i += leaf.count - within
 	}
+}
+
+// NeedToInsert is Need for an insertion at an end of an Unordered chain, which can do without the segment there.
+func (c *Chain) NeedToInsert(i int) {
+	for n := c.root; n.height > 0; {
+		var k int
+		k, i = c.load(n).childAt(i)
+		n = n.children[k]
+	}
+}
+
+// InMemory reports whether the chain is short, and none of it has to be loaded.
+func (c *Chain) InMemory() bool {
+	return c.root.resident && c.root.height <= 1 && !slices.ContainsFunc(c.root.children, func(n *node) bool { return !n.resident })
 }
 
 // load makes a node ready to be read.
