@@ -100,3 +100,6 @@ func (p *pendingList) recentlyReleased() (released []delivery) {
 	slices.SortFunc(released, func(a, b delivery) int { return cmp.Compare(a.turn, b.turn) })
 	return released
 }
+
+// Any reports whether a stream has a group.
+func Any(s *streams.Stream) bool { return len(groupsOf(s).all()) > 0 }

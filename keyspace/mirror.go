@@ -21,3 +21,9 @@ func (db *DB) editing(key []byte, object Object) {
 		m.Editing(db, key, object)
 	}
 }
+
+// Sibling returns the database that a command has named, and found valid.
+func (db *DB) Sibling(index []byte) *DB {
+	sibling, _ := db.keyspace.ParseDB(index)
+	return sibling
+}

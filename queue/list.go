@@ -24,6 +24,8 @@ type list struct {
 	chain.Chain
 	aside *aside // nil for a plain list
 	tally keyspace.Tally
+	// tracer is set only during a command.
+	tracer Tracer
 }
 
 func create(c *keyspace.Call, key []byte) *list {

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"encoding/binary"
 	"errors"
 
 	"github.com/dgraph-io/badger/v4"
@@ -17,6 +16,7 @@ type Snapshot struct {
 	path     string
 	db       *chunkDB
 	txn      *badger.Txn
+	listed   *Inventory
 }
 
 type snapshotRequest struct {
@@ -39,8 +39,10 @@ func (s *Store) pin() *Snapshot {
 // Root returns what State.Encode wrote. The nodes that are decoded from it must not be changed. Like
 // every load it may panic with a *DamageError, as it also does once the store is closed or has adopted
 // other data; IsRevoked tells which.
-func (sn *Snapshot) Root() *Decoder {
-	chunks := &Chunks{path: sn.path, read: sn.read, nextID: sn.manifest.NextChunk}
+func (sn *Snapshot) Root() *Decoder { return sn.root(sn.read) }
+
+func (sn *Snapshot) root(read func(id uint64) ([]byte, error)) *Decoder {
+	chunks := &Chunks{path: sn.path, read: read, nextID: sn.manifest.NextChunk}
 	chunks.cache.budget, chunks.cache.writtenBelow = snapshotCache, sn.manifest.NextChunk
 	return chunks.Load(&rootNode{Chunk: Chunk{id: sn.manifest.Root}})
 }
@@ -57,49 +59,3 @@ func (sn *Snapshot) Close() {
 }
 
 func (sn *Snapshot) read(id uint64) ([]byte, error) { return sn.db.readAt(sn.txn, id) }
-
-// eachChunk visits the checkpoint's chunks.
-func (sn *Snapshot) eachChunk(visit func(id uint64, contents []byte) error) error {
-	// The archiver was still deleting the garbage when the transaction began.
-	list, err := sn.read(sn.manifest.Garbage)
-	if err != nil {
-		return &DamageError{Path: sn.path, Err: err}
-	}
-	garbage := map[uint64]bool{sn.manifest.Garbage: true}
-	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {
-		garbage[id], list = true, list[n:]
-	}
-	for from := uint64(1); ; {
-		ids, err := sn.idsFrom(from)
-		if len(ids) == 0 || err != nil {
-			return err
-		}
-		for _, id := range ids {
-			if from = id + 1; garbage[id] {
-				continue
-			}
-			contents, err := sn.read(id)
-			if err != nil {
-				return &DamageError{Path: sn.path, Err: err}
-			}
-			if err := visit(id, contents); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// idsFrom lists only a few, because an open iterator keeps Badger from deleting any value log.
-func (sn *Snapshot) idsFrom(first uint64) (ids []uint64, err error) {
-	err = sn.db.view(sn.txn, func(txn *badger.Txn) error {
-		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte{chunkPrefix}})
-		defer it.Close()
-		for it.Seek(partKey(first, 0)); it.Valid() && len(ids) < 1024; it.Next() {
-			if id := binary.BigEndian.Uint64(it.Item().Key()[1:]); len(ids) == 0 || id != ids[len(ids)-1] {
-				ids = append(ids, id)
-			}
-		}
-		return nil
-	})
-	return ids, err
-}

@@ -33,15 +33,34 @@ func (s *Stream) Idempotence() Idempotence {
 
 // Blocks divides the entries as Redis would into nodes. It yields how many there are in each, never 0.
 func (s *Stream) Blocks() iter.Seq[int] {
+	// A block also counts what was deleted from it. Mostly only the first has lost any, and then the log,
+	// which may be on disk, need not be read.
+	rest := 0
+	for i := 1; i < s.blocks.len(); i++ {
+		rest += s.blocks.counted(i)
+	}
+	whole := s.blocks.len() > 1 && s.After(s.blocks.end(0))+rest == s.Len()
+
 	return func(yield func(int) bool) {
-		for i, start := 0, 0; start < s.Len(); i++ {
-			end := s.After(s.blocks.end(i))
+		for i, start, end := 0, 0, 0; start < s.Len(); i, start = i+1, end {
+			if whole && i > 0 {
+				end += s.blocks.counted(i)
+			} else {
+				end = s.After(s.blocks.end(i))
+			}
 			if end > start && !yield(end-start) {
 				return
 			}
-			start = end
 		}
 	}
+}
+
+// counted is the number of entries that block i ever had.
+func (bs *blocks) counted(i int) int {
+	if i == bs.len()-1 {
+		return int(bs.open.entries)
+	}
+	return int(unpackBlock(bs.closed.At(i)).entries)
 }
 
 // Producers yields the producers that have an iid which is still remembered.

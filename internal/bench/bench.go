@@ -17,6 +17,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/pflag"
+
+	"example.org/broker/internal/progress"
 )
 
 // Exit codes.
@@ -86,7 +88,7 @@ func measure(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		return err
 	}
 	for _, w := range workloads {
-		update, finish := showProgress(stderr, w.title)
+		update, finish := progress.Show(stderr, w.title)
 		results, err := runTrial(ctx, w, target{addr: *addr, timeout: o.timeout}, update)
 		finish()
 		if err != nil {

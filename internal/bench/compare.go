@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"slices"
 	"time"
+
+	"example.org/broker/internal/progress"
 )
 
 const compareIntro = `Usage:
@@ -149,7 +151,7 @@ func (c *comparison) run(ctx context.Context, w workload) ([]row, error) {
 }
 
 func (c *comparison) turn(ctx context.Context, w workload, who contender, label string) ([]result, error) {
-	update, finish := showProgress(c.log, label)
+	update, finish := progress.Show(c.log, label)
 	defer finish()
 	s, err := startServer(ctx, who, c.dir, c.timeout)
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"example.org/broker/internal/progress"
 )
 
 const restartIntro = `Usage:
@@ -73,7 +75,7 @@ func restart(ctx context.Context, args []string, stdout, stderr io.Writer) error
 
 // crash is one server's turn. It returns the time to its first answer, and its peak of anonymous memory.
 func (c *comparison) crash(ctx context.Context, w workload, who contender, label string) (took time.Duration, peak int, err error) {
-	update, finish := showProgress(c.log, label)
+	update, finish := progress.Show(c.log, label)
 	defer finish()
 	s, err := startServer(ctx, who, c.dir, c.timeout)
 	if err != nil {

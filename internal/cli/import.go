@@ -83,31 +83,38 @@ func parseImport(args []string) (name string, _ config.Config, _ error) {
 }
 
 func runImport(ctx context.Context, im *engine.Import, name string, stderr io.Writer) (info rdb.FileInfo, err error) {
+	err = readInput(ctx, name, "importing", stderr, func(source *bufio.Reader) error {
+		im.Finish = func(read rdb.FileInfo) (engine.Upstream, error) {
+			info = read
+			return engine.Upstream{}, expectEnd(source)
+		}
+		return im.Into(server.DataDir(&im.Config), source)
+	})
+	return info, err
+}
+
+// readInput lends a file, or standard input for "-", and shows how much of it has been read.
+func readInput(ctx context.Context, name, label string, stderr io.Writer, read func(*bufio.Reader) error) (err error) {
 	file := os.Stdin
 	if name != "-" {
 		if file, err = os.Open(name); err != nil {
-			return info, err
+			return err
 		}
 		defer file.Close()
 	}
 	size := int64(-1)
 	switch stat, err := file.Stat(); {
 	case err != nil:
-		return info, err
+		return err
 	case stat.IsDir():
-		return info, fmt.Errorf("%s is a directory; name the RDB file in it, usually dump.rdb", name)
+		return fmt.Errorf("%s is a directory; name the file in it, such as dump.rdb", name)
 	case stat.Mode().IsRegular():
 		size = stat.Size()
 	}
 
-	bar := newByteProgress(stderr, "importing", size)
+	bar := newByteProgress(stderr, label, size)
 	defer bar.Close()
-	source := bufio.NewReaderSize(io.TeeReader(interruptible(ctx, file), bar), 256<<10)
-	im.Finish = func(read rdb.FileInfo) (engine.Upstream, error) {
-		info = read
-		return engine.Upstream{}, expectEnd(source)
-	}
-	return info, im.Into(server.DataDir(&im.Config), source)
+	return read(bufio.NewReaderSize(io.TeeReader(interruptible(ctx, file), bar), 256<<10))
 }
 
 // interruptible returns a reader that fails once the context has ended, even while it waits for a pipe.

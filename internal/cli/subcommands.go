@@ -19,6 +19,9 @@ type subcommand struct {
 var subcommands = []subcommand{
 	{"bench", "[...]", "measure any server that speaks the protocol", bench.Main},
 	{"import", "FILE.rdb [...]", "load a file of Redis or Valkey into an empty directory", importFile},
+	{"export", "FILE.rdb [...]", "save the data in a file that Redis or Valkey loads", exportData},
+	{"backup", "FILE [...]", "save everything that a broker holds", backupData},
+	{"restore", "FILE [...]", "verify a backup, and put it into an empty directory", restoreData},
 	{"version", "", "print the version", printVersion},
 }
 

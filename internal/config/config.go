@@ -32,6 +32,7 @@ type Config struct {
 	UnixSocketPerm int64
 	TLS            TLS
 	Following      Following
+	Replicas       Replicas
 	HTTP           HTTP
 	Group          Group
 

@@ -29,10 +29,9 @@ var (
 		"aof-rewrite-incremental-fsync=yes", "aof-use-rdb-preamble=yes", "auto-aof-rewrite-min-size=67108864",
 		"auto-aof-rewrite-percentage=100", "no-appendfsync-on-rewrite=no",
 
-		"propagation-error-behavior=ignore", "min-replicas-max-lag/min-slaves-max-lag=10",
-		"repl-backlog-size=1048576", "repl-backlog-ttl=3600", "repl-disable-tcp-nodelay=no", "repl-diskless-load=disabled",
+		"propagation-error-behavior=ignore", "repl-disable-tcp-nodelay=no", "repl-diskless-load=disabled",
 		"repl-diskless-sync=yes", "repl-diskless-sync-delay=5", "repl-diskless-sync-max-replicas=0",
-		"repl-ping-replica-period/repl-ping-slave-period=10", "replica-announce-ip/slave-announce-ip",
+		"replica-announce-ip/slave-announce-ip",
 		"replica-announce-port/slave-announce-port=0", "replica-announced=yes", "replica-full-sync-buffer-limit=0",
 		"replica-ignore-disk-write-errors=no", "replica-ignore-maxmemory/slave-ignore-maxmemory=yes",
 		"replica-lazy-flush/slave-lazy-flush=no", "replica-priority/slave-priority=100", "replica-read-only/slave-read-only=yes",
@@ -95,7 +94,6 @@ func unsupportedSettings() []Setting {
 	return []Setting{
 		declare("rename-command", "take the command from users with an ACL rule, such as -flushall", Setting{Hidden: true}),
 		declare("loadmodule", "modules cannot be loaded; Bloom filters and CL.THROTTLE are built in", Setting{Hidden: true}),
-		declare("min-replicas-to-write/min-slaves-to-write=0", "the broker has no replicas", Setting{}),
 		declare("cluster-enabled=no", "the broker cannot join a Redis Cluster", Setting{}),
 		declare("socket-mark-id=0", "sockets cannot be marked", Setting{}),
 		declare("tls-ciphers", ciphers, Setting{}),

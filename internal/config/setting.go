@@ -47,6 +47,7 @@ var Topics = []Topic{
 	{"Dashboard and monitoring", httpSettings},
 	{"Replicated group", groupSettings},
 	{"Following a master", followingSettings},
+	{"Serving replicas", replicaSettings},
 	{"Clients", clientSettings},
 	{"Memory and disk", memorySettings},
 	{"Keys", keySettings},

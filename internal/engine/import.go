@@ -66,28 +66,41 @@ func (im *Import) Run(file *bufio.Reader) (err error) {
 	return l.Store.Close()
 }
 
-// Into imports the file into a store's directory that has no data. The store stays locked meanwhile, and gets
-// all of the file or, even if the process is killed, none.
-func (im *Import) Into(dir string, file *bufio.Reader) (err error) {
-	_, absent := os.Stat(dir)
-	cfg := im.Config
-	target, err := Open(storage.Options{Dir: dir, Log: im.Log}, &cfg, unobserved{})
+// Into imports the file into a store's directory that has no data; see fill.
+func (im *Import) Into(dir string, file *bufio.Reader) error {
+	return fill(storage.Options{Dir: dir, Log: im.Log}, im.Config, func(incoming string) error {
+		im.Dir = incoming
+		return im.Run(file)
+	}, func(*Engine) {})
+}
+
+// fill has a store that has no data adopt the directory that prepare makes, and then calls finish. The store
+// stays locked meanwhile, and gets all of the data or, even if the process is killed, none.
+func fill(o storage.Options, cfg config.Config, prepare func(incoming string) error, finish func(*Engine)) (err error) {
+	_, absent := os.Stat(o.Dir)
+	target, err := Open(o, &cfg, unobserved{})
 	if err != nil {
 		return err
 	}
 	defer func() {
 		if err = cmp.Or(err, target.Store.Close()); err != nil && errors.Is(absent, fs.ErrNotExist) {
-			err = errors.Join(err, os.RemoveAll(dir))
+			err = errors.Join(err, os.RemoveAll(o.Dir))
 		}
 	}()
 	if !target.isEmpty() {
-		return fmt.Errorf("%s has data already; import into another directory", dir)
+		return fmt.Errorf("%s has data already; choose another directory", o.Dir)
 	}
-	im.Dir = IncomingDir(dir)
-	if err := im.Run(file); err != nil {
-		return err
+	incoming := IncomingDir(o.Dir)
+	if err = os.RemoveAll(incoming); err == nil {
+		err = prepare(incoming)
 	}
-	return errors.Join(target.Store.Adopt(im.Dir), os.RemoveAll(im.Dir))
+	if err == nil {
+		err = target.Store.Adopt(incoming)
+	}
+	if err == nil {
+		finish(target)
+	}
+	return errors.Join(err, os.RemoveAll(incoming))
 }
 
 func (e *Engine) isEmpty() bool {

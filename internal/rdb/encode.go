@@ -1,67 +1,112 @@
 package rdb
 
 import (
+	"cmp"
 	"math"
 
 	"example.org/broker/keyspace"
-	"example.org/broker/streams"
+	"example.org/broker/storage/blob"
 )
 
 var plainForms = [...]Form{
 	keyspace.String: formString, keyspace.List: formList, keyspace.Set: formSet, keyspace.SortedSet: formSortedSet,
-	keyspace.Hash: formHash, keyspace.Stream: formStream5, keyspace.Bloom: formModule,
+	keyspace.Hash: formHash, keyspace.Bloom: formModule,
 }
+
+// Valkey's own form has a number that Redis used otherwise: n × (field, value, deadline or -1).
+const formTimedHashValkey = formTimedHashRC
 
 // Value writes a value's form and its contents, as in a payload.
 func (e *Encoder) Value(entry keyspace.Entry) {
-	earliest := e.form(entry)
-	e.contents(entry, earliest)
+	form, earliest := e.form(entry)
+	e.contents(entry, form, earliest)
 }
 
 // Pair is Value with the key after the form, as in a file.
 func (e *Encoder) Pair(key []byte, entry keyspace.Entry) {
-	earliest := e.form(entry)
+	form, earliest := e.form(entry)
 	e.String(key)
-	e.contents(entry, earliest)
+	e.contents(entry, form, earliest)
 }
 
-// form writes a value's form. It returns the earliest deadline among a hash's fields, or 0.
-func (e *Encoder) form(entry keyspace.Entry) (earliest int64) {
-	form, t := plainForms[entry.Kind], e.keyspace.TypeOf(entry.Kind)
-	if entry.Kind == keyspace.Hash && entry.Object != nil && t.Alarm(entry.Object) != 0 {
-		for item := range t.Items(entry) {
+// form writes a value's form. It also returns the earliest deadline among a hash's fields, or 0.
+func (e *Encoder) form(entry keyspace.Entry) (form Form, earliest int64) {
+	if entry.Kind == keyspace.Hash && e.version >= redis74 {
+		earliest = earliestDeadline(e.keyspace, entry)
+	}
+	switch {
+	case entry.Kind == keyspace.Stream:
+		form = streamForm(e.version)
+	case earliest == 0:
+		form = plainForms[entry.Kind]
+	case e.version == valkey9:
+		form = formTimedHashValkey
+	default:
+		form = formTimedHash
+	}
+	e.pending = append(e.pending, byte(form))
+	return form, earliest
+}
+
+func earliestDeadline(ks Keyspace, hash keyspace.Entry) (earliest int64) {
+	if t := ks.TypeOf(hash.Kind); hash.Object != nil && t.Alarm(hash.Object) != 0 {
+		for item := range t.Items(hash) {
 			if item.Deadline != 0 && (earliest == 0 || item.Deadline < earliest) {
-				form, earliest = formTimedHash, item.Deadline
+				earliest = item.Deadline
 			}
 		}
 	}
-	e.pending = append(e.pending, byte(form))
 	return earliest
 }
 
-func (e *Encoder) contents(entry keyspace.Entry, earliest int64) {
+func (e *Encoder) contents(entry keyspace.Entry, form Form, earliest int64) {
+	if long, ok := entry.Object.(*blob.Unloaded); ok {
+		if entry.Kind == keyspace.String && long.Len() > maxCompressed {
+			e.longString(long)
+			return
+		}
+		entry.Object = long.Load()
+	}
 	switch entry.Kind {
 	case keyspace.Stream:
-		e.stream(entry.Object.(*streams.Stream))
+		e.stream(entry, form)
 	case keyspace.Bloom:
 		e.bloom(entry)
 	default:
-		e.items(entry, earliest)
+		e.items(entry, form, earliest)
 	}
 }
 
-func (e *Encoder) items(entry keyspace.Entry, earliest int64) {
+// maxCompressed is the longest string of a snapshot that is loaded whole, as compressing it takes.
+const maxCompressed = 1 << 20
+
+func (e *Encoder) longString(s *blob.Unloaded) {
+	e.count(s.Len())
+	for piece := range s.Pieces {
+		e.bytes(piece)
+		if e.spill(); e.err != nil {
+			return
+		}
+	}
+	e.written++
+}
+
+func (e *Encoder) items(entry keyspace.Entry, form Form, earliest int64) {
 	t := e.keyspace.TypeOf(entry.Kind)
-	if earliest != 0 {
+	count, items := t.Len(entry), t.Items(entry)
+	if jobs := e.jobsToRelease(entry); jobs > 0 {
+		count, items = count+jobs, withJobs(t, entry)
+	}
+	if form == formTimedHash {
 		e.time(earliest)
 	}
-	if entry.Kind != keyspace.String {
-		e.count(t.Len(entry))
+	if form != formString {
+		e.count(count)
 	}
-	for item := range t.Items(entry) {
-		if item.Deadline != 0 {
+	for item := range items {
+		if form == formTimedHash && item.Deadline != 0 {
 			e.length(uint64(item.Deadline - earliest + 1))
-		} else if earliest != 0 {
+		} else if form == formTimedHash {
 			e.length(0)
 		}
 		e.String(item.Member)
@@ -71,7 +116,10 @@ func (e *Encoder) items(entry keyspace.Entry, earliest int64) {
 		case keyspace.SortedSet:
 			e.fixed64(math.Float64bits(item.Score))
 		}
-		if e.err != nil {
+		if form == formTimedHashValkey {
+			e.time(cmp.Or(item.Deadline, -1))
+		}
+		if e.written++; e.err != nil {
 			return
 		}
 	}

@@ -2,33 +2,60 @@ package rdb
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"iter"
 
 	"example.org/broker/consumergroups"
-	"example.org/broker/storage/chain"
+	"example.org/broker/keyspace"
 	"example.org/broker/streams"
 )
 
-// streamEncoder writes one stream in the latest version; see streamDecoder for the layout.
+// ReleasedConsumer owns the released entries of a group, in a version that has no form for them. If the
+// group has a consumer of that name, it is made longer.
+const ReleasedConsumer = "released"
+
+// streamEncoder writes one stream; see streamDecoder for the layout.
 type streamEncoder struct {
 	*Encoder
+	form         Form
 	node         listpackWriter
 	head, fields [][]byte // of the node's first entry, and of the current one
 }
 
-func (e *Encoder) stream(stream *streams.Stream) {
-	s := streamEncoder{Encoder: e}
-	e.count(lengthOf(stream.Blocks()))
-	at := stream.Seek(0)
-	for entries := range stream.Blocks() {
-		if s.block(&at, entries); e.err != nil {
-			return
-		}
+func streamForm(version int) Form {
+	switch version {
+	case Version:
+		return formStream5
+	case redis86:
+		return formStream4
+	case redis70:
+		return formStream2
+	}
+	return formStream3
+}
+
+func (e *Encoder) stream(entry keyspace.Entry, form Form) {
+	stream := entry.Object.(*streams.Stream)
+	s, summary := streamEncoder{Encoder: e, form: form}, stream.Summary()
+	jobs, delayed := iter.Seq[keyspace.Job](func(func(keyspace.Job) bool) {}), e.jobsToRelease(entry)
+	if delayed > 0 {
+		jobs = e.keyspace.TypeOf(entry.Kind).Jobs(stream, keyspace.JobPlace{})
 	}
 
-	summary := stream.Summary()
-	e.count(stream.Len())
+	blocks := stream.Blocks()
+	e.count(lengthOf(blocks) + lengthOf(jobBlocks(jobs)))
+	at := stream.Seek(0)
+	s.blocks(blocks, func(fields [][]byte) (streams.ID, [][]byte) {
+		entry := streams.Entry(at.Element())
+		at.Next()
+		return entry.ID(), entry.AppendFields(fields)
+	})
+	if delayed > 0 {
+		s.addJobs(jobs, &summary)
+	}
+
+	e.count(stream.Len() + delayed)
 	s.id(summary.Last)
 	s.id(summary.First)
 	s.id(summary.MaxDeleted)
@@ -39,7 +66,32 @@ func (e *Encoder) stream(stream *streams.Stream) {
 	for _, g := range groups {
 		s.group(g)
 	}
-	s.idempotence(stream)
+	if form >= formStream4 {
+		s.idempotence(stream)
+	}
+}
+
+// addJobs writes delayed entries as if they were added now.
+func (s *streamEncoder) addJobs(jobs iter.Seq[keyspace.Job], summary *streams.Summary) {
+	next, stop := iter.Pull(jobs)
+	defer stop()
+	s.blocks(jobBlocks(jobs), func(fields [][]byte) (streams.ID, [][]byte) {
+		switch now := uint64(s.keyspace.Now()); {
+		case summary.Last == streams.MaxID:
+			s.fail(errors.New("a stream has no IDs left for its delayed entries"))
+		case summary.Last.Ms < now:
+			summary.Last = streams.ID{Ms: now}
+		default:
+			summary.Last = summary.Last.Next()
+		}
+		summary.First = cmp.Or(summary.First, summary.Last)
+		summary.Added++
+		job, _ := next()
+		for _, word := range job.Fields {
+			fields = append(fields, bytes.Clone(word))
+		}
+		return summary.Last, fields
+	})
 }
 
 func lengthOf[T any](sequence iter.Seq[T]) (length int) {
@@ -66,10 +118,22 @@ func (s *streamEncoder) keys(count int, ids iter.Seq[streams.ID]) {
 	}
 }
 
-// block writes so many entries as a node, and moves the cursor past them.
-func (s *streamEncoder) block(at *chain.Cursor, entries int) {
-	head := streams.Entry(at.Element())
-	s.head = head.AppendFields(s.head[:0])
+// source returns one entry after another. It appends the fields to the slice that it is given.
+type source func(fields [][]byte) (streams.ID, [][]byte)
+
+// blocks writes a node of each length.
+func (s *streamEncoder) blocks(lengths iter.Seq[int], next source) {
+	for entries := range lengths {
+		if s.block(entries, next); s.err != nil {
+			return
+		}
+		s.written += int64(entries)
+	}
+}
+
+func (s *streamEncoder) block(entries int, next source) {
+	var first streams.ID
+	first, s.head = next(s.head[:0])
 	s.node.start()
 	s.node.integer(int64(entries))
 	s.node.integer(0)
@@ -78,22 +142,23 @@ func (s *streamEncoder) block(at *chain.Cursor, entries int) {
 		s.node.string(s.head[i])
 	}
 	s.node.integer(0)
-	for range entries {
-		s.entry(at.Element(), head.ID())
-		at.Next()
+	s.entry(first, s.head, first)
+	for range entries - 1 {
+		var id streams.ID
+		id, s.fields = next(s.fields[:0])
+		s.entry(id, s.fields, first)
 	}
 	node := s.node.finish()
 	if len(node) > maxString {
 		s.fail(errors.New("the stream has an entry that is too large for Redis"))
 	}
 	s.count(streams.KeySize)
-	s.key(head.ID())
+	s.key(first)
 	s.String(node)
 }
 
-func (s *streamEncoder) entry(entry streams.Entry, first streams.ID) {
-	s.fields = entry.AppendFields(s.fields[:0])
-	start, id, same := s.node.count, entry.ID(), sameNames(s.fields, s.head)
+func (s *streamEncoder) entry(id streams.ID, fields [][]byte, first streams.ID) {
+	start, same := s.node.count, sameNames(fields, s.head)
 	if same {
 		s.node.integer(entrySameNames)
 	} else {
@@ -102,9 +167,9 @@ func (s *streamEncoder) entry(entry streams.Entry, first streams.ID) {
 	s.node.integer(int64(id.Ms - first.Ms))
 	s.node.integer(int64(id.Seq - first.Seq))
 	if !same {
-		s.node.integer(int64(len(s.fields) / 2))
+		s.node.integer(int64(len(fields) / 2))
 	}
-	for i, word := range s.fields {
+	for i, word := range fields {
 		if isValue := i%2 == 1; isValue || !same {
 			s.node.string(word)
 		}
@@ -130,14 +195,38 @@ func (s *streamEncoder) group(g consumergroups.Group) {
 		s.time(d.Time)
 		s.length(uint64(d.Count))
 	}
-	s.count(g.Members)
-	for co, owned := range g.Consumers() {
-		s.String([]byte(co.Name))
-		s.time(co.Seen)
-		s.time(co.Active)
-		s.keys(co.Pending, owned)
+	adopted := s.form < formStream5 && g.Released > 0
+	if adopted {
+		s.count(g.Members + 1)
+		s.consumer(adopterFor(g, s.keyspace.Now()), g.ReleasedIDs())
+	} else {
+		s.count(g.Members)
 	}
-	s.keys(g.Released, g.ReleasedIDs())
+	for co, owned := range g.Consumers() {
+		s.consumer(co, owned)
+	}
+	if s.form >= formStream5 {
+		s.keys(g.Released, g.ReleasedIDs())
+	}
+}
+
+func adopterFor(g consumergroups.Group, now int64) consumergroups.Consumer {
+	name := ReleasedConsumer
+	for co := range g.Consumers() { // in order, so a longer name comes later
+		if co.Name == name {
+			name += "+"
+		}
+	}
+	return consumergroups.Consumer{Name: name, Seen: now, Active: now, Pending: g.Released}
+}
+
+func (s *streamEncoder) consumer(co consumergroups.Consumer, owned iter.Seq[streams.ID]) {
+	s.String([]byte(co.Name))
+	s.time(co.Seen)
+	if s.form >= formStream3 {
+		s.time(co.Active)
+	}
+	s.keys(co.Pending, owned)
 }
 
 func (s *streamEncoder) idempotence(stream *streams.Stream) {

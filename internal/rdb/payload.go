@@ -35,8 +35,10 @@ var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
 func Checksum(sum uint64, b []byte) uint64 { return ^crc64.Update(^sum, jones, b) }
 
 // Seal appends the footer of a payload to its body.
-func Seal(body []byte) []byte {
-	body = binary.LittleEndian.AppendUint16(body, Version)
+func Seal(body []byte) []byte { return seal(body, Version) }
+
+func seal(body []byte, version int) []byte {
+	body = binary.LittleEndian.AppendUint16(body, uint16(version))
 	return binary.LittleEndian.AppendUint64(body, Checksum(0, body))
 }
 
@@ -81,14 +83,19 @@ var dumpers = sync.Pool{New: func() any { return new(dumper) }}
 
 // withPayload lends a value's payload to a function.
 func withPayload(ks Keyspace, entry keyspace.Entry, use func(payload []byte)) error {
+	return WithPayloadIn(Version, ks, entry, use)
+}
+
+// WithPayloadIn is withPayload for any version; see FileOptions.
+func WithPayloadIn(version int, ks Keyspace, entry keyspace.Entry, use func(payload []byte)) error {
 	const worthKeeping = 1 << 20
 	d := dumpers.Get().(*dumper)
-	d.body, d.encoder.keyspace, d.encoder.sink = d.body[:0], ks, d
+	d.body, d.encoder.keyspace, d.encoder.sink, d.encoder.version = d.body[:0], ks, d, version
 	d.encoder.Value(entry)
 	if err := d.encoder.Flush(); err != nil {
 		return command.Errorf("ERR %v", err)
 	}
-	d.body = Seal(d.body)
+	d.body = seal(d.body, version)
 	use(d.body)
 	if cap(d.body) <= worthKeeping {
 		dumpers.Put(d)

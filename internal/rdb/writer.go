@@ -19,12 +19,18 @@ type Encoder struct {
 	sink     io.Writer
 	err      error
 
+	version     int // of the format; see FileOptions
+	releaseJobs bool
+	written     int64 // items
+
 	pending    []byte
 	compressor compressor
 }
 
 // NewEncoder returns an Encoder for the values of a keyspace.
-func NewEncoder(w io.Writer, ks Keyspace) *Encoder { return &Encoder{keyspace: ks, sink: w} }
+func NewEncoder(w io.Writer, ks Keyspace) *Encoder {
+	return &Encoder{keyspace: ks, sink: w, version: Version}
+}
 
 // Flush writes what has been collected, and returns the first error.
 func (e *Encoder) Flush() error {

@@ -165,7 +165,7 @@ func (s *session) handshake() (at engine.Position, full bool, err error) {
 		return at, false, err
 	}
 	// A master may know neither. Without the version, Valkey writes a format that lacks fields' deadlines.
-	for _, option := range [][]string{{"REPLCONF", "capa", "eof", "capa", "psync2"}, {"REPLCONF", "version", "9.1.0"}} {
+	for _, option := range [][]string{{"REPLCONF", "capa", "eof", "capa", "psync2", "capa", "broker"}, {"REPLCONF", "version", "9.1.0"}} {
 		if _, err := s.ask(option...); err != nil {
 			return at, false, err
 		}

@@ -19,6 +19,8 @@ type wait struct {
 	// WAIT and WAITAOF wait for no key, and have their own answer to a time-out.
 	answer func()
 	batch  uint64 // that is to be synced
+	// WAIT is for so many replicas to reach an offset.
+	replicas, offset int64
 }
 
 func (w *wait) active() bool { return w.command != nil }

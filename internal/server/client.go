@@ -28,7 +28,8 @@ type client struct {
 	transaction transaction
 	subscriber  pubsub.Subscriber
 	replies     replyMode
-	tracker     *tracker // nil unless tracking is on
+	tracker     *tracker  // nil unless tracking is on
+	outbound    *outbound // nil unless it is, or asks to be, sent all data
 	monitoring  bool
 	noEvict     bool
 	swept       swept

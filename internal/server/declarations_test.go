@@ -14,13 +14,13 @@ var absent = map[string]string{
 	"arrays": "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop " +
 		"arring arscan arseek arset",
 	"vector sets":       "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim",
-	"replication":       "failover psync replconf sync",
+	"replication":       "failover",
 	"cluster":           "restore-asking trimslots",
 	"Redis's internals": "hotkeys hotkeys|* module|load module|loadex module|unload pfdebug pfselftest",
 }
 
 // beyondRedis has patterns for the commands that Redis has only with a module.
-const beyondRedis = "bf.* cl.throttle"
+const beyondRedis = "snapshot snapshot|* bf.* cl.throttle"
 
 func matchesAny(patterns, name string) bool {
 	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {

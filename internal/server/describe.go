@@ -52,7 +52,7 @@ func (c *client) describe() string {
 func (c *client) flags() string {
 	t := cmp.Or(c.tracker, &tracker{})
 	return cmp.Or(strings.Join(flagsOf([]flag{
-		{"O", c.monitoring}, {"P", c.subscriber.Subscribed()}, {"x", c.transaction.open}, {"b", c.isBlocked()},
+		{"O", c.monitoring}, {"S", c.isReplica()}, {"P", c.subscriber.Subscribed()}, {"x", c.transaction.open}, {"b", c.isBlocked()},
 		{"t", c.tracker != nil}, {"R", t.redirectBroken}, {"B", t.broadcast}, {"d", c.transaction.watcher.Spoiled()},
 		{"c", c.closing}, {"U", c.overUnixSocket}, {"e", c.noEvict}, {"T", c.call.NoTouch},
 	}), ""), "N")

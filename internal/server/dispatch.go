@@ -45,6 +45,9 @@ func (c *client) dispatch(args [][]byte) bool {
 	case c.postpone(c.wouldRun(cmd, flags)):
 		return false
 	}
+	if err == nil && s.config.Replicas.MinToWrite > 0 {
+		err = s.checkReplicas(flags | c.wouldRun(cmd, flags))
+	}
 	if err == nil && c.wouldRun(cmd, flags).Has(command.Write|command.Scripted) && s.Store.Congested() {
 		s.paused.add(c)
 		return false
@@ -137,6 +140,9 @@ func (c *client) beginCommand() (start resp.Mark) {
 func (c *client) endCommand(cmd *entry, start resp.Mark) {
 	s := c.server
 	s.current, c.call.Args = nil, nil
+	if s.replicas.mirror != nil {
+		s.mirrorRequest()
+	}
 	if c.replies != replyOn && !c.parked {
 		c.silence(cmd, start)
 	}
@@ -183,6 +189,9 @@ func (c *client) run(cmd *entry, args [][]byte) (blocked bool) {
 	}
 	if c.tracker != nil {
 		c.track(cmd, args)
+	}
+	if s.replicas.mirror != nil && err == nil {
+		c.mirrorMessage(cmd, args)
 	}
 
 	stats, took := &s.stats.commands[cmd.Index], s.now-began

@@ -152,6 +152,7 @@ func (s *Server) infoStats(r *report) {
 	r.add("pubsub_patterns", patterns)
 	r.add("pubsubshard_channels", shardChannels)
 	r.add("migrate_cached_sockets", rdb.IdleLinks())
+	s.infoSyncs(r)
 	s.infoEviction(r)
 	r.add("evicted_scripts", s.scripts.Evicted)
 	s.infoAccess(r)

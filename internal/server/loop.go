@@ -48,6 +48,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		s.timed(eventCommit, s.Store.Commit)
 	}
 	s.releaseOutput()
+	s.serveDownloads()
 	s.awaitingSync.drain((*client).checkSync)
 	s.sendMessages(busy)
 

@@ -25,8 +25,10 @@ func (s *Server) matching(filters ...filter) (found []*client) {
 func ofType(name []byte) (filter, error) {
 	switch kind := strings.ToLower(string(name)); kind {
 	case "normal", "pubsub":
-		return func(c *client) bool { return c.subscriber.Subscribed() == (kind == "pubsub") }, nil
-	case "master", "replica", "slave":
+		return func(c *client) bool { return !c.isReplica() && c.subscriber.Subscribed() == (kind == "pubsub") }, nil
+	case "replica", "slave":
+		return (*client).isReplica, nil
+	case "master":
 		return func(*client) bool { return false }, nil
 	}
 	return nil, cmd.Errorf("ERR Unknown client type '%s'", cmd.Excerpt(name, 128))

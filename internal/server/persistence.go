@@ -28,7 +28,7 @@ var persistenceCommands = family{Group: "server", Commands: []def{
 
 var waitCommands = family{Group: "generic", Category: "connection", Commands: []def{
 	{
-		Name: "wait", Syntax: "numreplicas timeout", Summary: "Waits for replicas to have the connection's writes. There are none, so it answers 0.",
+		Name: "wait", Syntax: "numreplicas timeout", Summary: "Waits for replicas to have the connection's writes.",
 		Arity: 3, Flags: cmd.Blocking, Run: (*client).waitForReplicas,
 	},
 	{
@@ -71,14 +71,6 @@ func (c *client) requestCheckpoint(calledInRedis string) error {
 func (c *client) lastSave() error {
 	c.out.Int64(c.server.Store.Stats().LastCheckpoint.Unix())
 	return nil
-}
-
-func (c *client) waitForReplicas() error {
-	replicas, err := cmd.Int(c.call.Args[1])
-	if err != nil {
-		return err
-	}
-	return c.answerOrWait(replicas <= 0, func() { c.out.Int(0) })
 }
 
 func (c *client) waitForSync() error {

@@ -10,6 +10,9 @@ const (
 // setReadOnly says whether the data is another server's to change. While it is, clients cannot write,
 // and nothing expires, is evicted or rings here: overdue keys are only hidden.
 func (s *Server) setReadOnly(readOnly bool) {
+	if readOnly {
+		s.dropReplicas("this server now follows another")
+	}
 	s.readOnly, s.Keyspace.Paused = readOnly, readOnly || s.Keyspace.Paused && s.pause.active()
 	for _, c := range s.clients {
 		if readOnly && c.wait.active() && c.wait.command.Flags.Has(command.Write) {
@@ -38,6 +41,7 @@ func (s *Server) adopt(dir string) error {
 
 // dataReplaced tells all who depend on any key that it may have changed.
 func (s *Server) dataReplaced() {
+	s.dropReplicas("the data was replaced")
 	s.Keyspace.TouchAll()
 	s.Keyspace.ServeWaiters()
 }

@@ -140,6 +140,8 @@ func (c *client) admit(run *scripting.Run, cmd *entry, words [][]byte) error {
 		return nil
 	case s.readOnly:
 		return errReadOnly
+	case run.Written == 0 && s.checkReplicas(command.Write) != nil:
+		return errNoReplicas
 	case run.Written > run.MemoryLimit: // the batch stays in memory until the script ends
 		return errScriptWroteEnough
 	case run.Written == 0 && !run.AllowOOM && flags.Has(command.DenyOOM) && s.config.MaxMemory != 0 && s.scripts.outOfMemory:

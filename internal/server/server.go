@@ -86,6 +86,7 @@ type Server struct {
 	monitors    []*client
 	slowlog     slowlog
 	scripts     scripts
+	replicas    replicas
 	follower    follower
 	spikes      map[string]spikes // by event
 
@@ -158,6 +159,7 @@ func (s *Server) Run() (err error) {
 
 	s.stopping = true
 	close(s.done)
+	s.endDownloads()
 	s.stopFollowing()
 	s.closeListeners()
 	s.closeHTTP()

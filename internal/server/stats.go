@@ -10,6 +10,7 @@ import (
 
 // stats are the counters of INFO.
 type stats struct {
+	syncs                            syncStats
 	connections, rejectedConnections int64
 	commandCount, errorReplies       int64
 	bytesIn, bytesOut                int64

@@ -86,13 +86,7 @@ func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecod
 	count := d.Count()
 	p.contents = newContents(count, (len(d.Rest())+count*int(t.stamped))*4/5)
 	for range count {
-		entry := Entry{Kind: uint8(d.Count()), Deadline: d.Int()}
-		key := d.Bytes()
-		if isObject := d.Bool(); isObject {
-			entry.Object = decodeObject(entry.Kind, d)
-		} else {
-			entry.Value = d.Bytes()
-		}
+		key, entry := decodeEntry(d, decodeObject)
 		p.put(t.hash(key), key, entry, t.stamped)
 		t.track(p, 0, entry.Deadline)
 	}
@@ -101,6 +95,17 @@ func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecod
 	}
 	t.count += count
 	t.add(p)
+}
+
+func decodeEntry(d *storage.Decoder, decodeObject ObjectDecoder) (key []byte, entry Entry) {
+	entry = Entry{Kind: uint8(d.Count()), Deadline: d.Int()}
+	key = d.Bytes()
+	if isObject := d.Bool(); isObject {
+		entry.Object = decodeObject(entry.Kind, d)
+	} else {
+		entry.Value = d.Bytes()
+	}
+	return key, entry
 }
 
 // Drop gives up the chunks of the table and of its objects. The table must not be used again.

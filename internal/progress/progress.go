@@ -1,4 +1,5 @@
-package bench
+// Package progress shows how far a long job has come: as a bar on a terminal, and elsewhere as a line now and then.
+package progress
 
 import (
 	"fmt"
@@ -17,9 +18,9 @@ const (
 	lineInterval = 5 * time.Second
 )
 
-// showProgress announces a trial on w. It returns a function to report the share
+// Show announces a job on w. It returns a function to report the share
 // that is done, from 0 to 1, and one to call at the end.
-func showProgress(w io.Writer, label string) (update func(share float64), finish func()) {
+func Show(w io.Writer, label string) (update func(share float64), finish func()) {
 	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		bar := progressbar.NewOptions(barSteps,
 			progressbar.OptionSetWriter(w),
@@ -27,7 +28,7 @@ func showProgress(w io.Writer, label string) (update func(share float64), finish
 			progressbar.OptionSetPredictTime(false),
 			progressbar.OptionSetRenderBlankState(true),
 			progressbar.OptionClearOnFinish())
-		// The last step would clear the bar while deliveries are still coming.
+		// The last step would clear the bar while the job still goes on.
 		update = func(share float64) { _ = bar.Set(int(share * (barSteps - 1))) }
 		return update, func() { _ = bar.Finish() }
 	}
