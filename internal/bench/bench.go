@@ -37,7 +37,7 @@ const measureIntro = `Usage:
 Loads any server that speaks the Redis protocol, and fails unless every message
 arrives intact and exactly once. A rate is what was delivered over the time until
 the last delivery. Keys are named bench:<random>:* and are removed afterwards; no
-other key is touched.
+other key is touched. So it is with the policies that --policies sets.
 
 Latency runs from send to delivery. At full speed that is mostly time spent in the
 queue, so compare latencies with --rate, which counts from when each message should
@@ -49,6 +49,7 @@ Examples:
   broker bench queue fanout --ping
   broker bench queue-single --rate 20k --duration 10s
   broker bench backlog --bytes 5GB
+  broker bench leases queue --policies 1000
 `
 
 // Main runs the subcommand with the arguments that follow "bench", and returns

@@ -48,6 +48,9 @@ func wantRun(t *testing.T, line string, wantCode int, wantOutput ...string) {
 
 func TestEveryWorkloadPassesAndRemovesOnlyItsOwnKeys(t *testing.T) {
 	for _, w := range catalogue {
+		if w.delayed > 0 {
+			continue // it needs the real broker
+		}
 		t.Run(w.title, func(t *testing.T) {
 			f, addr := startFake(t, faithful)
 			f.execute(nil, []string{"SET", "precious", "data"})
@@ -61,6 +64,17 @@ func TestEveryWorkloadPassesAndRemovesOnlyItsOwnKeys(t *testing.T) {
 				t.Errorf("sent %d messages, want 20", sent)
 			}
 		})
+	}
+}
+
+func TestAnEarlyOrAMissingJobIsNoticed(t *testing.T) {
+	l := ledger{payloads: newPayloads(labelSize), audience: 1, punctual: true}
+	payload := l.issue(nil, time.Second)
+	if err := l.deliver(0, payload, time.Second-1); !errors.Is(err, errEarly) {
+		t.Errorf("an early job gave %v", err)
+	}
+	if l.owes(time.Second) || !l.owes(time.Second+1) {
+		t.Error("a job is missing from just after its time, and not before")
 	}
 }
 
@@ -93,7 +107,7 @@ func TestAFaultyServerFailsTheRun(t *testing.T) {
 		}
 		return []string{payload, held}
 	}
-	const delivering = "queue groups fanout patterns backlog backlog-stream"
+	const delivering = "queue leases groups fanout patterns backlog backlog-stream"
 	for _, c := range []struct {
 		name, workloads string
 		fault           fault

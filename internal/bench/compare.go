@@ -133,6 +133,9 @@ func (c *comparison) run(ctx context.Context, w workload) ([]row, error) {
 		for turn := range c.contenders {
 			// Rotate, so that no server always goes first.
 			who := c.contenders[(round+turn)%len(c.contenders)]
+			if w.delayed > 0 && who.name != subject {
+				continue
+			}
 			label := fmt.Sprintf("%s on %s, round %d of %d", w.title, who.name, round+1, c.rounds)
 			results, err := c.turn(ctx, w, who, label)
 			if err != nil {

@@ -49,6 +49,15 @@ func (t target) do(args ...string) error {
 	return c.do(args...)
 }
 
+// knows runs a command, and reports false if the server has no such command.
+func (t target) knows(args ...string) (bool, error) {
+	err := t.do(args...)
+	if err != nil && strings.Contains(err.Error(), "unknown command") {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // open runs the setup commands on a new connection and returns it detached.
 func (t target) open(setup [][]string) (fd int, err error) {
 	c, err := t.dial()

@@ -92,6 +92,10 @@ func (f *fake) execute(conn net.Conn, args []string) (reply string) {
 		return "$3\r\n1-1\r\n"
 	case "BRPOP":
 		return array(2, args[1], f.pop(args[1]))
+	case "BLMOVE":
+		return string(redcon.AppendBulkString(nil, f.pop(args[1])))
+	case "LREM":
+		return ":1\r\n"
 	case "XREAD", "XREADGROUP":
 		key := args[len(args)-2]
 		return array(1) + array(2, key) + array(1) + array(2, "1-1") + array(2, streamField, f.pop(key))

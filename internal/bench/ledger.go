@@ -14,6 +14,7 @@ var (
 	errDuplicated = errors.New("duplicated")
 	errCorrupted  = errors.New("corrupted")
 	errReordered  = errors.New("out of order")
+	errEarly      = errors.New("early")
 )
 
 const pageSize = 4096
@@ -25,6 +26,7 @@ type ledger struct {
 	payloads
 	audience int
 	ordered  bool // messages must arrive as they were sent; needs an audience of one
+	punctual bool // messages are issued with the time at which they are due
 
 	// pages[i] covers the messages from i*pageSize, and is nil once they have
 	// all arrived: memory follows the backlog, not the length of the run.
@@ -68,6 +70,9 @@ func (l *ledger) deliver(member int, payload []byte, now time.Duration) error {
 	if l.ordered && number != l.delivered {
 		return fmt.Errorf("message %d came %w, in place of %d", number, errReordered, l.delivered)
 	}
+	if l.punctual && now < p.sentAt[slot] {
+		return fmt.Errorf("message %d came %v %w", number, p.sentAt[slot]-now, errEarly)
+	}
 	p.seen[word] |= bit
 	if p.missing--; p.missing == 0 {
 		l.pages[number/pageSize] = nil
@@ -76,6 +81,17 @@ func (l *ledger) deliver(member int, payload []byte, now time.Duration) error {
 	l.lastDelivery = now
 	l.latency.Record(now - p.sentAt[slot])
 	return nil
+}
+
+// owes reports whether a message from before the given time has yet to reach an audience of one.
+func (l *ledger) owes(before time.Duration) bool {
+	for number := range l.sent {
+		p, slot := l.pages[number/pageSize], number%pageSize
+		if p != nil && p.seen[slot/64]&(1<<(slot%64)) == 0 && p.sentAt[slot] < before {
+			return true
+		}
+	}
+	return false
 }
 
 // missing returns the number of deliveries still to come.

@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	maxPayload = 16 << 20
-	maxKeys    = 100_000_000
-	maxClients = 50_000
-	maxDepth   = 100_000
+	maxPayload  = 16 << 20
+	maxKeys     = 100_000_000
+	maxClients  = 50_000
+	maxPolicies = 10_000
+	maxDepth    = 100_000
 )
 
 // options are the flags that both forms of the command share.
@@ -28,6 +29,7 @@ type options struct {
 	timeout   time.Duration
 	rate      int
 	probe     bool
+	policies  int
 }
 
 // A usageError is a mistake on the command line.
@@ -57,6 +59,8 @@ func (o *options) parse(args []string, intro string, stdout io.Writer) ([]worklo
 	o.Var(counts(&d.consumers, maxClients), "consumers", "consumers or subscribers (a backlog always has one)")
 	o.Var(counts(&d.keys, maxKeys), "keys", "keys for set-get, patterns for patterns")
 	o.Var(sizes(&d.backlog, 1, math.MaxInt/2), "bytes", "size of a backlog, such as 5GB")
+	o.Var(counts(&d.delayed, maxKeys), "delayed", "jobs that wait in delays, such as 5M")
+	o.Var(counts(&o.policies, maxPolicies), "policies", "set this many policies first, on a server that has them")
 	o.DurationVar(&o.timeout, "timeout", 30*time.Second, "fail when the server is silent for this long")
 
 	switch err := o.Parse(args); {
@@ -72,7 +76,7 @@ func (o *options) parse(args []string, intro string, stdout io.Writer) ([]worklo
 }
 
 func (o *options) printHelp(w io.Writer, intro string) {
-	fmt.Fprintf(w, "%s\nWorkloads (by default all but the backlogs; payloads are 100 random bytes unless stated):\n", intro)
+	fmt.Fprintf(w, "%s\nWorkloads (by default all but the backlogs and delays; payloads are 100 random bytes unless stated):\n", intro)
 	for _, load := range catalogue {
 		fmt.Fprintf(w, "  %-16s%s\n", load.title, load.summary)
 	}
@@ -89,11 +93,11 @@ func (o *options) workloads() ([]workload, error) {
 		chosen = append(chosen, catalogue[i])
 	}
 	if len(chosen) == 0 {
-		chosen = slices.DeleteFunc(slices.Clone(catalogue), func(w workload) bool { return w.backlog > 0 })
+		chosen = slices.DeleteFunc(slices.Clone(catalogue), func(w workload) bool { return w.backlog > 0 || w.delayed > 0 })
 	}
 	for i := range chosen {
 		w := &chosen[i]
-		w.duration, w.rate, w.probe = o.duration, o.rate, o.probe
+		w.duration, w.rate, w.probe, w.policies = o.duration, o.rate, o.probe, o.policies
 		w.override(o.overrides)
 	}
 	return chosen, nil
@@ -111,6 +115,7 @@ func (d *dimensions) override(with dimensions) {
 	set(&d.size, with.size)
 	set(&d.keys, with.keys)
 	set(&d.backlog, with.backlog)
+	set(&d.delayed, with.delayed)
 }
 
 // A quantity is a flag that takes a bounded number with an optional suffix.

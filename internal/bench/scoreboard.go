@@ -61,7 +61,9 @@ func (s *scoreboard) rates() [][]string {
 		rate := func(server string) float64 { return r.byServer[server].median(result.rate) }
 		line, best := []string{fmt.Sprintf("%s, %s/s", r.title, r.unit)}, 0.0
 		for _, c := range s.contenders {
-			line = append(line, formatCount(rate(c.name)))
+			if line = append(line, "-"); len(r.byServer[c.name]) > 0 {
+				line[len(line)-1] = formatCount(rate(c.name))
+			}
 			if c.syncedPeer {
 				best = max(best, rate(c.name))
 			}
@@ -102,6 +104,9 @@ func (s *scoreboard) details() [][]string {
 	for _, r := range s.rows {
 		for _, c := range s.contenders {
 			rs := r.byServer[c.name]
+			if len(rs) == 0 {
+				continue
+			}
 			rates := rs.sorted(result.rate)
 			spread := formatCount(rates[0]) + " to " + formatCount(rates[len(rates)-1])
 			line := []string{r.title, c.title, spread, fmt.Sprintf("%.0f%%", rs.median(result.driverBusy))}

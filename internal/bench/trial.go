@@ -47,8 +47,12 @@ func runTrial(ctx context.Context, w workload, server target, progress func(shar
 		schedule: newSchedule(w),
 		ledger:   ledger{payloads: newPayloads(w.size), audience: 1},
 	}
-	err := w.play(ctx, t)
+	removePolicies, err := t.setPolicies()
+	if err == nil {
+		err = w.play(ctx, t)
+	}
 	t.loop.hangUp()
+	err = errors.Join(err, removePolicies())
 	// A server that was never reached holds no keys to warn about.
 	if left := t.removeKeys(); left != nil && (err == nil || t.ledger.sent > 0) {
 		err = errors.Join(err, fmt.Errorf("keys named %s may remain: %w", t.name("*"), left))

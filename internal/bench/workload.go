@@ -18,6 +18,7 @@ type workload struct {
 	duration time.Duration
 	rate     int  // messages offered each second; zero is as many as the server takes
 	probe    bool // time PINGs meanwhile
+	policies int  // to set first
 }
 
 type dimensions struct {
@@ -27,6 +28,7 @@ type dimensions struct {
 	size      int // bytes in a payload
 	keys      int // distinct keys or patterns
 	backlog   int // bytes to pile up before the first is consumed
+	delayed   int // jobs that wait for their time, which only the broker can do
 }
 
 var catalogue = []workload{
@@ -35,6 +37,9 @@ var catalogue = []workload{
 		dimensions: dimensions{producers: 8, consumers: 8, depth: 64, size: 100},
 	}, {
 		title: "groups", summary: "8 clients XADD, 64 deep; 8 XREADGROUP COUNT 64, then XACK", unit: "jobs", play: playGroups,
+		dimensions: dimensions{producers: 8, consumers: 8, depth: 64, size: 100},
+	}, {
+		title: "leases", summary: "8 clients LPUSH; 8 QLEASE and QACK, 64 deep (on Redis, BLMOVE and LREM)", unit: "jobs", play: playLeases,
 		dimensions: dimensions{producers: 8, consumers: 8, depth: 64, size: 100},
 	}, {
 		title: "queue-4k", summary: "queue with 4 KB jobs, 16 deep", unit: "jobs", play: playQueue,
@@ -63,6 +68,9 @@ var catalogue = []workload{
 	}, {
 		title: "backlog-stream", summary: "fill a stream likewise, read it in order, then XTRIM", unit: "jobs", play: playStreamBacklog,
 		dimensions: dimensions{depth: 512, size: 1024, backlog: 1 << 30},
+	}, {
+		title: "delays", summary: "keep 5M delayed jobs waiting, and time how late they come out (broker only)", unit: "jobs", play: playDelays,
+		dimensions: dimensions{producers: 4, consumers: 1, depth: 64, size: 100, delayed: 5_000_000},
 	},
 }
 
