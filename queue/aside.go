@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"iter"
+
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
 	"example.org/broker/storage/chain"
@@ -38,11 +40,11 @@ func setAside(c *keyspace.Call, to **schedule.Schedule, due int64, id []byte, j 
 // tidy gives up the parts that are empty, and reports whether all are.
 func (a *aside) tidy(chunks *storage.Chunks) bool {
 	if a.leases != nil && a.leases.len() == 0 {
-		dropAll(chunks, a.leases.chains())
+		dropAll(chunks, a.leases.chains)
 		a.leases = nil
 	}
 	if a.notes != nil && a.notes.tidy() {
-		dropAll(chunks, a.notes.margins())
+		dropAll(chunks, a.notes.chains)
 		a.notes = nil
 	}
 	for _, s := range [...]**schedule.Schedule{&a.delayed, &a.dead} {
@@ -61,27 +63,18 @@ func (a *aside) count() keyspace.Aside {
 	return keyspace.Aside{Leased: a.leases.len(), Delayed: a.delayed.Len(), Dead: a.dead.Len(), Tokens: a.tokens.len(), Noted: a.notes != nil}
 }
 
-// chains returns the leases' and the notes', as far as there are any.
-func (a *aside) chains() (pairs [][2]*chain.Chain) {
-	if a.leases != nil {
-		pairs = append(pairs, a.leases.chains())
-	}
-	if a.notes != nil {
-		pairs = append(pairs, a.notes.margins())
-	}
-	return pairs
-}
-
 func (a *aside) memory() (all, cold int) {
-	const fixed, perPair = 48, 2 * emptySize
+	const fixed, perChain = 48, emptySize
 	if a == nil {
 		return 0, 0
 	}
 	all = fixed + a.tokens.memory()
-	for _, pair := range a.chains() {
-		size := contentsSize(pair[0]) + contentsSize(pair[1])
-		all, cold = all+perPair+size, cold+size
+	count := func(c *chain.Chain) bool {
+		all, cold = all+perChain+contentsSize(c), cold+contentsSize(c)
+		return true
 	}
+	a.leases.chains(count)
+	a.notes.chains(count)
 	for _, s := range [...]*schedule.Schedule{a.delayed, a.dead} {
 		size, onDisk := s.Memory()
 		all, cold = all+size, cold+onDisk
@@ -133,9 +126,8 @@ func decodeAside(d *storage.Decoder) *aside {
 }
 
 func (a *aside) drop(chunks *storage.Chunks) {
-	for _, pair := range a.chains() {
-		dropAll(chunks, pair)
-	}
+	dropAll(chunks, a.leases.chains)
+	dropAll(chunks, a.notes.chains)
 	a.delayed.Drop(chunks)
 	a.dead.Drop(chunks)
 	if a.tokens != nil {
@@ -143,7 +135,8 @@ func (a *aside) drop(chunks *storage.Chunks) {
 	}
 }
 
-func dropAll(chunks *storage.Chunks, pair [2]*chain.Chain) {
-	pair[0].Drop(chunks)
-	pair[1].Drop(chunks)
+func dropAll(chunks *storage.Chunks, chains iter.Seq[*chain.Chain]) {
+	for c := range chains {
+		c.Drop(chunks)
+	}
 }

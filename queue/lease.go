@@ -6,6 +6,7 @@ import (
 
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
+	"example.org/broker/storage/chain"
 )
 
 // leaseRequest is a QLEASE.
@@ -93,19 +94,20 @@ func replayLease(c *keyspace.Call) error {
 func (l *list) lease(c *keyspace.Call, key []byte, count, duration, nonce int64) {
 	end, last := c.After(duration), l.Len()-1
 	l.Need(l.Len()-int(count), int(count))
-	c.CountOut(int(count))
+	c.ChangedQuietly()
+	a := l.needAside()
+	if a.leases == nil {
+		a.leases = &leases{regular: chain.New(c.Chunks(), numberSize)}
+	}
+	if first := a.leases.nextEnd(); first == 0 || end < first {
+		c.DB.Expect(key, keyspace.List, end)
+	}
 	for i := range int(count) {
 		j := l.job(last - i)
-		if i == 0 {
-			c.ChangedQuietly()
-			if a := l.needAside(); a.leases == nil {
-				a.leases = newLeases(c.Chunks())
-			}
-		}
 		if j.deliveries++; j.deliveries > 1 {
 			l.tally.Redelivered++
 		}
-		receipt := l.aside.leases.grant(c.Scratch(), j, nonce, c.Now(), end).receipt()
+		receipt := a.leases.grant(c, j, nonce, end)
 		c.Reply.Array(4)
 		c.Reply.Bulk(key)
 		c.Reply.Bulk(append(c.Scratch(), receipt[:]...))
@@ -113,17 +115,15 @@ func (l *list) lease(c *keyspace.Call, key []byte, count, duration, nonce int64)
 		c.Reply.Int64(j.deliveries)
 	}
 	l.cut(right, int(count))
-	if l.aside.leases.nextEnd() == end { // or else the alarm is earlier already
-		c.DB.Expect(key, keyspace.List, end)
-	}
+	c.CountOut(int(count))
 	l.changed(c, key, "qlease")
 	c.Record(wordLease, key, pack(c.Scratch(), count, duration, nonce))
 }
 
-// findLease returns the lease that a receipt is for, or nil. l may be nil.
-func (l *list) findLease(c *keyspace.Call, receipt []byte) (position int, found lease) {
+// findLease returns the lease that a receipt is for, if any. l may be nil.
+func (l *list) findLease(c *keyspace.Call, receipt []byte) leaseAt {
 	if l == nil || l.aside == nil {
-		return 0, nil
+		return leaseAt{}
 	}
 	return l.aside.leases.find(receipt, c.Now())
 }
@@ -135,8 +135,8 @@ func qack(c *keyspace.Call) error {
 		return err
 	}
 	for _, receipt := range c.Args[2:] {
-		if position, found := l.findLease(c, receipt); found != nil {
-			l.aside.leases.remove(position, found)
+		if found := l.findLease(c, receipt); found.lease != nil {
+			l.aside.leases.remove(found)
 			settled++
 		}
 	}
@@ -157,8 +157,8 @@ func qnack(c *keyspace.Call) (err error) {
 	case len(options) > 0:
 		return command.ErrSyntax
 	}
-	return withLease(c, "qnack", func(l *list, position int, found lease) {
-		l.aside.leases.remove(position, found)
+	return withLease(c, "qnack", func(l *list, found leaseAt) {
+		l.aside.leases.remove(found)
 		f := failures{call: c, key: c.Args[1], list: l}
 		f.handle(found.job(), delay)
 		f.announce()
@@ -170,24 +170,24 @@ func qextend(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	return withLease(c, "qextend", func(l *list, position int, _ lease) {
+	return withLease(c, "qextend", func(l *list, found leaseAt) {
 		end := c.After(duration)
-		l.aside.leases.setEnd(position, end)
+		l.aside.leases.extend(c.Chunks(), found, end)
 		c.DB.Expect(c.Args[1], keyspace.List, end)
 	})
 }
 
 // withLease changes the lease that a command's key and receipt name, and answers whether there is one.
-func withLease(c *keyspace.Call, event string, change func(l *list, position int, found lease)) error {
+func withLease(c *keyspace.Call, event string, change func(l *list, found leaseAt)) error {
 	l, err := keyspace.Edit[*list](c, c.Args[1])
 	if err != nil {
 		return err
 	}
-	position, found := l.findLease(c, c.Args[2])
-	if found != nil {
-		change(l, position, found)
+	found := l.findLease(c, c.Args[2])
+	if found.lease != nil {
+		change(l, found)
 		l.changed(c, c.Args[1], event)
 	}
-	c.Reply.Flag(found != nil)
+	c.Reply.Flag(found.lease != nil)
 	return nil
 }

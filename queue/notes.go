@@ -88,7 +88,7 @@ func (n *notes) delete(i, count, length int) {
 
 // tidy clears a margin that has only empty notes, and reports whether both are clear.
 func (n *notes) tidy() bool {
-	for _, margin := range n.margins() {
+	for margin := range n.chains {
 		if margin.Bytes() == 0 {
 			margin.Delete(0, margin.Len())
 		}
@@ -96,7 +96,12 @@ func (n *notes) tidy() bool {
 	return n.left.Len()+n.right.Len() == 0
 }
 
-func (n *notes) margins() [2]*chain.Chain { return [...]*chain.Chain{&n.left, &n.right} }
+// chains yields the margins. n may be nil.
+func (n *notes) chains(yield func(*chain.Chain) bool) {
+	if n != nil && yield(&n.left) {
+		yield(&n.right)
+	}
+}
 
 func decodeNotes(d *storage.Decoder) *notes {
 	return &notes{chain.Decode(d, chain.Unordered), chain.Decode(d, chain.Unordered)}

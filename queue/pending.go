@@ -2,7 +2,6 @@ package queue
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"slices"
@@ -146,8 +145,15 @@ func replyJob(c *keyspace.Call, j *keyspace.Job) {
 func jobsAside(o keyspace.Object, from keyspace.JobPlace) iter.Seq[keyspace.Job] {
 	return func(yield func(keyspace.Job) bool) {
 		a := o.(*list).aside
-		if a == nil || from.State == keyspace.Leased && !a.leases.each(from.Arrival, yield) {
+		if a == nil {
 			return
+		}
+		if from.State == keyspace.Leased {
+			for l := range a.leases.from(from.Arrival) {
+				if !yield(l.show()) {
+					return
+				}
+			}
 		}
 		for state := max(from.State, keyspace.Delayed); state <= keyspace.Dead; state++ {
 			if state != from.State {
@@ -170,21 +176,11 @@ func jobsAside(o keyspace.Object, from keyspace.JobPlace) iter.Seq[keyspace.Job]
 	}
 }
 
-// each yields the leases from a number on, and reports whether more were wanted.
-func (ls *leases) each(from uint64, yield func(keyspace.Job) bool) bool {
-	if ls == nil {
-		return true
-	}
-	position, _ := ls.byNumber.Search(binary.BigEndian.AppendUint64(nil, from))
-	for at := ls.byNumber.Seek(position); at.Valid(); at.Next() {
-		l := lease(at.Element())
-		receipt := l.receipt()
-		j := l.job().show(keyspace.JobPlace{State: keyspace.Leased, Place: schedule.Place{Arrival: l.number()}}, receipt[:])
-		if j.Due = l.end(); !yield(j) {
-			return false
-		}
-	}
-	return true
+func (l lease) show() keyspace.Job {
+	receipt := l.receipt()
+	j := l.job().show(keyspace.JobPlace{State: keyspace.Leased, Place: schedule.Place{Arrival: l.number()}}, receipt[:])
+	j.Due = l.end()
+	return j
 }
 
 func (j job) show(place keyspace.JobPlace, id []byte) keyspace.Job {

@@ -84,8 +84,8 @@ func (f *failures) retryBurials(effort int64) bool {
 
 func (f *failures) expireLeases(effort int64) (some bool) {
 	for ls := f.list.aside.leases; effort > 0 && ls.len() > 0 && ls.nextEnd() <= f.call.Now(); some = true {
-		position, over := ls.first()
-		ls.remove(position, over)
+		over := ls.first()
+		ls.remove(over)
 		j := over.job()
 		f.handle(j, byPolicy)
 		effort -= j.effort()

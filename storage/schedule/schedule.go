@@ -12,7 +12,6 @@
 package schedule
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 
@@ -65,6 +64,7 @@ func (s *Schedule) Next() int64 {
 // Add puts in an item, whose body is the given parts joined. due must be positive. id is nil, or IDSize
 // bytes that no other item has.
 func (s *Schedule) Add(due int64, id []byte, body ...[]byte) {
+	s.chunks.Alter()
 	s.arrivals++
 	place := Place{due, s.arrivals}
 	var buffer [256]byte
@@ -114,6 +114,7 @@ func (s *Schedule) Cancel(id []byte) bool {
 }
 
 func (s *Schedule) remove(r *run, position int, element []byte) {
+	s.chunks.Alter()
 	s.delete(r, position)
 	s.bytes -= len(element)
 	if s.count--; s.count == 0 {
@@ -130,19 +131,12 @@ func (s *Schedule) From(start Place) iter.Seq[Item] {
 		var cursors []*chain.Cursor
 		for _, r := range s.runs {
 			position, _ := r.Search(start.append(nil))
-			if at := r.Seek(position); at.Valid() {
-				cursors = append(cursors, &at)
-			}
+			at := r.Seek(position)
+			cursors = append(cursors, &at)
 		}
-		for len(cursors) > 0 {
-			at := slices.MinFunc(cursors, func(a, b *chain.Cursor) int {
-				return bytes.Compare(a.Element()[:placeSize], b.Element()[:placeSize])
-			})
-			if !yield(parseItem(at.Element())) {
+		for element := range chain.Merge(placeSize, cursors) {
+			if !yield(parseItem(element)) {
 				return
-			}
-			if at.Next(); !at.Valid() {
-				cursors = without(cursors, at)
 			}
 		}
 	}

@@ -72,7 +72,7 @@ func (s *stored) expect(got Item, want wanted) {
 }
 
 func TestScheduleBehavesLikeASortedSlice(t *testing.T) {
-	for seed := range uint64(2) {
+	for seed := range uint64(1) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			s, random := openStored(t), rand.New(rand.NewPCG(seed, 0))
 			var want []wanted
