@@ -25,6 +25,24 @@ audit got teapot on example.orders.placed
 audit got lamp on example.orders.placed
 audit got teapot on example.orders.shipped
 `,
+		"catchup": `
+published teapot to 0 subscribers
+published lamp to 0 subscribers
+sofa was refused: the stream is full
+caught up on teapot from example.catchup.orders
+caught up on lamp from example.catchup.orders
+caught up on example:catchup:session from __keyevent@0__:expired
+`,
+		"retries": `
+failed on invoice
+failed on invoice
+failed on invoice
+invoice is a dead letter after 3 deliveries to senders
+called QREDRIVE
+delivered invoice
+called XDELAY
+delivered reminder
+`,
 		"workerpool": `
 added 20 tasks
 a worker took 4 tasks and died

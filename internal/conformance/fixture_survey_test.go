@@ -23,6 +23,7 @@ func survey(c *brokertest.Conn) (lines []string) {
 		}
 	}
 	surveyLibraries(c, note)
+	surveyPolicies(c, note)
 	const databases = 16
 	for db := range databases {
 		c.Expect("+OK", command("SELECT", db)...)
