@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -80,11 +81,22 @@ func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
 	syscall.Umask(0o077) // Badger would let others read some of its files
 	host.PaceCollector()
 
-	s, err := server.Open(cfg, server.Options{Log: log})
+	logNotes(log, notes)
+	for {
+		err := run(cfg, log, signals)
+		if !errors.Is(err, server.ErrRefill) {
+			return err
+		}
+		log.Error().Msg(err.Error())
+	}
+}
+
+// run serves until a signal or a failure.
+func run(cfg config.Config, log zerolog.Logger, signals <-chan os.Signal) error {
+	s, err := server.Open(cfg.Clone(), server.Options{Log: log})
 	if err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}
-	logNotes(log, notes)
 	if cfg.PidFile != "" {
 		// As in Redis a failure is not fatal: its stock file names a place that only root can write to.
 		path := cfg.Path(cfg.PidFile)
@@ -94,9 +106,15 @@ func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
 			defer os.Remove(path)
 		}
 	}
+	ended := make(chan struct{})
+	defer close(ended)
 	go func() {
-		log.Info().Stringer("signal", <-signals).Msg("stopping")
-		s.Stop()
+		select {
+		case received := <-signals:
+			log.Info().Stringer("signal", received).Msg("stopping")
+			s.Stop()
+		case <-ended:
+		}
 	}()
 	if err := s.Run(); err != nil {
 		return fmt.Errorf("stopped by a failure: %w", err)

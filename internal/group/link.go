@@ -203,7 +203,7 @@ func (n *Node) hear(p *peer, address string, them hello) error {
 	changed := them.ID != p.hello.ID || them.Announce != p.hello.Announce
 	p.address, p.hello, p.heard = address, them, time.Now()
 	if changed {
-		n.announceNews()
+		n.announceChange()
 	}
 	if member := n.members.Named(p.name); member.ID != 0 && member.ID != them.ID && !them.Refill {
 		n.noteTrouble(p, "it has another directory than the member of that name had, and takes no part until GROUP REPLACE "+p.name)

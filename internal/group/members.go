@@ -72,6 +72,7 @@ func (n *Node) applyChange(e *pb.Entry) {
 	n.members = members
 	n.log.SetMembers(e.GetIndex(), members)
 	n.connectPeers()
+	n.announceChange()
 }
 
 // Add makes the empty node at an address a learner. It gets its vote once it has caught up.

@@ -97,6 +97,8 @@ type Progress struct {
 	Committed uint64
 	// Confirmed is the last barrier that a majority has answered.
 	Confirmed uint64
+	// Changes counts the changes of the leader, the members and their addresses.
+	Changes uint64
 	// Forwarded is what followers have sent since the last Poll.
 	Forwarded [][]byte
 	// Install, if set, must be carried out before anything else is applied.
@@ -200,6 +202,11 @@ func (n *Node) announceNews() {
 	if !n.news.Swap(true) {
 		n.options.Wake()
 	}
+}
+
+func (n *Node) announceChange() {
+	n.progress.Changes++
+	n.announceNews()
 }
 
 // SetApplied tells how far the server has come.

@@ -43,7 +43,7 @@ func (n *Node) handOut(ready raft.Ready) {
 		if ready.RaftState == raft.StateLeader {
 			n.progress.Leading = n.raft.BasicStatus().GetTerm()
 		}
-		n.announceNews()
+		n.announceChange()
 	}
 	for _, read := range ready.ReadStates {
 		n.progress.Confirmed = max(n.progress.Confirmed, binary.BigEndian.Uint64(read.RequestCtx))
@@ -188,6 +188,6 @@ func (n *Node) install(state raftlog.State, install *Install) error {
 	defer n.mu.Unlock()
 	install.Mark.Refill = false
 	n.standAt(install.Mark)
-	n.announceNews()
+	n.announceChange()
 	return nil
 }

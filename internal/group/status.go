@@ -16,6 +16,8 @@ type Status struct {
 	// Members are in order of name. Leader is one of them, or nil.
 	Members []MemberStatus
 	Leader  *MemberStatus
+	// Majority is the number of votes that a commit needs.
+	Majority int
 	// Dispensable says that the others would be a majority without this node.
 	Dispensable bool
 }
@@ -38,7 +40,7 @@ func (n *Node) Status() (s Status) {
 		basic, logs := r.BasicStatus(), withProgress(r)
 		s = Status{
 			Group: n.group, Waiting: n.waiting, Term: basic.GetTerm(), Committed: n.progress.Committed,
-			Dispensable: n.haveMajority(n.members.Without(n.id), n.members),
+			Majority: len(n.members.Voters())/2 + 1, Dispensable: n.haveMajority(n.members.Without(n.id), n.members),
 		}
 		for _, m := range n.members {
 			var h hello
@@ -60,4 +62,39 @@ func (n *Node) Status() (s Status) {
 		s.Leader = &s.Members[i]
 	}
 	return s
+}
+
+// Voters is the number of members that are no learners. It holds even after a failure.
+func (n *Node) Voters() int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return len(n.members.Voters())
+}
+
+// Lag is the number of committed entries that a member lacks. The leader knows what it has stored, and
+// the others what it had applied a moment ago.
+func (s Status) Lag(m MemberStatus) uint64 {
+	return s.Committed - min(s.Committed, max(m.Stored, m.Applied))
+}
+
+// Role is leader, follower or learner.
+func (m MemberStatus) Role() string {
+	switch {
+	case m.Leads:
+		return "leader"
+	case m.Learner:
+		return "learner"
+	}
+	return "follower"
+}
+
+// State is online, offline or snapshot.
+func (m MemberStatus) State() string {
+	switch {
+	case !m.Online:
+		return "offline"
+	case m.GetsSnapshot:
+		return "snapshot"
+	}
+	return "online"
 }

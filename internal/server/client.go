@@ -33,6 +33,8 @@ type client struct {
 	monitoring  bool
 	noEvict     bool
 	swept       swept
+	readsStale  bool // it may read from a follower
+	anyRole     bool // it does not take this node for the leader
 
 	id                    int64
 	addr, localAddr       string
@@ -99,7 +101,7 @@ func (c *client) reconsider() {
 
 // resetModes turns off what CLIENT and MONITOR turned on.
 func (c *client) resetModes() {
-	c.replies, c.noEvict, c.call.NoTouch = replyOn, false, false
+	c.replies, c.noEvict, c.call.NoTouch, c.readsStale = replyOn, false, false, false
 	c.stopTracking()
 	c.stopMonitoring()
 }

@@ -16,8 +16,11 @@ const (
 var clusterCommands = family{Group: "cluster", Commands: slices.Concat(
 	[]def{
 		{Name: "asking", Summary: inCluster, Arity: 1, Flags: cmd.Fast, Category: "connection", Run: noCluster},
-		{Name: "readonly", Summary: inCluster, Arity: 1, Flags: anyTime | cmd.Fast, Category: "connection", Run: noCluster},
-		{Name: "readwrite", Summary: inCluster, Arity: 1, Flags: anyTime | cmd.Fast, Category: "connection", Run: noCluster},
+		{
+			Name: "readonly", Summary: "Lets the connection read from a follower in a group, whose data may be a little behind.",
+			Arity: 1, Flags: anyTime | cmd.Fast, Category: "connection", Run: (*client).setStaleReads,
+		},
+		{Name: "readwrite", Summary: "Takes READONLY back.", Arity: 1, Flags: anyTime | cmd.Fast, Category: "connection", Run: (*client).setStaleReads},
 		{Name: "cluster", Syntax: "subcommand [arg [arg ...]]", Summary: inCluster, Arity: -2},
 	},
 	clusterSubcommands(anyTime, map[string]int{

@@ -82,6 +82,9 @@ func (c *client) debugReload() error {
 	if c.transaction.open {
 		return cmd.Error("ERR DEBUG RELOAD is not allowed inside a transaction") // it would store one half
 	}
+	if c.server.group != nil {
+		return cmd.Error("ERR DEBUG RELOAD is not allowed in a group")
+	}
 	if err := c.server.Store.Reload(); err != nil {
 		return cmd.Error("ERR " + err.Error())
 	}

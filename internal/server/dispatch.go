@@ -36,6 +36,9 @@ func (c *client) dispatch(args [][]byte) bool {
 	}
 	switch {
 	case err != nil:
+	case s.readOnly && s.group != nil && s.group.isTakingOver() && c.wouldRun(cmd, flags).Has(usesData):
+		s.postponed.add(c)
+		return false
 	case s.readOnly:
 		err = c.mayRunReadOnly(cmd, flags)
 	case !s.pause.active():
@@ -227,6 +230,7 @@ func (c *client) checkDamage(cmd *entry, err error) error {
 		s.Store.Abandon(damage)
 		s.stopping = true
 	}
+	s.refillIfPossible(damage)
 	return command.Error("ERR " + damage.Error())
 }
 
@@ -251,5 +255,8 @@ func runOnKeys(c *client, handler func(*keyspace.Call) error) error {
 func runOnChannels(c *client, handler func(*pubsub.Call) error) error {
 	call := &c.server.pubsubCall
 	*call = pubsub.Call{Args: c.call.Args, Reply: &c.out, Hub: c.server.hub, Subscriber: &c.subscriber}
+	if c.server.group != nil && isPublish(call.Args) {
+		return c.publishInGroup(call, handler)
+	}
 	return handler(call)
 }

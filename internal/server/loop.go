@@ -21,6 +21,8 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		s.unpause()
 	}
 
+	applying := s.group != nil && s.advanceGroup()
+
 	// Those who hung up go first, or they could be handed a job that came in the same round.
 	for _, event := range events {
 		if event.Ready&transport.HungUp != 0 {
@@ -61,7 +63,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		s.nextSweep = s.now + sweepInterval
 		s.sweepClients()
 	}
-	if gathering || working || evicting || trimming || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
+	if gathering || applying || working || evicting || trimming || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
 		return 0, nil
 	}
 	return s.timeToNextDeadline(), nil

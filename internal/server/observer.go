@@ -3,7 +3,11 @@ package server
 // observer passes what happens to keys on to the clients that want to know.
 type observer struct{ *Server }
 
-func (o observer) Publish(channel, message []byte) { o.hub.Publish(channel, message) }
+func (o observer) Publish(channel, message []byte) {
+	if !o.group.isRepeating() {
+		o.hub.Publish(channel, message)
+	}
+}
 
 func (o observer) Touched(key []byte) {
 	if len(o.tracking.clients) == 0 {

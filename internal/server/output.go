@@ -74,6 +74,9 @@ func (c *client) outputLimit() *config.OutputLimit {
 func (c *client) seesData() {
 	c.needs, _ = c.server.Store.OpenBatch()
 	c.server.cause = c.needs
+	if g := c.server.group; g != nil && g.term != 0 {
+		g.store.Await() // only a majority can tell that no other node leads by now
+	}
 }
 
 // NextMessage implements pubsub.Inbox.

@@ -38,6 +38,14 @@ var waitCommands = family{Group: "generic", Category: "connection", Commands: []
 }}
 
 func (c *client) save() error {
+	if s := c.server; s.group != nil { // the loop must go on, to hear of the commit
+		answer := c.answerLater()
+		s.Store.RequestSnapshot(func() {}, func(snapshot *storage.Snapshot) {
+			snapshot.Close()
+			answer(nil)
+		})
+		return c.call.Block(keyspace.Wait{})
+	}
 	if err := c.server.Store.Checkpoint(); err != nil {
 		return cmd.Error("ERR " + err.Error())
 	}

@@ -26,6 +26,9 @@ func (c *client) mayRunReadOnly(cmd *entry, flags command.Flags) error {
 	if (flags | c.wouldRun(cmd, flags)).Has(command.Write) {
 		return errReadOnly
 	}
+	if c.server.group != nil {
+		return c.mayRunOnFollower(flags | c.wouldRun(cmd, flags))
+	}
 	return nil
 }
 

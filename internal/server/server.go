@@ -24,7 +24,6 @@ import (
 	"example.org/broker/internal/scripting"
 	"example.org/broker/internal/transport"
 	"example.org/broker/pubsub"
-	"example.org/broker/storage"
 	"example.org/broker/storage/disk"
 )
 
@@ -59,6 +58,7 @@ type Server struct {
 	lastID    int64
 	stopping  bool
 	readOnly  bool
+	group     *member       // nil on a single node
 	done      chan struct{} // closed when the loop has ended
 
 	clock
@@ -127,8 +127,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 		err = s.openHTTP()
 	}
 	if err == nil {
-		store := storage.Options{Dir: filepath.Join(s.config.Dir, dataSubdirectory), Log: s.log, Wake: s.poller.Wake, FS: options.FS, Resident: true}
-		s.Engine, err = engine.Open(store, &s.config, observer{s})
+		err = s.openData(options.FS)
 	}
 	if err != nil {
 		s.closeListeners()
@@ -163,11 +162,16 @@ func (s *Server) Run() (err error) {
 	s.stopFollowing()
 	s.closeListeners()
 	s.closeHTTP()
+	if s.group != nil {
+		s.leaveGroup()
+	}
 	s.Store.Flush()
 	s.sendRemaining()
 	s.poller.Close()
 	if err = errors.Join(err, s.closeStore()); err == nil {
 		s.log.Info().Msg("stopped")
+	} else if s.group != nil {
+		err = s.setAsideIfDamaged(err, s.group.Voters())
 	}
 	return err
 }

@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"slices"
+
+	"example.org/broker/internal/config"
+	"example.org/broker/keyspace"
+)
+
+const recordRelay = "relay"
+
+// Relay puts words into the journal that change no data, for the other members of a group.
+func (e *Engine) Relay(words ...[]byte) {
+	e.Keyspace.DB(0).Record(slices.Insert(slices.Clip(words), 0, []byte(recordRelay))...)
+}
+
+// OnRelay says who gets the words of Relay when they are replayed.
+func (e *Engine) OnRelay(take func(words [][]byte)) {
+	e.commands.Add(keyspace.Command{Name: recordRelay, Arity: -2, Run: func(c *keyspace.Call) error {
+		take(c.Args[1:])
+		return nil
+	}}, "", "")
+}
+
+// IsEmpty reports whether there are no keys, libraries or policies.
+func (e *Engine) IsEmpty() bool {
+	for i := range config.Databases {
+		if e.Keyspace.DB(i).Len() > 0 {
+			return false
+		}
+	}
+	return e.Libraries.Len() == 0 && e.Keyspace.Policies().Len() == 0
+}
