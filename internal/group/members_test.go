@@ -27,7 +27,7 @@ func expectRefusal(t *testing.T, part string, args ...string) {
 func singleNodeWithData(t *testing.T) *brokertest.Server {
 	t.Helper()
 	single := brokertest.Start(t)
-	single.Dial().Expect(":1", "LPUSH", "jobs", "old")
+	single.Dial().Expect("1", "LPUSH", "jobs", "old")
 	single.Kill()
 	return single
 }
@@ -42,7 +42,7 @@ func TestASingleNodeBecomesTheFirstMemberAndOthersComeAndGo(t *testing.T) {
 		g.Start(name)
 		admin.Expect("+OK", "GROUP", "ADD", name, g.Peers[name])
 	}
-	everywhere(g, "[old]", "LRANGE", "jobs", "0", "-1")
+	everywhere(g, `["old"]`, "LRANGE", "jobs", "0", "-1")
 	expectError(t, admin, "has been in a group", "GROUP", "ADD", "b", g.Peers["b"])
 	expectError(t, admin, "this is node b, not d", "GROUP", "ADD", "d", g.Peers["b"])
 	expectError(t, admin, "is not HOST:PORT", "GROUP", "ADD", "d", "nowhere")
@@ -54,12 +54,12 @@ func TestASingleNodeBecomesTheFirstMemberAndOthersComeAndGo(t *testing.T) {
 
 	admin.Expect("+OK", "GROUP", "REMOVE", "a")
 	delete(g.Nodes, "a")
-	leaderOf(g).Dial().Expect(":2", "LPUSH", "jobs", "new")
+	leaderOf(g).Dial().Expect("2", "LPUSH", "jobs", "new")
 	first.Stop()
 	expectRefusal(t, "belongs to a member of a group", "--dir", first.Dir)
 
 	occupied.Restart("--node", "", "--peers", "")
-	occupied.Dial().Expect("[old]", "LRANGE", "jobs", "0", "-1")
+	occupied.Dial().Expect(`["old"]`, "LRANGE", "jobs", "0", "-1")
 }
 
 func TestTheNodeWithDataFoundsTheGroupWhateverItsName(t *testing.T) {
@@ -75,7 +75,7 @@ func TestTheNodeWithDataFoundsTheGroupWhateverItsName(t *testing.T) {
 
 	second.Stop()
 	g.Start("b")
-	everywhere(g, "[old]", "LRANGE", "jobs", "0", "-1")
+	everywhere(g, `["old"]`, "LRANGE", "jobs", "0", "-1")
 }
 
 func TestWipedDirectoriesNeitherVoteNorFoundAGroup(t *testing.T) {
@@ -96,7 +96,7 @@ func TestWipedDirectoriesNeitherVoteNorFoundAGroup(t *testing.T) {
 	g.Nodes["b"] = intact
 	intact.Restart()
 	leaderOf(g).Dial().Expect("+OK", "GROUP", "REPLACE", "a")
-	everywhere(g, "value", "GET", "key")
+	everywhere(g, `"value"`, "GET", "key")
 }
 
 func TestAWipedFirstMemberDoesNotStartOverAlone(t *testing.T) {
@@ -119,7 +119,7 @@ func TestAMemberOfAnotherGroupIsKeptOut(t *testing.T) {
 	theirs.Nodes["c"].Restart(ours.Flags("c")...)
 	awaitLog(t, ours.Nodes["a"], "belongs to another group")
 	leaderOf(ours).Dial().Expect("+OK", "SET", "key", "ours")
-	everywhere(ours, "ours", "GET", "key")
+	everywhere(ours, `"ours"`, "GET", "key")
 	if got := reader(theirs.Nodes["c"]).Do("GET", "key"); got.Text == "ours" {
 		t.Fatal("it took our data")
 	}
@@ -146,7 +146,7 @@ func TestANodeCanMove(t *testing.T) {
 	g.Peers[name] = ""
 	g.Nodes[name].Restart(g.Flags(name)...)
 	leaderOf(g).Dial().Expect("+OK", "SET", "key", "value")
-	everywhere(g, "value", "GET", "key")
+	everywhere(g, `"value"`, "GET", "key")
 }
 
 func TestADamagedNodeRefillsFromTheOthers(t *testing.T) {
@@ -167,7 +167,7 @@ func TestADamagedNodeRefillsFromTheOthers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			g := brokertest.StartGroup(t)
-			leaderOf(g).Dial().Expect(":3", "RPUSH", "jobs", job, job, job)
+			leaderOf(g).Dial().Expect("3", "RPUSH", "jobs", job, job, job)
 			g.Settle()
 			victim := followerOf(g)
 			victim.Stop()
@@ -181,7 +181,7 @@ func TestADamagedNodeRefillsFromTheOthers(t *testing.T) {
 				}
 				return strings.Contains(victim.Log(), "will refill")
 			})
-			everywhere(g, "[:0 :1 :2]", "LPOS", "jobs", job, "COUNT", "0")
+			everywhere(g, "[0 1 2]", "LPOS", "jobs", job, "COUNT", "0")
 			eventually(t, "the damaged directory is deleted", func() bool {
 				_, err := os.Stat(filepath.Join(victim.Dir, "broker.damaged"))
 				return err != nil
@@ -205,5 +205,5 @@ func TestAnOldCopyOfAMembersDirectoryIsNotTrusted(t *testing.T) {
 	must(t, os.Rename(old, data))
 	victim.Restart()
 	awaitLog(t, victim, "is it an old copy?")
-	everywhere(g, "value", "GET", "key")
+	everywhere(g, `"value"`, "GET", "key")
 }

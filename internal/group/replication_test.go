@@ -61,11 +61,11 @@ func TestFollowersHaveTheLeadersWritesAndTakeNoneOfTheirOwn(t *testing.T) {
 	t.Parallel()
 	g := brokertest.StartGroup(t)
 	leader, follower := leaderOf(g).Dial(), followerOf(g).Dial()
-	leader.Expect(":2", "RPUSH", "jobs", "a", "b")
-	leader.Expect(":3", "EVAL", "return redis.call('RPUSH', KEYS[1], 'c')", "1", "jobs")
+	leader.Expect("2", "RPUSH", "jobs", "a", "b")
+	leader.Expect("3", "EVAL", "return redis.call('RPUSH', KEYS[1], 'c')", "1", "jobs")
 	leader.Do("FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function{function_name='f', callback=function() return 7 end, flags={'no-writes'}}")
-	everywhere(g, "[a b c]", "LRANGE", "jobs", "0", "-1")
-	everywhere(g, ":7", "FCALL_RO", "f", "0")
+	everywhere(g, `["a" "b" "c"]`, "LRANGE", "jobs", "0", "-1")
+	everywhere(g, "7", "FCALL_RO", "f", "0")
 
 	expectError(t, follower, "Send READONLY", "LLEN", "jobs")
 	follower.Expect("+OK", "READONLY")
@@ -81,7 +81,7 @@ func TestFollowersHaveTheLeadersWritesAndTakeNoneOfTheirOwn(t *testing.T) {
 
 	leader.Expect("+OK", "SET", "brief", "x", "PX", "20")
 	eventually(t, "the leader's expiry reaches a follower", func() bool { return follower.Do("DBSIZE").Int() == 2 && leader.Do("DBSIZE").Int() == 2 })
-	leader.Expect(":2", "WAIT", "2", "0")
+	leader.Expect("2", "WAIT", "2", "0")
 	leader.Expect("+OK", "SAVE")
 }
 
@@ -97,8 +97,8 @@ func TestAMessageFromAnyNodeReachesAll(t *testing.T) {
 	}
 	for name, node := range g.Nodes {
 		c := node.Dial()
-		c.Expect(":1", "PUBLISH", "news", name)
-		c.Expect(":1", "SPUBLISH", "local", name)
+		c.Expect("1", "PUBLISH", "news", name)
+		c.Expect("1", "SPUBLISH", "local", name)
 		for _, subscriber := range subscribers {
 			expectNext(t, subscriber, "message|news|"+name)
 			expectNext(t, subscriber, "smessage|local|"+name)
@@ -120,14 +120,14 @@ func TestAnotherNodeLeadsAfterAKillAndSentinelClientsHearOfIt(t *testing.T) {
 	}
 	expectError(t, watcher, "No such master", "SENTINEL", "REPLICAS", "other")
 	watcher.Do("SUBSCRIBE", "+switch-master")
-	old.Dial().Expect(":1", "LPUSH", "jobs", "before")
+	old.Dial().Expect("1", "LPUSH", "jobs", "before")
 
 	old.Kill()
 	next := leaderOf(g)
 	expectNext(t, watcher, "message|+switch-master|broker "+address(old)+" "+address(next))
-	next.Dial().Expect(":2", "LPUSH", "jobs", "after")
+	next.Dial().Expect("2", "LPUSH", "jobs", "after")
 	old.Restart()
-	everywhere(g, "[after before]", "LRANGE", "jobs", "0", "-1")
+	everywhere(g, `["after" "before"]`, "LRANGE", "jobs", "0", "-1")
 
 	for _, node := range g.Nodes {
 		node.Kill()
@@ -135,7 +135,7 @@ func TestAnotherNodeLeadsAfterAKillAndSentinelClientsHearOfIt(t *testing.T) {
 	for _, node := range g.Nodes {
 		node.Restart()
 	}
-	everywhere(g, "[after before]", "LRANGE", "jobs", "0", "-1")
+	everywhere(g, `["after" "before"]`, "LRANGE", "jobs", "0", "-1")
 }
 
 func TestADeposedLeaderAnswersNothingAndDiscardsWhatItRan(t *testing.T) {
@@ -164,13 +164,13 @@ func TestADeposedLeaderAnswersNothingAndDiscardsWhatItRan(t *testing.T) {
 	for _, node := range g.Nodes {
 		node.Restart()
 	}
-	leaderOf(g).Dial().Expect(":1", "LPUSH", "jobs", "new")
+	leaderOf(g).Dial().Expect("1", "LPUSH", "jobs", "new")
 	must(t, syscall.Kill(old.Pid, syscall.SIGCONT))
 	g.Nodes = stopped
-	everywhere(g, "committed", "GET", "key")
+	everywhere(g, `"committed"`, "GET", "key")
 	old.Kill()
 	old.Restart()
-	everywhere(g, "[new]", "LRANGE", "jobs", "0", "-1")
+	everywhere(g, `["new"]`, "LRANGE", "jobs", "0", "-1")
 }
 
 func TestFailoverLeavesNoWriteInDoubt(t *testing.T) {
@@ -178,7 +178,7 @@ func TestFailoverLeavesNoWriteInDoubt(t *testing.T) {
 	g := brokertest.StartGroup(t)
 	old, heir := leaderOf(g), g.Followers()[1]
 	writer, acknowledged := old.Dial(), make(chan int64)
-	writer.Expect(":1", "INCR", "count")
+	writer.Expect("1", "INCR", "count")
 	go func() {
 		last := int64(1)
 		for reply, err := writer.Client.Do("INCR", "count"); err == nil; reply, err = writer.Client.Do("INCR", "count") {
@@ -211,7 +211,7 @@ func TestAMemberThatMissedMoreThanTheLogKeepsGetsASnapshot(t *testing.T) {
 	}
 	leader.Expect("+OK", "SAVE")
 	away.Restart()
-	everywhere(g, ":40", "LLEN", "jobs")
+	everywhere(g, "40", "LLEN", "jobs")
 	if strings.Count(away.Log(), "receiving a snapshot") > 1 {
 		t.Fatal("the leader did not keep its log for a member that was away")
 	}
@@ -229,11 +229,11 @@ func TestAMemberThatMissedMoreThanTheLogKeepsGetsASnapshot(t *testing.T) {
 	leader.Expect("+OK", "FAILOVER")
 	before := strings.Count(away.Log(), "receiving a snapshot")
 	away.Restart()
-	everywhere(g, ":80", "LLEN", "jobs")
+	everywhere(g, "80", "LLEN", "jobs")
 	if strings.Count(away.Log(), "receiving a snapshot") == before {
 		t.Fatal("no snapshot was needed")
 	}
 	away.Kill()
 	away.Restart()
-	everywhere(g, ":79", "LPOS", "jobs", job, "RANK", "-1")
+	everywhere(g, "79", "LPOS", "jobs", job, "RANK", "-1")
 }
