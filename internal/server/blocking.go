@@ -21,6 +21,7 @@ type wait struct {
 	batch  uint64 // that is to be synced
 	// WAIT is for so many replicas to reach an offset.
 	replicas, offset int64
+	entry            uint64 // in a group, one at or after that batch
 }
 
 func (w *wait) active() bool { return w.command != nil }

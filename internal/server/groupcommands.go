@@ -1,7 +1,6 @@
 package server
 
 import (
-	"fmt"
 	"net"
 	"strconv"
 	"time"
@@ -182,29 +181,4 @@ func (c *client) setStaleReads() error {
 	c.readsStale = cmd.Is(c.call.Args[0], "READONLY")
 	c.out.OK()
 	return nil
-}
-
-// infoGroup is the group's part of INFO replication.
-func (s *Server) infoGroup(r *report, status group.Status) {
-	var leader string
-	if status.Leader != nil {
-		leader = status.Leader.Name
-	}
-	r.add("group_id", status.Group)
-	if status.Group == "" {
-		r.add("group_waiting", status.Waiting)
-	}
-	r.add("group_node", s.config.Group.Node)
-	r.add("group_leader", leader)
-	r.add("group_term", status.Term)
-	r.add("group_commit_index", status.Committed)
-	r.add("group_applied_index", s.group.store.Applied())
-	r.add("group_members", len(status.Members))
-	for i, m := range status.Members {
-		var line []byte
-		for _, field := range describeMember(status, m) {
-			line = fmt.Appendf(line, ",%s=%s", field[0], field[1])
-		}
-		r.add(fmt.Sprint("member", i), string(line[1:]))
-	}
 }

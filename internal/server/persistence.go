@@ -29,7 +29,7 @@ var persistenceCommands = family{Group: "server", Commands: []def{
 var waitCommands = family{Group: "generic", Category: "connection", Commands: []def{
 	{
 		Name: "wait", Syntax: "numreplicas timeout", Summary: "Waits for replicas to have the connection's writes.",
-		Arity: 3, Flags: cmd.Blocking, Run: (*client).waitForReplicas,
+		Arity: 3, Flags: cmd.Blocking, Run: (*client).waitForFollowers,
 	},
 	{
 		Name: "waitaof", Syntax: "numlocal numreplicas timeout", Summary: "Waits until the connection's writes are synced to disk, and starts a sync if they are not.",
