@@ -36,7 +36,7 @@ func (c *client) dispatch(args [][]byte) bool {
 	}
 	switch {
 	case err != nil:
-	case s.readOnly && s.group != nil && s.group.isTakingOver() && c.wouldRun(cmd, flags).Has(usesData):
+	case s.readOnly && s.group != nil && s.group.isTakingOver() && dependsOnLead(flags):
 		s.postponed.add(c)
 		return false
 	case s.readOnly:

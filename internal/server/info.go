@@ -49,7 +49,7 @@ var infoSections = []struct {
 	{"Memory", true, (*Server).infoMemory},
 	{"Persistence", true, (*Server).infoPersistence},
 	{"Stats", true, (*Server).infoStats},
-	{"Replication", true, (*Server).infoReplication},
+	{"Replication", true, (*Server).infoRoles},
 	{"CPU", true, (*Server).infoCPU},
 	{"Modules", true, func(*Server, *report) {}},
 	{"Commandstats", false, (*Server).infoCommands},

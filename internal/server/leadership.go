@@ -14,8 +14,6 @@ const (
 	applyTime = 2 * time.Millisecond
 	applySize = 256 << 10
 
-	usesData = command.Write | command.ReadOnly | command.Scripted | command.Pausable
-
 	errCatchingUp command.Error = "LOADING This node has yet to get the group's data."
 	errNoLeader   command.Error = "MASTERDOWN The group has no leader that this node can reach."
 )
@@ -202,6 +200,11 @@ func (g *member) isCatchingUp() bool { return g.store.Applied() < max(g.seenThro
 
 // isTakingOver reports whether Raft has made this node the leader, and it has entries to apply first.
 func (g *member) isTakingOver() bool { return g.term == 0 && g.progress.Leading != 0 }
+
+// dependsOnLead reports whether a command would fare better once this node has taken over.
+func dependsOnLead(flags command.Flags) bool {
+	return flags.Has(command.Write|command.ReadOnly|command.Scripted|command.Pausable) || !flags.Has(command.Loading|command.Fast)
+}
 
 // mayRunOnFollower refuses reads unless the client has said that they may be stale.
 func (c *client) mayRunOnFollower(flags command.Flags) error {
