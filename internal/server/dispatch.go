@@ -87,6 +87,8 @@ func (c *client) mayRun(cmd *entry) error {
 		return command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", cmd.Name)
 	case c.server.scripts.busy:
 		return c.server.mayInterrupt(cmd)
+	case c.server.group != nil && (cmd.Name == "replicaof" || cmd.Name == "slaveof"):
+		return command.Error("ERR REPLICAOF is not allowed in a group: move the data to a single node, and make that its first member")
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -52,7 +51,7 @@ func (s *Server) openData(fsys disk.FS) error {
 		return err
 	}
 	s.Engine, err = engine.Open(storage.Options{
-		Dir: filepath.Join(s.config.Dir, dataSubdirectory), Log: s.log, Wake: s.poller.Wake, FS: fsys,
+		Dir: DataDir(&s.config), Log: s.log, Wake: s.poller.Wake, FS: fsys,
 		Resident: true, Member: peers != nil, Refill: s.isRefilling(),
 	}, &s.config, observer{s})
 	switch {
@@ -97,11 +96,14 @@ func (s *Server) listenForPeers() (net.Listener, error) {
 // joinGroup starts the node, as a follower, on a store that has been recovered.
 func (s *Server) joinGroup(peers net.Listener) (err error) {
 	cfg, store := &s.config.Group, s.Store.Member()
+	if u := s.Upstream(); s.config.Following.Master != "" || u.Master != "" && u.Store == s.Store.ID() {
+		return errors.New("a member of a group cannot follow a master: cut over as a single node first, and leave replicaof out")
+	}
 	host, _, _ := net.SplitHostPort(cfg.Peers[cfg.Node])
 	o := group.Options{
 		Name: cfg.Node, Peers: cfg.Peers, Listener: peers, Secret: cfg.Secret, RunID: s.runID, HasData: !s.IsEmpty(),
 		Announce: cmp.Or(cfg.Announce, net.JoinHostPort(host, strconv.FormatInt(cmp.Or(s.config.Port, s.config.TLS.Port), 10))),
-		Log:      store.Log, Staging: filepath.Join(s.config.Dir, dataSubdirectory+".incoming"), Snapshot: s.snapshot,
+		Log:      store.Log, Staging: s.incomingDir(), Snapshot: s.snapshot,
 		Wake: s.poller.Wake, Logger: s.log,
 	}
 	if cfg.TLS {

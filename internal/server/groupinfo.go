@@ -12,6 +12,14 @@ import (
 
 // To INFO, ROLE and WAIT, the leader is a master and the followers are its replicas. Offsets count entries.
 
+func (s *Server) infoRoles(r *report) {
+	if s.group != nil {
+		s.infoRoleInGroup(r)
+	} else {
+		s.infoReplication(r)
+	}
+}
+
 // isMaster holds from the election on, since requests that come before the lead is taken wait for it.
 func (g *member) isMaster() bool { return g.term != 0 || g.isTakingOver() }
 
@@ -83,15 +91,31 @@ func (s *Server) infoGroup(r *report, status group.Status) {
 	}
 }
 
-func (c *client) roleInGroup() {
+func (c *client) roleInGroup() error {
 	g := c.server.group
+	if g == nil {
+		return c.role()
+	}
 	status, applied := g.Status(), int64(g.store.Applied())
 	if g.isMaster() {
-		c.roleOfMaster(applied, onlineFollowers(status))
-		return
+		followers := onlineFollowers(status)
+		c.out.Array(3)
+		c.out.String("master")
+		c.out.Int64(applied)
+		c.out.Array(len(followers))
+		for _, f := range followers {
+			c.out.Strings(f[:]...)
+		}
+		return nil
 	}
 	host, port, up := leaderLink(status)
-	c.roleOfReplica(host, port, map[bool]string{true: "connected", false: "connect"}[up], applied)
+	c.out.Array(5)
+	c.out.String("slave")
+	c.out.String(host)
+	c.out.Int(port)
+	c.out.String(map[bool]string{true: "connected", false: "connect"}[up])
+	c.out.Int64(applied)
+	return nil
 }
 
 // waitForFollowers is WAIT. A majority has each write before its reply, so it matters only for more than that.

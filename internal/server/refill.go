@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"example.org/broker/storage"
 	"example.org/broker/storage/disk"
@@ -17,7 +16,7 @@ import (
 // ErrRefill is returned by Open or Run when the server must be opened again, to get its data from its group.
 var ErrRefill = errors.New("this node's data is damaged, and it will refill from the others")
 
-func (s *Server) damagedDir() string { return filepath.Join(s.config.Dir, dataSubdirectory+".damaged") }
+func (s *Server) damagedDir() string { return DataDir(&s.config) + ".damaged" }
 
 func (s *Server) isRefilling() bool {
 	_, err := os.Stat(s.damagedDir())
@@ -36,9 +35,9 @@ func (s *Server) setAsideIfDamaged(cause error, voters int) error {
 	if _, damaged := errors.AsType[*storage.DamageError](cause); !damaged || voters < 3 {
 		return cause
 	}
-	data, aside := filepath.Join(s.config.Dir, dataSubdirectory), s.damagedDir()
+	data, aside := DataDir(&s.config), s.damagedDir()
 	if s.isRefilling() { // the earlier one has more
-		aside = filepath.Join(s.config.Dir, dataSubdirectory+".incoming")
+		aside = s.incomingDir()
 		_ = os.RemoveAll(aside) // if it stays, the renaming fails
 	}
 	if err := errors.Join(os.Rename(data, aside), disk.Real{}.SyncDir(s.config.Dir)); err != nil {

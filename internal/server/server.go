@@ -151,7 +151,9 @@ func (s *Server) Run() (err error) {
 	s.log.Info().Stringer("address", s.Addr()).Str("dir", s.config.Dir).Str("appendfsync", s.config.AppendFsync).
 		Dur("recovery_ms", time.Since(s.started).Round(time.Millisecond)).Msg("ready to accept connections")
 
-	s.resumeFollowing()
+	if s.group == nil {
+		s.resumeFollowing()
+	}
 	for wait := time.Duration(0); err == nil && !s.stopping && s.Store.Err() == nil; {
 		wait, err = s.round(wait)
 	}
