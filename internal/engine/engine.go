@@ -20,6 +20,8 @@ type Engine struct {
 	Store     *storage.Store
 	Keyspace  *keyspace.Keyspace
 	Libraries *scripting.Libraries
+	// Relayed, if set, gets the words of Relay when they are replayed.
+	Relayed func(words [][]byte)
 
 	upstream Upstream
 	config   *config.Config
@@ -33,7 +35,7 @@ func Open(options storage.Options, cfg *config.Config, observer keyspace.Observe
 		return nil, err
 	}
 	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), Libraries: scripting.NewLibraries(store.Chunks()), config: cfg}
-	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records, streams.Records, consumergroups.Records, e.upstream.records())...)
+	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records, streams.Records, consumergroups.Records, e.upstream.records(), e.relayRecords())...)
 	if err := store.Recover(state{e}); err != nil {
 		_ = store.Close() // it only repeats the error
 		return nil, err

@@ -14,12 +14,13 @@ func (e *Engine) Relay(words ...[]byte) {
 	e.Keyspace.DB(0).Record(slices.Insert(slices.Clip(words), 0, []byte(recordRelay))...)
 }
 
-// OnRelay says who gets the words of Relay when they are replayed.
-func (e *Engine) OnRelay(take func(words [][]byte)) {
-	e.commands.Add(keyspace.Command{Name: recordRelay, Arity: -2, Run: func(c *keyspace.Call) error {
-		take(c.Args[1:])
+func (e *Engine) relayRecords() keyspace.Family {
+	return keyspace.Family{Commands: []keyspace.Command{{Name: recordRelay, Arity: -2, Run: func(c *keyspace.Call) error {
+		if e.Relayed != nil {
+			e.Relayed(c.Args[1:])
+		}
 		return nil
-	}}, "", "")
+	}}}}
 }
 
 // IsEmpty reports whether there are no keys, libraries or policies.

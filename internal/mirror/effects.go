@@ -44,7 +44,7 @@ var effects = byName([]struct {
 		xadd xdel xdelex xcfgset xidmprecord xdelay xdelayed xdue xdeadletters xburied xrevived xreserved
 		xgroup|setid xgroup|createconsumer xgroup|delconsumer xreadgroup xack xackdel xnack xclaim xautoclaim`},
 	// These stay here. What comes of them does not.
-	{record.nothing, "policy|set policy|del setupstream"},
+	{record.nothing, "policy|set policy|del setupstream relay"},
 
 	// These depend on the time, on rounding or on the order of a table, or not every server has them. The
 	// replicas get what the key now is.

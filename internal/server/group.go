@@ -115,8 +115,7 @@ func (s *Server) joinGroup(peers net.Listener) (err error) {
 	if g.Node, err = group.Start(o); err != nil {
 		return err
 	}
-	s.group, store.Propose = g, s.propose
-	s.OnRelay(s.deliverRelayed)
+	s.group, store.Propose, s.Relayed = g, s.propose, s.deliverRelayed
 	s.setReadOnly(true)
 	return nil
 }

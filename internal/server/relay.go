@@ -86,6 +86,9 @@ func (s *Server) publishForwarded() {
 					break
 				}
 				s.hub.Deliver(isShardPublish(words), words[1], words[2])
+				if s.replicas.mirror != nil {
+					s.replicas.mirror.Relay(s.Keyspace.DB(0), words)
+				}
 			}
 			s.Relay(words...)
 		}
