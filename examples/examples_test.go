@@ -14,6 +14,26 @@ func TestExamplesPrintTheirSummaries(t *testing.T) {
 queued 100 numbers to square
 4 workers finished 100 jobs; the squares add up to 338350
 `,
+		"leases": `
+a worker took "password reset" and hung
+another finished "password reset" on delivery 2
+the first worker's late QACK settled 0 jobs
+`,
+		"delays": `
+the second push for order 7 was refused: true
+the reminder about the cart was withdrawn: true
+due: it has shipped
+due: how was it?
+`,
+		"deadletters": `
+one more push: FULL the key would exceed its MAX-LEN of 1
+delivery 1 of "order placed": QNACK
+delivery 2 of "order placed": QNACK
+delivery 3 of "order placed": QNACK
+dead letters: ["order placed"]
+the fault is mended, and 1 went back
+delivery 1 of "order placed": QACK
+`,
 		"fanout": `
 published teapot on example.orders.placed to 2 subscribers
 published lamp on example.orders.placed to 2 subscribers
