@@ -54,7 +54,7 @@ func followSeed(t *testing.T, seed int) {
 	broker.Dial().Expect("+OK", "REPLICAOF", host, port)
 	// Redis keeps some changes to groups to itself, so the two replicas must begin from the same ones.
 	awaitReplica(t, broker, "master_link_status", func(status string) bool {
-		return isUp(status) || replicationField(t, broker, "master_sync_in_progress") == "1"
+		return isUp(status) || serverField(t, broker, "master_sync_in_progress") == "1"
 	})
 
 	for step := range steps {
@@ -71,21 +71,25 @@ func followSeed(t *testing.T, seed int) {
 	holdEveryType(admin)
 	stopFlood()
 	admin.Do("SET", "last", "write")
-	offset := replicationField(t, master, "master_repl_offset")
+	offset := serverField(t, master, "master_repl_offset")
 	for _, replica := range []*brokertest.Server{broker, witness} {
 		awaitOffset(t, replica, offset)
 	}
 	admin.Expect("2", "WAIT", "2", "0")
-	if syncs, _ := admin.Info("stats", "sync_full"); syncs != "2" {
-		t.Errorf("the two replicas took %s full syncs", syncs)
+	if syncs := strings.Count(broker.Log(), `"full_sync":true`); syncs != 1 {
+		t.Errorf("the broker took %d full syncs:\n%s", syncs, broker.Log())
 	}
 
 	broker.Dial().Expect("+OK", "REPLICAOF", "NO", "ONE")
 	broker.Kill()
 	broker.Restart()
-	compareCopies(newPair(t, title+", against a replica", 2, broker, witness), 0)
+	var derived []string // by rules that differ from version to version, once a client has set their inputs
+	if ours, theirs := serverField(t, broker, "redis_version"), serverField(t, master, "redis_version"); ours[:3] != theirs[:3] {
+		derived = []string{"entries-read", "lag"}
+	}
+	compareCopies(newPair(t, title+", against a replica", 2, broker, witness), 0, derived)
 	// Redis does not pass on all that the generators do, such as a read of pending entries, to any replica.
-	compareCopies(newPair(t, title+", against the master", 2, broker, master), plainDB)
+	compareCopies(newPair(t, title+", against the master", 2, broker, master), plainDB, nil)
 	broker.Dial().Expect("+OK", "SET", "first", "write")
 }
 
@@ -149,10 +153,10 @@ func flood(t *testing.T, master *brokertest.Server) (stop func()) {
 	}
 }
 
-func replicationField(t *testing.T, server *brokertest.Server, name string) string {
+func serverField(t *testing.T, server *brokertest.Server, name string) string {
 	conn := server.Dial()
 	defer conn.Close()
-	value, err := conn.Info("replication", name)
+	value, err := conn.Info("default", name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -186,21 +190,28 @@ func awaitOffset(t *testing.T, replica *brokertest.Server, offset string) {
 	awaitReplica(t, replica, "slave_repl_offset", func(value string) bool { return number(value) >= number(offset) })
 }
 
-// compareCopies compares all keys from a database on.
-func compareCopies(p *pair, firstDB int) {
+// compareCopies compares all keys from a database on, but for some fields of XINFO.
+func compareCopies(p *pair, firstDB int, ignored []string) {
+	ignored = append(ignored, "active-time") // when the command reached that server
+	p.normalizers["ZRANGE"] = func(_ []string, r *reply) { // older versions write scores with more digits
+		for i := 1; i < len(r.Elems); i += 2 {
+			score, _ := strconv.ParseFloat(r.Elems[i].Text, 64)
+			r.Elems[i].Text = fmt.Sprint(score)
+		}
+	}
 	for db := firstDB; db < 16; db++ {
 		p.on(inspectorConn, "SELECT", db)
 		for _, key := range p.on(inspectorConn, "KEYS", "*").Strings() {
 			p.history.beginStep()
 			kind := p.on(inspectorConn, "TYPE", key).Text
 			p.on(inspectorConn, "PTTL", key)
-			compareIfKnown(p, "PEXPIRETIME", key)
-			if dump := compareIfKnown(p, dumpCommand(kind, key)); kind == "hash" {
-				compareIfKnown(p, "HPEXPIRETIME", key, "FIELDS", len(dump.Elems)/2, fieldNames(dump))
+			compareIfKnown(p, nil, "PEXPIRETIME", key)
+			if dump := compareIfKnown(p, ignored, dumpCommand(kind, key)); kind == "hash" {
+				compareIfKnown(p, nil, "HPEXPIRETIME", key, "FIELDS", len(dump.Elems)/2, fieldNames(dump))
 			}
 		}
 	}
-	compareIfKnown(p, "FUNCTION", "LIST", "WITHCODE")
+	compareIfKnown(p, nil, "FUNCTION", "LIST", "WITHCODE")
 }
 
 func fieldNames(hash reply) (names []string) {
@@ -211,7 +222,7 @@ func fieldNames(hash reply) (names []string) {
 }
 
 // compareIfKnown is for a command, and for fields of its reply, that an older Redis may not have.
-func compareIfKnown(p *pair, parts ...any) reply {
+func compareIfKnown(p *pair, ignored []string, parts ...any) reply {
 	args := command(parts...)
 	want, _ := p.redis.conns[inspectorConn].Do(args...)
 	if strings.HasPrefix(want.Text, "ERR unknown command") {
@@ -220,24 +231,24 @@ func compareIfKnown(p *pair, parts ...any) reply {
 	return p.compare(inspectorConn, args, func(s side) (reply, error) {
 		got, err := s.conns[inspectorConn].Do(args...)
 		if args[0] == "XINFO" {
-			got = fieldsLike(got, want)
+			got = fieldsLike(got, want, ignored)
 		}
 		return p.normalize(args, got), err
 	})
 }
 
 // fieldsLike returns those fields of a stream, a group or a consumer that the model has.
-func fieldsLike(r, model reply) reply {
+func fieldsLike(r, model reply, ignored []string) reply {
 	kept := reply{Kind: r.Kind}
 	for field := range slices.Chunk(model.Elems, 2) {
 		name, value := field[0].Text, r.Field(field[0].Text)
-		if name == "active-time" { // when the command reached that server
+		if slices.Contains(ignored, name) {
 			continue
 		}
 		if name == "groups" || name == "consumers" {
 			value.Elems = slices.Clone(value.Elems)
 			for i := range min(len(value.Elems), len(field[1].Elems)) {
-				value.Elems[i] = fieldsLike(value.Elems[i], field[1].Elems[i])
+				value.Elems[i] = fieldsLike(value.Elems[i], field[1].Elems[i], ignored)
 			}
 		}
 		kept.Elems = append(kept.Elems, field[0], value)
