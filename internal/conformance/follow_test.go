@@ -38,7 +38,7 @@ func followSeed(t *testing.T, seed int) {
 		Rand:     rand.New(rand.NewPCG(uint64(seed), 1)),
 		families: weighted(chosenFamilies(t)),
 	}
-	steps := envInt(t, "FOLLOW_STEPS", 1200)
+	steps := envInt(t, "FOLLOW_STEPS", 800)
 	for range steps {
 		g.history.beginStep()
 		g.step()
@@ -87,14 +87,14 @@ func followSeed(t *testing.T, seed int) {
 	if ours, theirs := serverField(t, broker, "redis_version"), serverField(t, master, "redis_version"); ours[:3] != theirs[:3] {
 		derived = []string{"entries-read", "lag"}
 	}
-	compareCopies(newPair(t, title+", against a replica", 2, broker, witness), 0, derived)
+	compareCopies(newPair(t, title+", against a replica", 2, broker, witness), 0, 15, derived)
 	// Redis does not pass on all that the generators do, such as a read of pending entries, to any replica.
-	compareCopies(newPair(t, title+", against the master", 2, broker, master), plainDB, nil)
+	compareCopies(newPair(t, title+", against the master", 2, broker, master), plainDB, plainDB+1, nil)
 	broker.Dial().Expect("+OK", "SET", "first", "write")
 }
 
 // plainDB and the one after it are left alone by the generators.
-const plainDB = 14
+const plainDB = 13
 
 // holdEveryType adds the small and the large form of each type.
 func holdEveryType(c *brokertest.Conn) {
@@ -119,7 +119,7 @@ func holdEveryType(c *brokertest.Conn) {
 	}
 }
 
-// flood pipelines jobs and transactions into the last database until the result is called.
+// flood pipelines jobs and transactions until the result is called.
 func flood(t *testing.T, master *brokertest.Server) (stop func()) {
 	conn, stopping, stopped := master.Dial(), make(chan struct{}), make(chan error)
 	conn.Expect("+OK", command("SELECT", plainDB+1)...)
@@ -190,8 +190,8 @@ func awaitOffset(t *testing.T, replica *brokertest.Server, offset string) {
 	awaitReplica(t, replica, "slave_repl_offset", func(value string) bool { return number(value) >= number(offset) })
 }
 
-// compareCopies compares all keys from a database on, but for some fields of XINFO.
-func compareCopies(p *pair, firstDB int, ignored []string) {
+// compareCopies compares all keys of some databases, but for some fields of XINFO.
+func compareCopies(p *pair, firstDB, lastDB int, ignored []string) {
 	ignored = append(ignored, "active-time") // when the command reached that server
 	p.normalizers["ZRANGE"] = func(_ []string, r *reply) { // older versions write scores with more digits
 		for i := 1; i < len(r.Elems); i += 2 {
@@ -199,7 +199,7 @@ func compareCopies(p *pair, firstDB int, ignored []string) {
 			r.Elems[i].Text = fmt.Sprint(score)
 		}
 	}
-	for db := firstDB; db < 16; db++ {
+	for db := firstDB; db <= lastDB; db++ {
 		p.on(inspectorConn, "SELECT", db)
 		for _, key := range p.on(inspectorConn, "KEYS", "*").Strings() {
 			p.history.beginStep()

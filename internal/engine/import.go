@@ -158,6 +158,9 @@ func (l *loader) Put(index int, key []byte, entry keyspace.Entry, whole bool) er
 	if err != nil {
 		return err
 	}
+	if short := l.Store.CanAdd(l.unstored); short != "" {
+		return errors.New("short of " + short)
+	}
 	if l.count(key, entry, whole) {
 		l.store()
 	}

@@ -36,6 +36,9 @@ func (s *session) stream(ctx context.Context, at engine.Position) error {
 		malformed := p.split(n)
 		if p.whole > 0 {
 			if err := s.host.Apply(ctx, at.History, p.commands[:p.whole]); err != nil {
+				if s.finishing.Err() != nil && ctx.Err() == nil {
+					err = Refusal(err.Error()) // there is no next attempt to bring these commands again
+				}
 				return err
 			}
 		}

@@ -62,7 +62,7 @@ func translate(commands []Command, args [][]byte) []Command {
 	case "EXPIREAT", "HEXPIREAT":
 		c.before = milliseconds(args[2], 1000)
 	case "RESTORE", "RESTORE-ASKING":
-		if args[0] = args[0][:len("RESTORE")]; indexOf(args[3:], "ABSTTL") >= 0 {
+		if args[0] = args[0][:len("RESTORE")]; slices.ContainsFunc(args[min(4, len(args)):], isAbsolute) {
 			c.before = milliseconds(args[2], 1)
 		}
 	case "DELIFEQ":
@@ -89,9 +89,7 @@ func (c *Command) describeClaim() {
 	}
 }
 
-func indexOf(args [][]byte, word string) int {
-	return slices.IndexFunc(args, func(arg []byte) bool { return command.Is(arg, word) })
-}
+func isAbsolute(option []byte) bool { return command.Is(option, "ABSTTL") }
 
 // milliseconds returns 0 for what is no time.
 func milliseconds(arg []byte, unit int64) int64 {

@@ -53,7 +53,7 @@ func (s *Server) between(ctx context.Context, step func() progress) error {
 	}
 }
 
-// untilSynced calls look on the loop, and returns once all that it could see is on stable storage, whatever
+// untilSynced calls a function on the loop, and returns once all that it saw or did is on stable storage, whatever
 // appendfsync says.
 func (s *Server) untilSynced(ctx context.Context, look func()) error {
 	var batch uint64

@@ -31,6 +31,7 @@ type follower struct {
 
 	cuttingOver bool
 	waiting     []*client // for the cut-over
+	warned      bool      // a cut-over was refused because the link has halted
 }
 
 // DataDir is the directory of the store of a server with these settings.
@@ -77,7 +78,7 @@ func (s *Server) startLink() {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	link, previous, ended := replica.NewLink(newMasterHost(s), s.incomingDir(), log), f.ended, make(chan struct{})
-	f.link, f.cancel, f.ended = link, cancel, ended
+	*f = follower{link: link, cancel: cancel, ended: ended}
 	go func() {
 		defer close(ended)
 		if previous != nil {
@@ -125,9 +126,13 @@ func (c *client) replicaOf() error {
 // cutOver has the client wait until the server takes writes.
 func (c *client) cutOver() error {
 	s, f := c.server, &c.server.follower
-	if f.link == nil || c.call.Retried {
+	switch {
+	case f.link == nil:
 		c.out.OK()
 		return nil
+	case c.call.Retried:
+		return command.Errorf("ERR the link has halted, so the master's later writes are missing here; "+
+			"to cut over all the same, send this again. The cause: %v", f.link.Status().Err)
 	}
 	if !f.cuttingOver {
 		if status := f.link.Status(); status.State != replica.Connected {
@@ -135,7 +140,7 @@ func (c *client) cutOver() error {
 		}
 		f.cuttingOver = true
 		f.link.Finish()
-		go s.finishCutOver(f.ended)
+		go s.finishCutOver(*f)
 	}
 	f.waiting = append(f.waiting, c)
 	c.wait.answer = func() { c.out.Error(command.Error("ERR the cut-over goes on; ask ROLE")) }
@@ -143,21 +148,25 @@ func (c *client) cutOver() error {
 }
 
 // finishCutOver runs beside the loop. It fails only if the server stops, and then the role that is stored counts.
-func (s *Server) finishCutOver(linkEnded <-chan struct{}) {
-	<-linkEnded
-	ctx := context.Background()
+func (s *Server) finishCutOver(f follower) {
+	<-f.ended
+	ctx, refused := context.Background(), f.link.Status().State == replica.Halted && !f.warned
+	if !refused {
+		_ = s.untilSynced(ctx, func() {
+			s.log.Info().Int64("offset", s.Upstream().Offset).Msg("cut over: no longer following the master")
+			s.SetUpstream(withoutMaster(s.Upstream()))
+		})
+	}
 	_ = s.between(ctx, func() progress {
-		s.log.Info().Int64("offset", s.Upstream().Offset).Msg("cut over: no longer following the master")
-		s.SetUpstream(withoutMaster(s.Upstream()))
-		return finished
-	})
-	_ = s.untilSynced(ctx, func() {})
-	_ = s.between(ctx, func() progress {
-		f := s.follower
-		f.cancel()
-		s.follower, s.config.Following.Master = follower{}, ""
-		s.setReadOnly(false)
-		for _, c := range f.waiting {
+		waiting := s.follower.waiting
+		if refused {
+			s.follower.cuttingOver, s.follower.waiting, s.follower.warned = false, nil, true
+		} else {
+			f.cancel()
+			s.follower, s.config.Following.Master = follower{}, ""
+			s.setReadOnly(false)
+		}
+		for _, c := range waiting {
 			if c.wait.active() && c.wait.command.Flags == changesRole {
 				c.retry()
 			}

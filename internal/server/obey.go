@@ -62,7 +62,16 @@ func (h *masterHost) Durable(ctx context.Context) (offset int64, err error) {
 }
 
 func (h *masterHost) Apply(ctx context.Context, history string, commands []replica.Command) (err error) {
+	var size int
+	for i := range commands {
+		size += sizeOf(commands[i].Args)
+	}
 	stopped := h.between(ctx, func() progress {
+		// Dropping the link keeps the place, and the master's backlog may cover the time until there is room.
+		if short := h.Store.CanAdd(size); short != "" {
+			err = errors.New("short of " + short + " to store the master's writes")
+			return finished
+		}
 		if h.Store.Congested() {
 			return stalled
 		}
