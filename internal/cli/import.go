@@ -16,6 +16,7 @@ import (
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
 	"example.org/broker/internal/host"
+	"example.org/broker/internal/progress"
 	"example.org/broker/internal/rdb"
 	"example.org/broker/internal/server"
 )
@@ -112,7 +113,7 @@ func readInput(ctx context.Context, name, label string, stderr io.Writer, read f
 		size = stat.Size()
 	}
 
-	bar := newByteProgress(stderr, label, size)
+	bar := progress.Bytes(stderr, label, size)
 	defer bar.Close()
 	return read(bufio.NewReaderSize(io.TeeReader(interruptible(ctx, file), bar), 256<<10))
 }
