@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"encoding/binary"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -14,7 +16,7 @@ import (
 // allocate a file before Badger writes to its mapping, or to choose which value log goes.
 //
 // The names are looked up when a database opens, or at its first write, so a version of Badger that has
-// changed one fails every test at once. Nothing is assigned to them.
+// changed one fails every test at once. Only pruneDiscards changes anything.
 type internals struct {
 	logsLock  *sync.RWMutex
 	logs      reflect.Value // a map of files by number
@@ -24,9 +26,10 @@ type internals struct {
 	memTableLock *sync.RWMutex
 	memTable     reflect.Value
 
-	discards  discardStats
-	readers   *y.WaterMark
-	nextTable *atomic.Uint64
+	discards     discardStats
+	discardSlots *int // in use; guarded by discards
+	readers      *y.WaterMark
+	nextTable    *atomic.Uint64
 }
 
 // discardStats is Badger's mapped file with an estimate of the dead bytes in each value log. It collects
@@ -50,6 +53,7 @@ func internalsOf(db *badger.DB) *internals {
 		memTableLock: addressOf[sync.RWMutex](root, "lock"),
 		memTable:     field(root, "mt"),
 		discards:     field(root, "vlog", "discardStats").Interface().(discardStats),
+		discardSlots: addressOf[int](root, "vlog", "discardStats", "nextEmptySlot"),
 		readers:      *addressOf[*y.WaterMark](root, "orc", "readMark"),
 		nextTable:    addressOf[atomic.Uint64](root, "lc", "nextFileID"),
 	}
@@ -101,6 +105,28 @@ func (in *internals) memTableLog() *z.MmapFile {
 	in.memTableLock.RLock()
 	defer in.memTableLock.RUnlock()
 	return mappedFile(in.memTable, "wal")
+}
+
+// pruneDiscards drops the estimates of logs that are gone, once they are the most. Badger would keep one
+// for every log that there has ever been, and sort them all for each new one.
+//
+//	log (8) · dead bytes (8), for each log in ascending order · zeros
+func (in *internals) pruneDiscards(logs int, exists func(log uint32) bool) {
+	const slotSize, few = 16, 1024
+	in.discards.Lock()
+	defer in.discards.Unlock()
+	if *in.discardSlots < 2*logs+few {
+		return
+	}
+	slots := in.discardsFile().Data[:*in.discardSlots*slotSize]
+	kept := slots[:0]
+	for slot := range slices.Chunk(slots, slotSize) {
+		if exists(uint32(binary.BigEndian.Uint64(slot))) {
+			kept = append(kept, slot...)
+		}
+	}
+	clear(slots[len(kept):])
+	*in.discardSlots = len(kept) / slotSize
 }
 
 func (in *internals) discardsFile() *z.MmapFile { return mappedFile(reflect.ValueOf(in.discards)) }

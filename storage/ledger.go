@@ -134,6 +134,7 @@ func (l *ledger) refresh() (logs, bytes int64) {
 func (l *ledger) save() error {
 	discards := l.internals.discards
 	l.mu.Lock()
+	l.internals.pruneDiscards(len(l.logs), func(log uint32) bool { return l.logs[log] != nil })
 	// Compactions add to the file what it may have from us already, so half of it is a lower bound. That
 	// finds the deaths that a crash kept us from saving.
 	l.eachEstimate(func(a *logAccount, bytes int64) { a.dead = max(a.dead, bytes/2) })

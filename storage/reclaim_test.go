@@ -163,6 +163,21 @@ func TestAWrongEstimateLosesNothing(t *testing.T) {
 	y.mustHold(ids)
 }
 
+func TestEstimatesForLogsThatAreGoneDoNotPileUp(t *testing.T) {
+	y := newYard(t, 4096)
+	y.thin(y.store(100), 2)
+	must(t, y.ledger.save())
+	discards := y.internals.discards
+	dead := discards.Update(1, 0)
+	for log := range uint32(2000) {
+		discards.Update(100+log, 1)
+	}
+	must(t, y.ledger.save())
+	if slots := *y.internals.discardSlots; slots != 1 || dead == 0 || discards.Update(1, 0) != dead {
+		t.Errorf("%d estimates are left, and that of %d bytes is now %d", slots, dead, discards.Update(1, 0))
+	}
+}
+
 func TestALogStaysForAsLongAsASnapshotNeedsIt(t *testing.T) {
 	y := newYard(t, 4096)
 	ids := y.store(100)

@@ -1,11 +1,13 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 	"time"
 
 	"example.org/broker/internal/host"
+	"example.org/broker/storage/journal"
 )
 
 // What is not yet in a checkpoint takes room twice: in the journal, and then as chunks. So it may come to a
@@ -57,32 +59,33 @@ func (s *Store) CanAdd(size int) (short string) {
 	return s.CanRecord(size)
 }
 
-// CanRecord is CanAdd for a write that takes data away, or only changes it.
+// CanRecord is CanAdd for a write that takes data away, or only changes it. The write may still have to
+// wait while the store is Congested.
 func (s *Store) CanRecord(size int) (short string) {
 	o := s.db.room.outlook.Load()
-	if int64(size) <= o.spare/debtShare && (s.journalHolds(size) || !o.stuck && s.journalCanRecycle()) {
+	if holds, soon := s.journalHolds(size); int64(size) <= o.spare/debtShare && (holds || soon) {
 		return ""
 	}
-	if o.short == "" {
-		return diskSpace
-	}
-	return o.short
+	return cmp.Or(o.short, diskSpace)
 }
 
-// journalHolds reports false if the journal cannot get another file, and those it has are too few.
-func (s *Store) journalHolds(size int) bool {
-	starved, left, _ := s.journal.Starved()
+// journalHolds reports whether the journal has room for so many more bytes, and if not, whether it is
+// about to get a file back.
+func (s *Store) journalHolds(size int) (holds, soon bool) {
+	ration, starved := s.journal.Starved()
 	if !starved {
-		return true
+		return true, false
 	}
 	needed := int64(len(s.open.buf) + size)
-	return needed+needed/16+min(journalMargin, s.manifest.JournalFileSize/4) <= left-s.writingBytes() // a sector has a header
+	needed += needed/16 + min(journalMargin, s.manifest.JournalFileSize/4) // a sector has a header
+	if needed <= ration.Left-s.writingBytes() {
+		return true, false
+	}
+	return false, ration.Released || s.shouldRelease(ration) && !s.db.room.outlook.Load().stuck
 }
 
-// journalCanRecycle reports whether the journal needs a file that a checkpoint would release.
-func (s *Store) journalCanRecycle() bool {
-	_, _, reusable := s.journal.Starved()
-	return reusable && s.journalBytes > 0
+func (s *Store) shouldRelease(ration journal.Ration) bool {
+	return ration.Releasable && s.journalBytes > 0
 }
 
 // writingBytes is the size of the batch that is being written in the background, if any.
@@ -104,15 +107,17 @@ func (s *Store) Expect(bytes int) { s.chunks.backlog.pinned += int64(bytes) }
 
 // pressed reports whether a checkpoint should begin now, because a later one might not fit.
 func (s *Store) pressed() bool {
-	return s.debt() > s.db.room.outlook.Load().spare/debtShare/2 || s.journalCanRecycle()
+	ration, _ := s.journal.Starved()
+	return s.debt() > s.db.room.outlook.Load().spare/debtShare/2 || s.shouldRelease(ration)
 }
 
 // waitsForCheckpoint reports whether writes should. They do not wait for one that is stuck: they are few
 // then, and may be what frees the room.
 func (s *Store) waitsForCheckpoint() bool {
 	o := s.db.room.outlook.Load()
-	return !o.stuck && (s.journalLimit != 0 && s.journalBytes > s.journalLimit || s.chunks.wantsPause() ||
-		s.debt() > o.spare/debtShare || s.journalCanRecycle() && !s.journalHolds(0))
+	_, fileIsComing := s.journalHolds(0)
+	return fileIsComing ||
+		!o.stuck && (s.journalLimit != 0 && s.journalBytes > s.journalLimit || s.chunks.wantsPause() || s.debt() > o.spare/debtShare)
 }
 
 // awaitArchiver accepts its next result, unless it is stuck.

@@ -149,7 +149,7 @@ func (s *Server) fireTimers() {
 		switch {
 		case c.wait.deadline != 0 && c.wait.deadline <= s.now:
 			c.interrupt(nil)
-		case s.pause.active():
+		case s.pause.active() || s.journalFull:
 			c.call.Wait.RetryAt = s.Keyspace.Now + sweepInterval.Milliseconds()
 			c.setAlarm()
 		default:

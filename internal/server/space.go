@@ -56,12 +56,11 @@ func (c *client) checkSpace(cmd *entry, flags command.Flags, args [][]byte) erro
 	if !(flags | c.wouldRun(cmd, flags)).Has(command.Write | command.DenyOOM) {
 		return nil
 	}
-	s, unsaid := c.server, c.unsaidSize(cmd, args)
-	size := c.transaction.size + sizeOf(args) + unsaid
-	if s.Store.CanAdd(size) == "" {
-		s.Store.Expect(unsaid)
+	size, fits := c.fits(cmd, args, c.transaction.size)
+	if fits {
 		return nil
 	}
+	s := c.server
 	adds := addsData(cmd, flags) || cmd.Name == "exec" && slices.ContainsFunc(c.transaction.queued, func(q queuedCommand) bool {
 		return addsData(q.command, s.flagsFor(q.command, q.args))
 	})
@@ -70,18 +69,27 @@ func (c *client) checkSpace(cmd *entry, flags command.Flags, args [][]byte) erro
 
 // checkSpaceInScript lets a script that has begun to write finish, as long as it can be recorded at all.
 func (c *client) checkSpaceInScript(run *scripting.Run, cmd *entry, words [][]byte) error {
-	s, unsaid := c.server, c.unsaidSize(cmd, words)
-	size := run.Written + sizeOf(words) + unsaid
-	if s.Store.CanAdd(size) == "" {
-		s.Store.Expect(unsaid)
+	size, fits := c.fits(cmd, words, run.Written)
+	if fits {
 		return nil
 	}
-	return s.refuseForSpace(size, run.Written == 0 && !run.AllowOOM && addsData(cmd, cmd.Flags))
+	return c.server.refuseForSpace(size, run.Written == 0 && !run.AllowOOM && addsData(cmd, cmd.Flags))
+}
+
+// fits reports whether there is room for any command of this size, after the others of its transaction.
+func (c *client) fits(cmd *entry, args [][]byte, others int) (size int, _ bool) {
+	s, unsaid := c.server, c.unsaidSize(cmd, args)
+	size = others + sizeOf(args) + unsaid
+	if s.journalFull || s.Store.CanAdd(size) != "" {
+		return size, false
+	}
+	s.Store.Expect(unsaid)
+	return size, true
 }
 
 func (s *Server) refuseForSpace(size int, addsData bool) error {
-	if short := s.Store.CanRecord(size); short != "" {
-		return command.Error("NOSPACE not enough " + short + " to record this write.")
+	if short := s.Store.CanRecord(size); short != "" || s.journalFull {
+		return command.Error("NOSPACE not enough " + cmp.Or(short, "disk space") + " to record this write.")
 	}
 	if short := s.Store.CanAdd(size); short != "" && addsData {
 		return command.Error("NOSPACE short of " + short + ": writes that add data are refused until there is more. Reads, pops, acks and deletes go on.")
@@ -90,7 +98,7 @@ func (s *Server) refuseForSpace(size int, addsData bool) error {
 }
 
 // mayRecord reports whether keys may expire, be evicted and ring in this round. While the journal is full,
-// overdue keys are only hidden.
+// overdue keys are only hidden, and so no write may run until this has seen room again.
 func (s *Server) mayRecord() bool {
 	if full := s.Store.CanRecord(0) != ""; full || s.journalFull {
 		s.journalFull = full

@@ -41,34 +41,44 @@ func (anyRoom) Claim(int64, bool) error { return nil }
 func (anyRoom) Tight() bool             { return false }
 func (anyRoom) Patience() time.Duration { return 0 }
 
-// Starved reports whether the journal cannot get another file. If so, left is what can be written without
-// waiting for one, and reusable says whether a Release up to the end would bring one. Any goroutine may call it.
-func (w *Writer) Starved() (starved bool, left int64, reusable bool) {
-	last := w.supply.last.Load()
-	if last == 0 {
-		return false, 0, false
+// Ration is what a journal has to live on while it cannot get another file.
+type Ration struct {
+	// Left is what can be written without waiting for one.
+	Left int64
+	// Releasable says that a Release up to the end would bring one, and Released that one is on its way.
+	Releasable, Released bool
+}
+
+// Starved reports whether the journal cannot get another file. Any goroutine may call it.
+func (w *Writer) Starved() (Ration, bool) {
+	s := w.supply
+	if !s.starved.Load() {
+		return Ration{}, false
 	}
 	w.mu.Lock()
 	end := w.written
 	w.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// A file is written to only once the next exists.
-	return true, int64(last-end.File)*w.dir.FileSize - end.Offset, w.supply.oldestKept.Load() < end.File
+	left := int64(s.newest-end.File)*w.dir.FileSize - end.Offset
+	return Ration{Left: left, Releasable: s.keepFrom < end.File, Released: s.recycled < s.keepFrom}, true
 }
 
 // supply prepares files in the background, by renaming released ones or else writing new ones.
 //
 //	oldest … keepFrom … current … newest: every number between has a file
 type supply struct {
-	dir        Dir
-	poke       chan struct{}
-	quit       chan struct{}
-	stopped    chan struct{}
-	last       atomic.Uint64 // the newest file while no more can be had, and else 0
-	oldestKept atomic.Uint64 // a copy of oldest
+	dir     Dir
+	poke    chan struct{}
+	quit    chan struct{}
+	stopped chan struct{}
+	starved atomic.Bool
 
 	mu                                sync.Mutex
 	grew                              sync.Cond
 	oldest, keepFrom, current, newest uint64
+	recycled                          uint64 // oldest, as of when newest was last set
 	released                          bool
 	err                               error
 	refusal                           error // why the last try brought no file, if that may pass
@@ -83,10 +93,9 @@ func newSupply(dir Dir, oldest, current uint64) (*supply, error) {
 	dir.Room = cmp.Or[Room](dir.Room, anyRoom{})
 	s := &supply{
 		dir: dir, poke: make(chan struct{}, 1), quit: make(chan struct{}), stopped: make(chan struct{}),
-		oldest: oldest, keepFrom: oldest, current: current, newest: oldest - 1,
+		oldest: oldest, recycled: oldest, keepFrom: oldest, current: current, newest: oldest - 1,
 	}
 	s.grew.L = &s.mu
-	s.oldestKept.Store(oldest)
 	slices.Sort(names)
 	for _, name := range names {
 		// A reader has been through the files up to the current one.
@@ -181,12 +190,8 @@ func (s *supply) run() {
 			s.wake()
 		}
 		s.mu.Lock()
-		if s.err, s.refusal = err, refusal; refusal != nil {
-			s.last.Store(s.newest)
-		} else if s.last.Load() != 0 && s.newest >= s.current+minAhead {
-			s.last.Store(0)
-		}
-		s.oldestKept.Store(s.oldest)
+		s.err, s.refusal = err, refusal
+		s.starved.Store(refusal != nil || s.starved.Load() && s.newest < s.current+minAhead)
 		s.grew.Broadcast()
 		s.mu.Unlock()
 	}
@@ -216,7 +221,7 @@ func (s *supply) replenish() (refusal, err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.newest = newest
+	s.newest, s.recycled = newest, s.oldest
 	s.wake()
 	return nil, nil
 }
