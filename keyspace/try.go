@@ -17,10 +17,11 @@ import (
 //   - calls ChangedQuietly, or Chunks.Alter, before it changes a plain field and goes on to use a chain.
 func (c *Call) Try(handler func(*Call) error, attempt *storage.Attempt) error {
 	stats := &c.DB.keyspace.Stats
-	c.hits, c.misses = stats.Hits, stats.Misses
+	before := *stats
+	c.misses = stats.Misses
 	err := c.try(handler, attempt)
 	if err != nil && errors.Is(err, storage.ErrMiss) {
-		stats.Hits, stats.Misses = c.hits, c.misses
+		*stats = before
 	}
 	return err
 }
@@ -50,6 +51,13 @@ func (db *DB) tryRing(ring func(*Call, []byte), key []byte) (rest int64) {
 		db.keyspace.journal.store.Abandon(err)
 	}
 	return time.Minute.Milliseconds()
+}
+
+// Warm has a key's value read ahead from the disk, for a command that is likely to come. It changes nothing.
+func (db *DB) Warm(key []byte) {
+	if object, ok := db.table.Find(key).Object().(interface{ Warm() }); ok {
+		object.Warm()
+	}
 }
 
 // Altered reports whether the command under Try has changed any data so far.

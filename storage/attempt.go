@@ -80,6 +80,20 @@ func (cs *Chunks) GiveUp(a *Attempt) {
 	*a = Attempt{Undoable: a.Undoable}
 }
 
+// WithAttempt has an Attempt that missed also wait for what warm has read ahead.
+func (cs *Chunks) WithAttempt(a *Attempt, warm func()) {
+	first := len(a.held)
+	cs.attempt, cs.altered = a, true // so that it cannot miss
+	func() {
+		defer CatchDamage(new(error)) // the command that needs the node will report it
+		warm()
+	}()
+	cs.attempt = nil
+	for _, ft := range a.held[first:] {
+		cs.fetcher.await(ft)
+	}
+}
+
 // hold keeps a fetch for the next try, if there can be one. a may be nil.
 func (a *Attempt) hold(ft *fetch) {
 	if a != nil && a.mayRetry() && !slices.Contains(a.held, ft) {

@@ -2,6 +2,9 @@ package streams
 
 // These methods load what a command is going to use, before it changes anything. See keyspace.Call.Try.
 
+// Warm has the ends of the log read ahead.
+func (s *Stream) Warm() { s.log.Warm() }
+
 // Need loads up to count entries after an ID.
 func (s *Stream) Need(after ID, count int) {
 	if !s.log.InMemory() {

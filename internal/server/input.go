@@ -161,6 +161,9 @@ func (c *client) execute(requests []byte) (used int) {
 			break
 		}
 		if c.incomplete = size == 0; c.incomplete || len(args) > 0 && !c.dispatch(args) {
+			if c.parked {
+				c.warmPipeline(requests[used+size:])
+			}
 			break
 		}
 		used += size
@@ -172,24 +175,27 @@ func (c *client) execute(requests []byte) (used int) {
 	return used
 }
 
-// prefetch looks ahead in a pipeline, taking each request's first argument for a key, and returns how
-// many bytes it covered.
+// prefetch looks ahead in a pipeline, and returns how many bytes it covered.
 func (c *client) prefetch(requests []byte) (covered int) {
-	var words [16][]byte
 	var keys [32][]byte
-	found := keys[:0]
-	for len(found) < len(keys) {
-		args, size := resp.SplitSmall(requests[covered:], words[:0])
-		if size == 0 {
-			covered++ // past the start of that request
-			break
-		}
-		if covered += size; len(args) > 1 {
-			found = append(found, args[1])
-		}
-	}
+	found, covered := likelyKeys(keys[:0], requests)
 	c.call.DB.Prefetch(found)
 	return covered
+}
+
+// likelyKeys fills keys with the first argument of each request, and returns how many bytes that covered.
+func likelyKeys(keys [][]byte, requests []byte) (_ [][]byte, covered int) {
+	var words [16][]byte
+	for len(keys) < cap(keys) {
+		args, size := resp.SplitSmall(requests[covered:], words[:0])
+		if size == 0 {
+			return keys, covered + 1 // past the start of that request
+		}
+		if covered += size; len(args) > 1 {
+			keys = append(keys, args[1])
+		}
+	}
+	return keys, covered
 }
 
 // refuse answers input that ends the connection.

@@ -47,6 +47,19 @@ func (c *client) tryOrPark(handler func(*keyspace.Call) error) error {
 	return err
 }
 
+// warmPipeline has the request that was just parked also wait for what the next ones are likely to need.
+// A pipeline over many cold keys then waits a few times for each batch of them, not for each key.
+func (c *client) warmPipeline(requests []byte) {
+	p := &c.server.parking
+	var keys [64][]byte
+	found, _ := likelyKeys(keys[:0], requests)
+	c.server.Store.Chunks().WithAttempt(p.parked[len(p.parked)-1].attempt, func() {
+		for _, key := range found {
+			c.call.DB.Warm(key)
+		}
+	})
+}
+
 // resumeParked gives the requests again whose data has arrived.
 func (s *Server) resumeParked() {
 	chunks, p := s.Store.Chunks(), &s.parking

@@ -288,6 +288,26 @@ func TestSequentialReadersAreReadAhead(t *testing.T) {
 	}
 }
 
+func TestAPipelineOverManyColdKeysWaitsSeldom(t *testing.T) {
+	const keys = 300
+	b := startSlow(t, 8<<20)
+	b.control.expect("OK", "EVAL", `for n = 1, ARGV[1] do redis.call('RPUSH', n, n .. string.rep(' ', 1000 - #tostring(n))) end return 'OK'`, "0", strconv.Itoa(keys))
+	b.store()
+	b.control.expect("OK", "CONFIG", "SET", "cache-size", "0")
+	b.evict()
+	var pops [][]string
+	for n := 1; n <= keys; n++ {
+		pops = append(pops, []string{"RPOP", strconv.Itoa(n)})
+	}
+	must(t, b.control.SendRaw(brokertest.Encode(pops...)))
+	for n := 1; n <= keys; n++ {
+		b.control.receive(job(n))
+	}
+	if misses := b.stat("cache_misses"); misses > keys/10 {
+		t.Errorf("%d pops waited %d times", keys, misses)
+	}
+}
+
 func TestAScanLeavesOtherDataInMemory(t *testing.T) {
 	b := startSlow(t, 4<<20)
 	b.fill("list", "history", 10_000)

@@ -31,6 +31,23 @@ func (c *Chain) NeedToInsert(i int) {
 	}
 }
 
+// Warm has the next node on the way to either end read ahead, and never waits. Only small segments are,
+// since it is a guess that they are needed.
+func (c *Chain) Warm() {
+	for _, direction := range [...]int{1, -1} {
+		n := c.root
+		for ; n.height > 0; n = n.children[n.entry(direction)] {
+			if !n.resident && !c.chunks.Fetched(n.handle()) {
+				break
+			}
+			c.load(n)
+		}
+		if !n.resident && n.storedSize() <= 2*settledBytes {
+			c.chunks.ReadAhead(n.handle(), n.storedSize())
+		}
+	}
+}
+
 // InMemory reports whether the chain is short, and none of it has to be loaded.
 func (c *Chain) InMemory() bool {
 	return c.root.resident && c.root.height <= 1 && !slices.ContainsFunc(c.root.children, func(n *node) bool { return !n.resident })
