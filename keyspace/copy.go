@@ -39,6 +39,9 @@ func copyKey(c *Call) (err error) {
 	if err := c.Admit(to, original); err != nil {
 		return err
 	}
+	if err := c.CheckCopy(original); err != nil {
+		return err
+	}
 	clone := c.clone(original)
 	target.Delete(to)
 	target.Put(to, clone)

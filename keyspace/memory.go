@@ -1,6 +1,12 @@
 package keyspace
 
-import "example.org/broker/storage/table"
+import (
+	"sync"
+
+	"example.org/broker/internal/command"
+	"example.org/broker/internal/host"
+	"example.org/broker/storage/table"
+)
 
 // A database's table adds up the memory of its keys, and of each object as it was last weighed. A
 // command that may change an object takes its weight back and lists the key. The list is worked off
@@ -56,6 +62,20 @@ func (ks *Keyspace) measure(entry Entry) (memory, cold int) {
 	}
 	return t.Memory(entry.Object), cold
 }
+
+// CheckCopy refuses a command that would hold all of a value in memory, if too much of that can be on disk.
+func (c *Call) CheckCopy(entry Entry) error {
+	_, cold := c.DB.keyspace.measure(entry)
+	if cold == 0 || c.Replaying() {
+		return nil
+	}
+	if limit := c.Config().CopyMemory.Of(machineMemory()); limit > 0 && int64(cold) > limit {
+		return command.Error("OOM the value is larger than 'copy-max-memory'.")
+	}
+	return nil
+}
+
+var machineMemory = sync.OnceValue(host.Memory)
 
 // Memory is the bytes that all keys and their values need, which is what maxmemory limits.
 func (ks *Keyspace) Memory() (bytes int64) {

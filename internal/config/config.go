@@ -45,6 +45,7 @@ type Config struct {
 	Users []Directive
 
 	CacheSize      int64
+	CopyMemory     MemoryShare
 	CheckpointSize int64
 
 	MaxClients       int64

@@ -5,8 +5,13 @@ import "math"
 var memorySettings = []Setting{
 	{
 		Name: "cache-size", Default: "64mb",
-		Help: "The `size` of the memory for list and stream segments that are already on disk.",
+		Help: "The `size` of the memory for list and stream segments. What does not fit is on disk.",
 		In:   func(c *Config) Value { return &size{&c.CacheSize, 0, math.MaxInt64} },
+	},
+	{
+		Name: "copy-max-memory", Default: "25%",
+		Help: "The `size` of the largest list or stream that COPY or SORT may bring into memory, or a percentage of the machine's memory. 0 is no limit.",
+		In:   func(c *Config) Value { return &c.CopyMemory },
 	},
 	{
 		Name: "checkpoint-size", Default: "64mb",

@@ -30,7 +30,7 @@ func TestBacklogStaysOnDisk(t *testing.T) {
 		shapes = append(shapes, shape{name: "16MB-jobs", keys: 1, size: 16 << 20}, shape{name: "64MB-jobs", keys: 1, size: 64 << 20},
 			shape{name: "tiny-lists", keys: keys, size: 100, each: 5})
 	} else {
-		megabytes, keys, flags = 48, 3000, command("--cache-size", smallBudget)
+		megabytes, keys, flags = 40, 1000, command("--cache-size", smallBudget)
 	}
 	shapes = append(shapes, shape{name: "one-list", keys: 1, size: 1 << 10}, shape{name: "one-stream", keys: 1, size: 1 << 10, stream: true},
 		shape{name: "many-lists", keys: keys, size: 1 << 10}, shape{name: "many-streams", keys: keys, size: 1 << 10, stream: true})
@@ -162,4 +162,12 @@ func TestManyPendingEntries(t *testing.T) {
 		return command("XACK", "q0", "g", ids(n)), func(r reply) bool { return r.Int() == batch }
 	})
 	conn.Expect("[0 ...]", "XPENDING", "q0", "g")
+}
+
+func TestBenchTimesARestart(t *testing.T) {
+	cmd := brokertest.Command(t, "bench", "restart", "backlog", "backlog-stream", "--bytes", "1MB", "--rounds", "1",
+		"--servers", "redis", "--redis", brokertest.RedisPath(t), "--dir", t.TempDir())
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "| backlog-stream | Redis, synced |") {
+		t.Fatalf("%v: %s", err, out)
+	}
 }

@@ -38,6 +38,9 @@ func choose(c *keyspace.Call, source keyspace.Entry, o *options) (*elements, err
 	t := c.TypeOf(source.Kind)
 	length := t.Len(source)
 	start, end := o.window(length)
+	if err := c.CheckCopy(source); err != nil && (!o.unsorted || end-start == length) {
+		return nil, err
+	}
 	if o.unsorted && source.Kind == keyspace.Set {
 		// A set's own order would not be the same in a replay. Redis sorts it for scripts too.
 		sorts := o.stores || c.InScript
