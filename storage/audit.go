@@ -1,12 +1,9 @@
 package storage
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"example.org/broker/storage/disk"
 	"example.org/broker/storage/internal/rawbadger"
@@ -150,23 +147,6 @@ func endsEarly(d *rawbadger.Dir) error {
 	}
 	l := d.MemLogs[len(d.MemLogs)-1]
 	return disk.Damaged(l.Path, "it ends before the last checkpoint, or else %s is missing", rawbadger.MemLogName(l.Number+1))
-}
-
-// oneLine joins the first few errors that are not nil, for a line of the log.
-func oneLine(lists ...[]error) error {
-	const most = 8
-	all := slices.DeleteFunc(slices.Concat(lists...), func(err error) bool { return err == nil })
-	if len(all) <= 1 {
-		return errors.Join(all...)
-	}
-	var rest []string
-	for _, err := range all[1:min(len(all), most)] {
-		rest = append(rest, err.Error())
-	}
-	if len(all) > most {
-		rest = append(rest, fmt.Sprintf("and %d more", len(all)-most))
-	}
-	return fmt.Errorf("%w; %s", all[0], strings.Join(rest, "; "))
 }
 
 // prepareChunks makes a directory fit for Badger to open, or leaves it untouched and says what it lacks.

@@ -69,6 +69,7 @@ type Chunks struct {
 	fetcher  fetcher
 	stats    CacheStats
 
+	survey  *Survey
 	attempt *Attempt // the work that is running, if it may be broken off
 	altered bool
 

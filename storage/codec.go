@@ -102,7 +102,9 @@ func (d *Decoder) Child(n Node) { *n.chunk() = Chunk{id: d.Uint()} }
 
 // LoadChild reads a reference into n, and returns a Decoder for its contents.
 func (d *Decoder) LoadChild(n Node) *Decoder {
-	d.Child(n)
+	if d.Child(n); d.chunks.survey != nil {
+		return d.chunks.survey.load(n)
+	}
 	return d.chunks.Load(n)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rs/zerolog"
 	"golang.org/x/sys/unix"
 
 	"example.org/broker/storage/disk"
@@ -20,16 +21,26 @@ const (
 	chunksName   = "chunks"
 )
 
+func isDataName(name string) bool { return name == journalName || strings.HasPrefix(name, chunksName) }
+
+func errNewerFormat(path string, format int) error {
+	return fmt.Errorf("%s has format %d, and this version of broker reads up to %d", path, format, Format)
+}
+
 // lockDirectory makes the directory if need be, and keeps other processes out until the file is closed.
 func lockDirectory(fsys disk.FS, path string) (*os.File, error) {
 	if err := makeDirectory(fsys, path); err != nil {
 		return nil, err
 	}
+	return flock(path, unix.LOCK_EX)
+}
+
+func flock(path string, how int) (*os.File, error) {
 	dir, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+	if err := unix.Flock(int(dir.Fd()), how|unix.LOCK_NB); err != nil {
 		dir.Close()
 		if errors.Is(err, unix.EWOULDBLOCK) {
 			return nil, fmt.Errorf("%s is in use by another broker", path)
@@ -68,7 +79,7 @@ func openManifest(o Options) (manifest, error) {
 	if err != nil {
 		return m, err
 	}
-	if slices.ContainsFunc(names, func(name string) bool { return name == journalName || strings.HasPrefix(name, chunksName) }) {
+	if slices.ContainsFunc(names, isDataName) {
 		return m, disk.Damaged(path, "it is missing")
 	}
 	m = newManifest(o.JournalFileSize)
@@ -76,4 +87,33 @@ func openManifest(o Options) (manifest, error) {
 		return m, err
 	}
 	return m, m.write(o.FS, path)
+}
+
+// createDirectory makes a closed data directory, which must not exist yet. fill writes the chunks, and notes
+// in the manifest how to reach them. After an error there is no directory, and after a crash one that does
+// not open.
+func createDirectory(dir string, fill func(*manifest, *chunkDB) error) (err error) {
+	if err := os.Mkdir(dir, disk.DirPerm); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}()
+	fsys, m := disk.Real{}, newManifest(defaultJournalFileSize)
+	if err := makeDirectory(fsys, m.chunksDir(dir)); err != nil {
+		return err
+	}
+	db, err := openChunkDB(Options{Dir: dir, FS: fsys, Log: zerolog.Nop()}, m)
+	if err != nil {
+		return err
+	}
+	if err = fill(&m, db); err == nil {
+		err = db.seal(m)
+	}
+	if err := errors.Join(err, db.close()); err != nil {
+		return err
+	}
+	return errors.Join(m.write(fsys, filepath.Join(dir, manifestName)), fsys.SyncDir(filepath.Dir(dir)))
 }

@@ -97,8 +97,10 @@ func readManifest(fsys disk.FS, path string) (m manifest, found bool, err error)
 	line, checksum, _ := bytes.Cut(contents, []byte("\n"))
 	err = json.Unmarshal(line, &m)
 	switch {
+	case m.Format > Format && len(checksum) == len(checksumLine(line)) && !bytes.Equal(checksum, checksumLine(line)):
+		return m, true, disk.Damaged(path, "wrong checksum, unless it really has format %d", m.Format)
 	case m.Format > Format:
-		return m, true, fmt.Errorf("%s has format %d, and this version of broker reads up to %d", path, m.Format, Format)
+		return m, true, errNewerFormat(path, m.Format)
 	case err != nil || !bytes.Equal(checksum, checksumLine(line)):
 		return m, true, disk.Damaged(path, "wrong checksum")
 	}

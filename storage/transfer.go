@@ -7,13 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
-	"github.com/rs/zerolog"
 	"github.com/zeebo/xxh3"
-
-	"example.org/broker/storage/disk"
 )
 
 // A snapshot travels, to a backup or to another node, as:
@@ -54,27 +49,8 @@ func (sn *Snapshot) WriteTo(w io.Writer) (written int64, err error) {
 // Receive makes a closed data directory, which must not exist yet, of what Snapshot.WriteTo wrote. It reads
 // no further than that, so r should be buffered. After an error there is no directory, and after a crash one
 // that does not open.
-func Receive(dir string, r io.Reader) (err error) {
-	if err := os.Mkdir(dir, disk.DirPerm); err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, os.RemoveAll(dir))
-		}
-	}()
-	fsys, m := disk.Real{}, newManifest(defaultJournalFileSize)
-	if err := makeDirectory(fsys, m.chunksDir(dir)); err != nil {
-		return err
-	}
-	db, err := openChunkDB(Options{Dir: dir, FS: fsys, Log: zerolog.Nop()}, m)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(readSnapshot(r, &m, db.write), db.seal(m), db.close()); err != nil {
-		return err
-	}
-	return errors.Join(m.write(fsys, filepath.Join(dir, manifestName)), fsys.SyncDir(filepath.Dir(dir)))
+func Receive(dir string, r io.Reader) error {
+	return createDirectory(dir, func(m *manifest, db *chunkDB) error { return readSnapshot(r, m, db.write) })
 }
 
 // readSnapshot passes the chunks to store, and notes in the manifest how to reach them.

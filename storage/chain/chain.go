@@ -188,7 +188,11 @@ func Decode(d *storage.Decoder, keySize int) Chain {
 	} else {
 		d.Child(root)
 	}
-	return Chain{chunks: d.Chunks(), root: root, keySize: keySize}
+	c := Chain{chunks: d.Chunks(), root: root, keySize: keySize}
+	if s := c.chunks.Survey(); s != nil && !root.resident {
+		c.survey(s)
+	}
+	return c
 }
 
 // DecodeResident is Decode for a chain from NewResident. It loads all of it.

@@ -86,7 +86,11 @@ func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecod
 	count := d.Count()
 	p.contents = newContents(count, (len(d.Rest())+count*int(t.stamped))*4/5)
 	for range count {
-		key, entry := decodeEntry(d, decodeObject)
+		key, entry, left := t.surveyEntry(d, decodeObject)
+		if !left {
+			t.count--
+			continue
+		}
 		p.put(t.hash(key), key, entry, t.stamped)
 		t.track(p, 0, entry.Deadline)
 	}

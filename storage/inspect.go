@@ -1,0 +1,382 @@
+package storage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"example.org/broker/storage/disk"
+	"example.org/broker/storage/internal/rawbadger"
+	"example.org/broker/storage/journal"
+)
+
+// Progress announces a phase of long work. It returns a function to tell the share that is done, from 0 to
+// 1, and one to call at the end.
+type Progress func(phase string) (update func(share float64), finish func())
+
+func noProgress(string) (func(float64), func()) { return func(float64) {}, func() {} }
+
+// inspectionCache is the memory for the evictable chunks that replaying needs.
+const inspectionCache = 32 << 20
+
+// Inspection is data that is read for a check or a repair. It goes on past damage, and changes no file.
+// Call Load, then Replay, and then perhaps Save.
+type Inspection struct {
+	// Faults has the first damage that was found in each file.
+	Faults []Fault
+	// Chunks and Bytes count what Load found sound.
+	Chunks, Bytes int64
+	// Earlier says that the last checkpoint's root is lost, so that Load took one before it, or none.
+	Earlier bool
+
+	dir      string
+	manifest manifest
+	latest   uint64 // the last batch of the last checkpoint
+	read     func(id uint64) ([]byte, error)
+	source   *source // nil for a snapshot
+	size     int64   // about, of all chunks
+	lock     *os.File
+	progress Progress
+	store    *Store
+	failure  error // that is no damage, such as a want of permission
+}
+
+// Fault is damage to a file.
+type Fault struct {
+	*DamageError
+	// More is the number of further faults in the file.
+	More int
+}
+
+// ErrNoData says that a directory is not one of a broker.
+var ErrNoData = errors.New("it holds no data of a broker")
+
+// Inspect locks a directory against a broker, and reads its manifest and its index. progress may be nil.
+func Inspect(dir string, progress Progress) (_ *Inspection, err error) {
+	in := &Inspection{dir: dir, progress: progress}
+	if progress == nil {
+		in.progress = noProgress
+	}
+	if in.lock, err = flock(dir, unix.LOCK_SH); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			in.Close()
+		}
+	}()
+	if err := in.findManifest(); err != nil {
+		return nil, err
+	}
+	a := auditChunks(in.source.Dir, in.manifest)
+	in.read, in.size, in.latest = in.source.read, a.bytes, in.manifest.Journal.Batch
+	in.manifest.NextChunk = max(in.manifest.NextChunk, a.nextID)
+	if a.index != nil || a.logs != nil {
+		in.noteFault(a.index)
+		in.noteFault(a.logs)
+		if err := in.source.scan(); err != nil {
+			return nil, err
+		}
+	}
+	if err := in.findRoot(); err != nil {
+		return nil, err
+	}
+	in.store = in.detachedStore(in.read, in.manifest.NextChunk)
+	return in, in.failure
+}
+
+// Inspect is for verifying the snapshot, which has no journal. Its Close is still the caller's.
+func (sn *Snapshot) Inspect() *Inspection {
+	in := &Inspection{dir: sn.path, manifest: sn.manifest, progress: noProgress, read: func(id uint64) ([]byte, error) {
+		contents, err := sn.read(id)
+		if err != nil && !IsRevoked(err) {
+			err = &DamageError{Path: sn.path, Err: err}
+		}
+		return contents, err
+	}}
+	in.manifest.Closed, in.manifest.Group = true, nil
+	in.store = in.detachedStore(in.read, in.manifest.NextChunk)
+	return in
+}
+
+// Close lets go of the directory.
+func (in *Inspection) Close() {
+	if in.source != nil {
+		in.source.Close()
+	}
+	if in.lock != nil {
+		in.lock.Close()
+	}
+}
+
+// Store returns a store without files, on which the state for Load must be built.
+func (in *Inspection) Store() *Store { return in.store }
+
+func (in *Inspection) detachedStore(read func(uint64) ([]byte, error), nextID uint64) *Store {
+	s := &Store{chunks: Chunks{path: in.dir, read: read, nextID: nextID}}
+	s.chunks.cache.budget, s.chunks.cache.writtenBelow = inspectionCache, nextID
+	return s
+}
+
+// noteFault takes nil too.
+func (in *Inspection) noteFault(err error) {
+	damage, isDamage := errors.AsType[*DamageError](err)
+	if !isDamage {
+		in.failure = cmp.Or(in.failure, err)
+		return
+	}
+	if several, ok := errors.AsType[manyErrors](err); ok {
+		for _, each := range several {
+			in.noteFault(each)
+		}
+	} else if i := slices.IndexFunc(in.Faults, func(f Fault) bool { return f.Path == damage.Path }); i >= 0 {
+		in.Faults[i].More++
+	} else {
+		in.Faults = append(in.Faults, Fault{DamageError: damage})
+	}
+}
+
+func (in *Inspection) openSource(path string) error {
+	if in.source != nil {
+		in.source.Close()
+	}
+	d, err := rawbadger.Open(path)
+	if in.source = nil; err == nil {
+		in.source = &source{Dir: d, progress: in.progress}
+	}
+	return err
+}
+
+// findManifest reads the manifest, or else the copy among the newest chunks that were ever in use.
+func (in *Inspection) findManifest() error {
+	path := filepath.Join(in.dir, manifestName)
+	m, found, fault := readManifest(readOnlyFS{}, path)
+	if found && fault == nil {
+		in.manifest = m
+		return in.openSource(m.chunksDir(in.dir))
+	}
+	if _, isDamage := errors.AsType[*DamageError](fault); fault != nil && !isDamage {
+		return fault
+	}
+	names, err := readOnlyFS{}.List(in.dir)
+	if err != nil {
+		return err
+	} else if !found && !slices.ContainsFunc(names, isDataName) {
+		return fmt.Errorf("%s: %w", in.dir, ErrNoData)
+	}
+	fault = cmp.Or(fault, disk.Damaged(path, "it is missing"))
+	in.noteFault(fault)
+	for _, dir := range slices.Backward(in.chunksDirs(names)) {
+		if err := in.openSource(dir); err != nil {
+			return err
+		}
+		switch m, found, err := in.source.manifestCopy(); {
+		case err != nil:
+			return err
+		case m.Format > Format:
+			return errNewerFormat(in.dir, m.Format)
+		case found && m.chunksDir(in.dir) == dir:
+			in.manifest = m
+			// The copy is renewed only just after a start.
+			if files, _ := (readOnlyFS{}).List(in.journalDir().Path); m.Closed && len(files) > 0 {
+				in.manifest.Closed, in.manifest.Journal.Offset = false, 0
+			}
+			return nil
+		}
+	}
+	return fmt.Errorf("%w, and no copy of it is left", fault)
+}
+
+// chunksDirs returns the paths of the generations, the oldest first.
+func (in *Inspection) chunksDirs(names []string) (paths []string) {
+	var generations []int
+	for _, name := range names {
+		if suffix, isChunks := strings.CutPrefix(name, chunksName); isChunks {
+			generation, _ := strconv.Atoi(strings.TrimPrefix(suffix, "-"))
+			generations = append(generations, generation)
+		}
+	}
+	slices.Sort(generations)
+	for _, generation := range generations {
+		paths = append(paths, manifest{Generation: generation}.chunksDir(in.dir))
+	}
+	return paths
+}
+
+// findRoot goes back to an earlier checkpoint if the root of the last is lost, since all would go with it.
+func (in *Inspection) findRoot() error {
+	m := &in.manifest
+	if m.Root == 0 {
+		return nil
+	}
+	_, fault := in.read(m.Root)
+	if in.noteFault(fault); fault == nil {
+		return nil
+	}
+	if err := in.source.scan(); err != nil {
+		return err
+	}
+	in.Earlier = true
+	for _, earlier := range in.source.copies {
+		if _, err := in.read(earlier.Root); err == nil && earlier.Root < m.Root && earlier.chunksDir(in.dir) == in.source.Path {
+			m.Root, m.Garbage, m.Journal, m.Group = earlier.Root, 0, earlier.Journal, earlier.Group
+			return nil
+		}
+	}
+	m.Root, m.Garbage = 0, 0
+	return nil
+}
+
+// Load has a state decode the checkpoint under a Survey, which reads all of it. The state is the
+// outermost value: if it is a Mender, Load returns what it tells.
+func (in *Inspection) Load(state State) (lost []string, err error) {
+	update, finish := in.progress("reading the checkpoint")
+	defer finish()
+	cs := &in.store.chunks
+	cs.read = func(id uint64) ([]byte, error) {
+		contents, err := in.read(id)
+		if err == nil {
+			in.Chunks, in.Bytes = in.Chunks+1, in.Bytes+int64(len(contents))
+			update(in.shareOf(in.Bytes))
+		}
+		return contents, err
+	}
+	defer func() { cs.read = in.read }()
+	if in.manifest.Garbage != 0 {
+		_, err := cs.read(in.manifest.Garbage)
+		in.noteFault(err)
+	}
+	lost, err = surveyRoot(in.store, state, in.manifest.Root, in.noteFault)
+	return lost, cmp.Or(in.failure, err)
+}
+
+func (in *Inspection) shareOf(bytes int64) float64 { return min(float64(bytes)/float64(in.size+1), 1) }
+
+func surveyRoot(s *Store, state State, root uint64, fault func(error)) (lost []string, err error) {
+	survey := &Survey{chunks: &s.chunks, fault: fault}
+	s.root, s.chunks.survey = rootNode{Chunk{id: root}, state}, survey
+	defer func() { s.chunks.survey, s.root.id = nil, 0 }()
+	defer CatchDamage(&err)
+	d := survey.Read(&s.root)
+	if d == nil {
+		return nil, nil
+	}
+	lost, left := survey.Value(func() any {
+		state.Decode(d)
+		return state
+	})
+	if !left {
+		return nil, disk.Damaged(s.chunks.path, "a part of the checkpoint's root is lost")
+	}
+	return lost, nil
+}
+
+// Replay passes apply the batches after the checkpoint, and lost the gaps between them, in order.
+func (in *Inspection) Replay(apply func(number uint64, batch *Decoder) error, lost func(journal.Gap)) error {
+	m := in.manifest
+	if m.Group != nil {
+		return fmt.Errorf("%s belongs to a member of a group", in.dir)
+	}
+	next := m.Journal.Batch + 1
+	if !m.Closed {
+		update, finish := in.progress("replaying the journal")
+		defer finish()
+		files, _ := readOnlyFS{}.List(in.journalDir().Path) // reading will tell what is wrong
+		var done int64
+		err := journal.Salvage(in.journalDir(), m.Journal, func(number uint64, batch []byte) error {
+			next, done = number+1, done+journal.Footprint(len(batch), true)
+			update(min(float64(done)/float64(int64(len(files))*m.JournalFileSize), 1))
+			return apply(number, &Decoder{buf: batch, chunks: &in.store.chunks})
+		}, func(gap journal.Gap) {
+			if next = gap.Last + 1; !in.Earlier || gap.Last > in.latest { // else it was released
+				in.noteFault(gap.Cause)
+			}
+			lost(gap)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if next <= in.latest {
+		lost(journal.Gap{First: next, Last: in.latest})
+	}
+	return in.failure
+}
+
+func (in *Inspection) journalDir() journal.Dir {
+	return journal.Dir{FS: readOnlyFS{}, Path: filepath.Join(in.dir, journalName), FileSize: in.manifest.JournalFileSize}
+}
+
+// Save makes a closed data directory, which must not exist yet, of the state as it is now. It finds the
+// chunks that the state still needs by decoding it once more, into the empty state that fresh builds.
+func (in *Inspection) Save(dir string, fresh func(*Store) State) error {
+	update, finish := in.progress("writing " + dir)
+	defer finish()
+	return createDirectory(dir, func(m *manifest, db *chunkDB) error {
+		cs := &in.store.chunks
+		firstNew := cs.nextID
+		m.Root = cs.enlist(&in.store.root)
+		for more := true; more; {
+			if more = cs.captureNext(); !more {
+				cs.captured.seal()
+			}
+			if err := cs.captured.flush(db); err != nil {
+				return err
+			}
+		}
+		m.NextChunk = cs.nextID
+
+		var out outbox
+		var failure error
+		var bytes int64
+		copied := map[uint64]bool{}
+		s := in.detachedStore(func(id uint64) ([]byte, error) {
+			if id >= firstNew {
+				return db.read(id)
+			}
+			contents, err := in.read(id)
+			if err == nil && failure == nil && !copied[id] {
+				out.add(nil, id, func(e *Encoder) { e.buf = append(e.buf, contents...) })
+				copied[id], bytes, failure = true, bytes+int64(len(contents)), out.flush(db)
+				update(in.shareOf(bytes))
+			}
+			return contents, cmp.Or(failure, err)
+		}, m.NextChunk)
+		_, err := surveyRoot(s, fresh(s), m.Root, func(err error) { failure = cmp.Or(failure, err) })
+		if err = cmp.Or(failure, err); err != nil {
+			return err
+		}
+		out.seal()
+		return out.flush(db)
+	})
+}
+
+// flush writes the full parcels.
+func (o *outbox) flush(db *chunkDB) error {
+	for _, p := range o.full {
+		if err := db.write(p); err != nil {
+			return err
+		}
+		o.recycle(p)
+	}
+	o.full = nil
+	return nil
+}
+
+// readOnlyFS can be used on a filesystem that is mounted so.
+type readOnlyFS struct{ disk.Real }
+
+func (readOnlyFS) Open(path string, mode disk.Mode) (disk.File, error) {
+	if mode != disk.Buffered {
+		return nil, fs.ErrPermission
+	}
+	return os.Open(path)
+}

@@ -1,0 +1,128 @@
+package storage
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.org/broker/storage/disk"
+	"example.org/broker/storage/internal/rawbadger"
+)
+
+// source reads chunks from Badger's files as they are. Where the index fails it can go by the value logs
+// alone, in which each value lies beside its key.
+type source struct {
+	*rawbadger.Dir
+	progress Progress
+
+	found  map[partID]foundPart // nil until the logs are scanned
+	copies []foundCopy
+}
+
+type partID struct {
+	chunk uint64
+	part  int
+}
+
+type foundPart struct {
+	at   rawbadger.Pointer
+	kind byte
+	rank uint64
+}
+
+type foundCopy struct {
+	manifest
+	rank uint64
+}
+
+// rank is greater for the better of two entries with one key. Format 1 used the IDs of an unfinished
+// checkpoint again.
+func rank(f rawbadger.Found) uint64 {
+	if f.Doubtful {
+		return f.Version() >> 1
+	}
+	return f.Version() | 1<<63
+}
+
+// scan reads the value logs from end to end, once. It keeps about 50 bytes for each chunk.
+func (s *source) scan() error {
+	if s.found != nil {
+		return nil
+	}
+	s.found = map[partID]foundPart{}
+	update, finish := s.progress("searching the value logs")
+	defer finish()
+	for i, number := range slices.Sorted(maps.Keys(s.Logs)) {
+		update(float64(i) / float64(len(s.Logs)))
+		if _, err := rawbadger.ScanLog(s.Path, number, s.note); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(s.copies, func(a, b foundCopy) int { return cmp.Compare(b.rank, a.rank) })
+	return nil
+}
+
+func (s *source) note(f rawbadger.Found) {
+	var m manifest
+	if id, part, isChunk := parsePartKey(f.Key()); isChunk {
+		if key := (partID{id, part}); rank(f) >= s.found[key].rank {
+			s.found[key] = foundPart{f.At, f.UserMeta(), rank(f)}
+		}
+	} else if slices.Equal(f.Key(), manifestCopyKey) && json.Unmarshal(f.Inline(), &m) == nil {
+		s.copies = append(s.copies, foundCopy{m, rank(f)})
+	}
+}
+
+// manifestCopy returns the newest that can be read.
+func (s *source) manifestCopy() (m manifest, found bool, err error) {
+	if it, indexed := s.Get(manifestCopyKey); indexed && len(s.Faults)+len(s.Doubts) == 0 {
+		if value, err := s.Value(it); err == nil && json.Unmarshal(value, &m) == nil {
+			return m, true, nil
+		}
+	}
+	if err := s.scan(); err != nil || len(s.copies) == 0 {
+		return m, false, err
+	}
+	return s.copies[0].manifest, true, nil
+}
+
+var errNotIndexed = errors.New("a chunk is neither in the index nor sound in a value log")
+
+// read returns a chunk's contents, or a *DamageError that names a file.
+func (s *source) read(id uint64) ([]byte, error) {
+	var stored []byte
+	for part, kind := 0, byte(morePartsFollow); kind == morePartsFollow; part++ {
+		var value []byte
+		var err error
+		if value, kind, err = s.readPart(id, part); err != nil {
+			return nil, err
+		}
+		if part == 0 && kind == 0 {
+			stored = value
+		} else {
+			stored = appendPart(stored, value, kind)
+		}
+	}
+	contents, sound := verifyChunk(id, stored)
+	if !sound {
+		return nil, disk.Damaged(s.Path, "chunk %d: %w", id, errWrongChecksum)
+	}
+	return contents, nil
+}
+
+func (s *source) readPart(id uint64, part int) (value []byte, kind byte, err error) {
+	key := partKey(id, part)
+	if f, found := s.found[partID{id, part}]; found {
+		value, err = s.ValueAt(key, f.at)
+		return value, f.kind, err
+	}
+	it, found := s.Get(key)
+	if !found {
+		return nil, 0, &DamageError{Path: s.Path, Err: fmt.Errorf("%w: %d", errNotIndexed, id)}
+	}
+	value, err = s.Value(it)
+	return value, it.UserMeta(), err
+}
