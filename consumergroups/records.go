@@ -22,7 +22,7 @@ var Records = keyspace.Family{Commands: []keyspace.Command{
 }}
 
 func replayer(name string, each func(*keyspace.Call, *groups, *group, streams.ID)) keyspace.Command {
-	return keyspace.Command{Name: name, Arity: -4, Run: func(c *keyspace.Call) error {
+	return keyspace.Command{Name: name, Arity: -4, Keys: streams.RecordKey, Run: func(c *keyspace.Call) error {
 		s, g, err := editGroup(c, streams.Edit)
 		if err != nil {
 			return err

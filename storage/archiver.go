@@ -95,7 +95,9 @@ func (a *archiver) sweep(m manifest) error {
 	}
 	list, err := a.db.read(m.Garbage)
 	if err != nil {
-		return &DamageError{Path: a.chunksDir, Err: err}
+		// At worst some space stays in use, and the next checkpoint has a list of its own.
+		a.db.log.log.Warn().Err(&DamageError{Path: a.chunksDir, Err: err}).Msg("cannot read which chunks are garbage")
+		return nil
 	}
 	var ids []uint64
 	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,6 +38,7 @@ type Inspection struct {
 	// Earlier says that the last checkpoint's root is lost, so that Load took one before it, or none.
 	Earlier bool
 
+	ctx      context.Context
 	dir      string
 	manifest manifest
 	latest   uint64 // the last batch of the last checkpoint
@@ -60,8 +62,9 @@ type Fault struct {
 var ErrNoData = errors.New("it holds no data of a broker")
 
 // Inspect locks a directory against a broker, and reads its manifest and its index. progress may be nil.
-func Inspect(dir string, progress Progress) (_ *Inspection, err error) {
-	in := &Inspection{dir: dir, progress: progress}
+// Once the context is done, every step fails with its cause.
+func Inspect(ctx context.Context, dir string, progress Progress) (_ *Inspection, err error) {
+	in := &Inspection{ctx: ctx, dir: dir, progress: progress}
 	if progress == nil {
 		in.progress = noProgress
 	}
@@ -150,7 +153,7 @@ func (in *Inspection) openSource(path string) error {
 	}
 	d, err := rawbadger.Open(path)
 	if in.source = nil; err == nil {
-		in.source = &source{Dir: d, progress: in.progress}
+		in.source = &source{Dir: d, ctx: in.ctx, progress: in.progress}
 	}
 	return err
 }
@@ -294,6 +297,9 @@ func (in *Inspection) Replay(apply func(number uint64, batch *Decoder) error, lo
 		err := journal.Salvage(in.journalDir(), m.Journal, func(number uint64, batch []byte) error {
 			next, done = number+1, done+journal.Footprint(len(batch), true)
 			update(min(float64(done)/float64(int64(len(files))*m.JournalFileSize), 1))
+			if err := context.Cause(in.ctx); err != nil {
+				return err
+			}
 			return apply(number, &Decoder{buf: batch, chunks: &in.store.chunks})
 		}, func(gap journal.Gap) {
 			if next = gap.Last + 1; !in.Earlier || gap.Last > in.latest { // else it was released

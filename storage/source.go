@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 // alone, in which each value lies beside its key.
 type source struct {
 	*rawbadger.Dir
+	ctx      context.Context
 	progress Progress
 
 	found  map[partID]foundPart // nil until the logs are scanned
@@ -57,7 +59,8 @@ func (s *source) scan() error {
 	defer finish()
 	for i, number := range slices.Sorted(maps.Keys(s.Logs)) {
 		update(float64(i) / float64(len(s.Logs)))
-		if _, err := rawbadger.ScanLog(s.Path, number, s.note); err != nil {
+		_, err := rawbadger.ScanLog(s.Path, number, s.note)
+		if err = cmp.Or(err, context.Cause(s.ctx)); err != nil {
 			return err
 		}
 	}
@@ -93,6 +96,9 @@ var errNotIndexed = errors.New("a chunk is neither in the index nor sound in a v
 
 // read returns a chunk's contents, or a *DamageError that names a file.
 func (s *source) read(id uint64) ([]byte, error) {
+	if err := context.Cause(s.ctx); err != nil {
+		return nil, err
+	}
 	var stored []byte
 	for part, kind := 0, byte(morePartsFollow); kind == morePartsFollow; part++ {
 		var value []byte

@@ -35,6 +35,9 @@ type Mender interface {
 // Survey returns nil unless one is under way.
 func (cs *Chunks) Survey() *Survey { return cs.survey }
 
+// Chunks is what Mend needs for new structures.
+func (s *Survey) Chunks() *Chunks { return s.chunks }
+
 // Read returns a node's stored form without putting it into the cache, or nil if it is lost.
 func (s *Survey) Read(n Node) *Decoder {
 	id := n.chunk().id
@@ -81,6 +84,16 @@ func (s *Survey) Claim(n Node) bool {
 	return found
 }
 
+// Skip is for the decoder of a node that stands alone and means nothing as zeros. It reports whether the node
+// is lost, and then tells so. It may be called on nil.
+func (s *Survey) Skip(n Node, what string) bool {
+	lost := s != nil && s.Claim(n)
+	if lost {
+		s.Tell("%s", what)
+	}
+	return lost
+}
+
 // Tell describes a loss, as in "12 elements at positions 5 to 16".
 func (s *Survey) Tell(format string, args ...any) {
 	s.told = append(s.told, fmt.Sprintf(format, args...))
@@ -94,7 +107,7 @@ func (s *Survey) Value(decode func() any) (lost []string, left bool) {
 
 	value := decode()
 	if len(s.holes) == 0 {
-		return nil, true
+		return s.told, true
 	}
 	if mender, can := value.(Mender); can {
 		err := rawbadger.Guard(func() error {

@@ -12,11 +12,14 @@ const (
 	recordDeadLetters = "xdeadletters" // key, which is a dead-letter key from now on
 )
 
+// RecordKey is where a record has its key.
+var RecordKey = command.Key(command.RW | command.Update)
+
 // Records are the commands that replay them. No client can run them.
 var Records = keyspace.Family{Commands: []keyspace.Command{
-	{Name: recordDelay, Arity: -6, Run: func(c *keyspace.Call) error { return delay(c, c.Args) }},
-	{Name: recordDue, Arity: 3, Run: replayDue},
-	{Name: recordDeadLetters, Arity: 2, Run: func(c *keyspace.Call) error {
+	{Name: recordDelay, Arity: -6, Keys: RecordKey, Run: func(c *keyspace.Call) error { return delay(c, c.Args) }},
+	{Name: recordDue, Arity: 3, Keys: RecordKey, Run: replayDue},
+	{Name: recordDeadLetters, Arity: 2, Keys: RecordKey, Run: func(c *keyspace.Call) error {
 		s, err := editExisting(c)
 		if err == nil {
 			s.markDeadLetters(c, c.Args[1])

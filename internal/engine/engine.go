@@ -34,14 +34,20 @@ func Open(options storage.Options, cfg *config.Config, observer keyspace.Observe
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), Libraries: scripting.NewLibraries(store.Chunks()), config: cfg}
-	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records, streams.Records, consumergroups.Records, e.upstream.records(), e.relayRecords())...)
+	e := New(store, cfg, observer)
 	if err := store.Recover(state{e}); err != nil {
 		_ = store.Close() // it only repeats the error
 		return nil, err
 	}
 	e.Keyspace.ResetStats()
 	return e, nil
+}
+
+// New returns an engine without data, on a store that has yet to give it any.
+func New(store *storage.Store, cfg *config.Config, observer keyspace.Observer) *Engine {
+	e := &Engine{Store: store, Keyspace: keyspace.New(store, cfg, types, observer), Libraries: scripting.NewLibraries(store.Chunks()), config: cfg}
+	e.commands = command.NewTable(append(slices.Clip(Families), e.Libraries.Records(), queue.Records, streams.Records, consumergroups.Records, e.upstream.records(), e.relayRecords())...)
+	return e
 }
 
 // Reconfigure must follow a change to the settings.

@@ -65,6 +65,9 @@ func (ls *Libraries) Decode(d *storage.Decoder) {
 	for range d.Count() {
 		l := &library{}
 		stored := d.LoadChild(l)
+		if d.Chunks().Survey().Skip(l, "a library of functions, with its name") {
+			continue
+		}
 		l.name, l.code = stored.String(), stored.String()
 		ls.byName[l.name] = l
 	}

@@ -199,6 +199,9 @@ func DecodeRules(d *storage.Decoder) *Rules {
 	for range d.Count() {
 		r := &rule{}
 		stored := d.LoadChild(r)
+		if d.Chunks().Survey().Skip(r, "a policy, with its pattern") {
+			continue
+		}
 		r.pattern = stored.String()
 		var words [][]byte
 		for range stored.Count() {
