@@ -47,8 +47,22 @@ func readSparse(f *os.File) (s sparse) {
 	}
 	s.data = make([]byte, min(end, s.size))
 	n, _ := f.ReadAt(s.data, 0) // Badger may be emptying it
-	s.data = bytes.TrimRight(s.data[:n], "\x00")
+	var zeros [4096]byte
+	for s.data = s.data[:n]; bytes.HasSuffix(s.data, zeros[:]); {
+		s.data = s.data[:len(s.data)-len(zeros)]
+	}
+	s.data = bytes.TrimRight(s.data, "\x00")
 	return s
+}
+
+// Used returns a file's contents without the zeros at its end, or nil.
+func Used(path string) []byte {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	return readSparse(f).data
 }
 
 func (s sparse) whole() []byte { return overlay(slices.Clip(s.data), s.size, nil) }
