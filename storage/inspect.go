@@ -326,6 +326,9 @@ func (in *Inspection) journalDir() journal.Dir {
 func (in *Inspection) Save(dir string, fresh func(*Store) State) error {
 	update, finish := in.progress("writing " + dir)
 	defer finish()
+	if err := makeDirectory(disk.Real{}, filepath.Dir(dir)); err != nil {
+		return err
+	}
 	return createDirectory(dir, func(m *manifest, db *chunkDB) error {
 		cs := &in.store.chunks
 		firstNew := cs.nextID

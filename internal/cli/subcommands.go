@@ -22,6 +22,8 @@ var subcommands = []subcommand{
 	{"export", "FILE.rdb [...]", "save the data in a file that Redis or Valkey loads", exportData},
 	{"backup", "FILE [...]", "save everything that a broker holds", backupData},
 	{"restore", "FILE [...]", "verify a backup, and put it into an empty directory", restoreData},
+	{"check", "DIR", "verify a stopped broker's data, without changing it", checkData},
+	{"repair", "DIR NEW", "save what is sound of damaged data into a new directory", repairData},
 	{"version", "", "print the version", printVersion},
 }
 
