@@ -58,18 +58,18 @@ func (ls *leases) mend(s *storage.Survey) {
 	if ls == nil {
 		return
 	}
-	lost := ls.byNumber.Lost(s)
+	lost := ls.regular.Lost(s)
+	if ir := ls.irregular; ir != nil {
+		irregular := ir.byNumber.Lost(s)
+		if lost += irregular; irregular+ir.byEnd.Lost(s) > 0 {
+			ir.byEnd = chain.NewSet(s.Chunks())
+			for at := ir.byNumber.Seek(0); at.Valid(); at.Next() {
+				ir.byEnd.Add(lease(at.Element()).endKey())
+			}
+		}
+	}
 	if lost > 0 {
 		s.Tell("%d leased jobs", lost)
-	}
-	if lost+ls.byEnd.Lost(s) == 0 {
-		return
-	}
-	ls.byEnd = chain.NewSet(s.Chunks())
-	for at := ls.byNumber.Seek(0); at.Valid(); at.Next() {
-		l := lease(at.Element())
-		if ls.addEnd(l); at.Position() == 0 {
-			ls.firstStart = l.start()
-		}
+		ls.noteFirsts()
 	}
 }
