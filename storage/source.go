@@ -30,23 +30,14 @@ type partID struct {
 }
 
 type foundPart struct {
-	at   rawbadger.Pointer
-	kind byte
-	rank uint64
+	at      rawbadger.Pointer
+	kind    byte
+	version uint64
 }
 
 type foundCopy struct {
 	manifest
-	rank uint64
-}
-
-// rank is greater for the better of two entries with one key. Format 1 used the IDs of an unfinished
-// checkpoint again.
-func rank(f rawbadger.Found) uint64 {
-	if f.Doubtful {
-		return f.Version() >> 1
-	}
-	return f.Version() | 1<<63
+	version uint64
 }
 
 // scan reads the value logs from end to end, once. It keeps about 50 bytes for each chunk.
@@ -64,18 +55,23 @@ func (s *source) scan() error {
 			return err
 		}
 	}
-	slices.SortFunc(s.copies, func(a, b foundCopy) int { return cmp.Compare(b.rank, a.rank) })
+	slices.SortFunc(s.copies, func(a, b foundCopy) int { return cmp.Compare(b.version, a.version) })
 	return nil
 }
 
+// note keeps the latest entry of each key, since format 1 used the IDs of an unfinished checkpoint again.
+// A doubtful one is used only if the index points to it.
 func (s *source) note(f rawbadger.Found) {
+	if f.Doubtful {
+		return
+	}
 	var m manifest
 	if id, part, isChunk := parsePartKey(f.Key()); isChunk {
-		if key := (partID{id, part}); rank(f) >= s.found[key].rank {
-			s.found[key] = foundPart{f.At, f.UserMeta(), rank(f)}
+		if key := (partID{id, part}); f.Version() >= s.found[key].version {
+			s.found[key] = foundPart{f.At, f.UserMeta(), f.Version()}
 		}
 	} else if slices.Equal(f.Key(), manifestCopyKey) && json.Unmarshal(f.Inline(), &m) == nil {
-		s.copies = append(s.copies, foundCopy{m, rank(f)})
+		s.copies = append(s.copies, foundCopy{m, f.Version()})
 	}
 }
 

@@ -1,7 +1,6 @@
 package endtoend
 
 import (
-	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,40 +12,29 @@ import (
 	"example.org/broker/internal/brokertest"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/server"
-	"example.org/broker/storage/disk"
+	"example.org/broker/storage/disk/disktest"
 )
 
 // slowDisk makes durable writes slow, and stalls or fails them on request.
 type slowDisk struct {
-	disk.Real
 	stall   sync.Mutex
 	writing atomic.Int32
 	failing atomic.Bool
 }
 
-type slowFile struct {
-	disk.File
-	disk *slowDisk
-}
-
-func (d *slowDisk) Open(path string, mode disk.Mode) (disk.File, error) {
-	f, err := d.Real.Open(path, mode)
-	if mode == disk.Durable {
-		f = slowFile{f, d}
+func (d *slowDisk) before(call disktest.Call) error {
+	if !call.Durable || call.Kind != disktest.Write {
+		return nil
 	}
-	return f, err
-}
-
-func (f slowFile) WriteAt(p []byte, offset int64) (int, error) {
-	f.disk.writing.Add(1)
-	defer f.disk.writing.Add(-1)
+	d.writing.Add(1)
+	defer d.writing.Add(-1)
 	time.Sleep(5 * time.Millisecond)
-	f.disk.stall.Lock()
-	defer f.disk.stall.Unlock()
-	if f.disk.failing.Load() {
-		return 0, errors.New("input/output error")
+	d.stall.Lock()
+	defer d.stall.Unlock()
+	if d.failing.Load() {
+		return disktest.ErrIO
 	}
-	return f.File.WriteAt(p, offset)
+	return nil
 }
 
 // inProcess runs a server in this process. It returns a way to connect, and one to stop the server.
@@ -74,7 +62,10 @@ func inProcess(t *testing.T, dir string, options server.Options) (dial func() *b
 
 func onSlowDisk(t *testing.T, d *slowDisk) (dial func() *brokertest.Client, stop func() error) {
 	t.Helper()
-	dial, stop = inProcess(t, t.TempDir(), server.Options{FS: d})
+	dir := t.TempDir()
+	fs := disktest.New(t, dir)
+	fs.Intercept(d.before)
+	dial, stop = inProcess(t, dir, server.Options{FS: fs})
 	warmUp := dial()
 	for range 20 { // until the server has learnt that the disk is slow
 		_, err := warmUp.Do("INCR", "warm-up")

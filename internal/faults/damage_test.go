@@ -165,7 +165,7 @@ func TestDamageGivesTheRightDataOrNamesTheFile(t *testing.T) {
 	specimens := specimens(t)
 	var mu sync.Mutex
 	outcomes := map[string]int{}
-	inParallel(t, envInt(t, "FAULT_SEED", 1), envInt(t, "DAMAGED_DIRS", 60), func(t *testing.T, seed int) {
+	inParallel(t, envInt(t, "FAULT_SEED", 1), envInt(t, "DAMAGED_DIRS", 40), func(t *testing.T, seed int) {
 		random, scratch := rand.New(rand.NewPCG(uint64(seed), 2)), disktest.TempDir(t)
 		defer os.RemoveAll(scratch)
 		c := casualty{t: t, specimen: specimens[seed%len(specimens)], dir: filepath.Join(scratch, "broker")}

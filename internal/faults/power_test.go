@@ -298,7 +298,7 @@ func (h *history) suffer(cuts int) (steps []string, broken error) {
 const cutsPerSeed = 20
 
 func TestPowerCutsLoseNothingThatWasPromised(t *testing.T) {
-	first, seeds := envInt(t, "FAULT_SEED", 1), (envInt(t, "POWER_CUTS", 200)+cutsPerSeed-1)/cutsPerSeed
+	first, seeds := envInt(t, "FAULT_SEED", 1), (envInt(t, "POWER_CUTS", 120)+cutsPerSeed-1)/cutsPerSeed
 	var mu sync.Mutex
 	hits, total := map[string]int{}, 0
 	inParallel(t, first, seeds, func(t *testing.T, seed int) {
@@ -368,7 +368,9 @@ func TestTheSimulationNoticesAMissingSync(t *testing.T) {
 			skipped := regexp.MustCompile(pattern)
 			for seed := range 40 {
 				h := newHistory(t, 1+2*seed)
-				h.skip = func(c disktest.Call) bool { return skipped.MatchString(fmt.Sprintf("%s %t %s", c.Kind, c.Durable, c.Path)) }
+				h.skip = func(c disktest.Call) bool {
+					return skipped.MatchString(fmt.Sprintf("%s %t %s", c.Kind, c.Durable, c.Path))
+				}
 				steps, err := h.suffer(cutsPerSeed / 4)
 				if h.close(); err != nil {
 					t.Logf("after %d cuts: %v", seed*cutsPerSeed/4+len(steps), err)

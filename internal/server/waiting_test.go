@@ -13,6 +13,7 @@ import (
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/server"
 	"example.org/broker/storage/disk"
+	"example.org/broker/storage/disk/disktest"
 )
 
 func TestAnIdleClientIsDisconnectedUnlessItWaits(t *testing.T) {
@@ -32,7 +33,15 @@ func TestAnIdleClientIsDisconnectedUnlessItWaits(t *testing.T) {
 
 func TestInvalidationsAndMonitorsWaitForTheCommit(t *testing.T) {
 	t.Parallel()
-	fs := &gatedFS{}
+	var gate sync.RWMutex
+	fs := disktest.New(t, t.TempDir())
+	fs.Intercept(func(call disktest.Call) error {
+		if call.Durable {
+			gate.RLock()
+			defer gate.RUnlock()
+		}
+		return nil
+	})
 	dial := serveOn(t, fs)
 	writer, operator := dial(), dial()
 	listeners := map[string]*brokertest.Client{"reader": dial(), "broadcast": dial(), "monitor": dial()}
@@ -53,8 +62,8 @@ func TestInvalidationsAndMonitorsWaitForTheCommit(t *testing.T) {
 	before := bytesSent()
 
 	// So large a batch is written in the background, while the loop goes on.
-	fs.gate.Lock()
-	open := sync.OnceFunc(fs.gate.Unlock)
+	gate.Lock()
+	open := sync.OnceFunc(gate.Unlock)
 	defer open()
 	must(t, writer.Send("SET", "cached", strings.Repeat("x", 5<<20)))
 	must(t, brokertest.Poll(func() (bool, error) {
@@ -67,31 +76,6 @@ func TestInvalidationsAndMonitorsWaitForTheCommit(t *testing.T) {
 	for _, c := range listeners {
 		expectNext(t, c, "cached")
 	}
-}
-
-// gatedFS lets a test hold up the journal's durable writes.
-type gatedFS struct {
-	disk.Real
-	gate sync.RWMutex
-}
-
-type gatedFile struct {
-	disk.File
-	gate *sync.RWMutex
-}
-
-func (fs *gatedFS) Open(path string, mode disk.Mode) (disk.File, error) {
-	f, err := fs.Real.Open(path, mode)
-	if err != nil || mode != disk.Durable {
-		return f, err
-	}
-	return gatedFile{f, &fs.gate}, nil
-}
-
-func (f gatedFile) WriteAt(p []byte, offset int64) (int, error) {
-	f.gate.RLock()
-	defer f.gate.RUnlock()
-	return f.File.WriteAt(p, offset)
 }
 
 // serveOn runs a server inside the test's process, and returns a way to connect to it.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +32,14 @@ type sparse struct {
 	size int64
 }
 
-func readSparse(f *os.File) (s sparse) {
+// How many zeros in a row a reader takes for the end of a file's data. Badger's logs have some MB of them
+// allocated, and reading those at each sync would take most of a simulation's time.
+const (
+	anyZeros  = math.MaxInt
+	logEndsAt = 64 << 10
+)
+
+func readSparse(f *os.File, enoughZeros int) (s sparse) {
 	if info, err := f.Stat(); err == nil {
 		s.size = info.Size()
 	}
@@ -45,13 +53,14 @@ func readSparse(f *os.File) (s sparse) {
 			break
 		}
 	}
-	s.data = make([]byte, min(end, s.size))
-	n, _ := f.ReadAt(s.data, 0) // Badger may be emptying it
-	var zeros [4096]byte
-	for s.data = s.data[:n]; bytes.HasSuffix(s.data, zeros[:]); {
-		s.data = s.data[:len(s.data)-len(zeros)]
+	var block, zeros [32 << 10]byte
+	for at := int64(0); at < end && int(at)-len(s.data) < enoughZeros; at += int64(len(block)) {
+		if n, _ := f.ReadAt(block[:], at); !bytes.Equal(block[:n], zeros[:n]) { // Badger may be emptying it
+			s.data = overlay(s.data, at, block[:n])
+		}
 	}
 	s.data = bytes.TrimRight(s.data, "\x00")
+	s.size = max(s.size, int64(len(s.data)))
 	return s
 }
 
@@ -62,7 +71,7 @@ func Used(path string) []byte {
 		return nil
 	}
 	defer f.Close()
-	return readSparse(f).data
+	return readSparse(f, anyZeros).data
 }
 
 func (s sparse) whole() []byte { return overlay(slices.Clip(s.data), s.size, nil) }
@@ -72,7 +81,7 @@ type snapshot map[string]sparse
 
 // snapshotOf reads a directory while Badger may be at work in it: each log before those that it points
 // into, and all over again if the set of files has changed meanwhile.
-func snapshotOf(dir string) snapshot {
+func snapshotOf(dir string, enoughZeros int) snapshot {
 	outline := func() (names []string, manifest []byte) {
 		entries, _ := os.ReadDir(dir) // it may have been removed
 		for _, entry := range entries {
@@ -92,7 +101,7 @@ func snapshotOf(dir string) snapshot {
 					continue
 				}
 				if f, err := os.Open(filepath.Join(dir, name)); err == nil {
-					s[name] = readSparse(f)
+					s[name] = readSparse(f, enoughZeros)
 					f.Close()
 				}
 			}

@@ -2,7 +2,8 @@
 // power before it.
 //
 // A Disk works on a real directory, which plays the page cache, and keeps in memory what has reached the
-// platter. So code that goes past disk.FS, as Badger does, still sees the same files.
+// platter. So code that goes past disk.FS, as Badger does, still sees the same files. A test that cuts
+// the power must not store 64 KB of zeros in a row in Badger.
 package disktest
 
 import (
@@ -144,7 +145,7 @@ func (d *Disk) find(path string) *node {
 	if info.IsDir() {
 		d.syncDir(n)
 	} else if !isBadgers(filepath.Dir(path)) {
-		n.contents = readSparse(f).whole()
+		n.contents = readSparse(f, anyZeros).whole()
 	}
 	return n
 }
@@ -162,7 +163,7 @@ func (d *Disk) entries(dir *node) map[string]*node {
 
 func (d *Disk) syncDir(dir *node) {
 	if isBadgers(dir.path) {
-		dir.badger = snapshotOf(dir.path)
+		dir.badger = snapshotOf(dir.path, logEndsAt)
 	} else {
 		dir.versions = []map[string]*node{d.entries(dir)}
 	}

@@ -33,7 +33,7 @@ func (d *Disk) Kill(image string) {
 
 // Copy copies a data directory, quickly in spite of Badger's sparse files, which may be in use.
 func Copy(from, to string) error {
-	if err := snapshotOf(from).write(to); err != nil {
+	if err := snapshotOf(from, anyZeros).write(to); err != nil {
 		return err
 	}
 	entries, _ := os.ReadDir(from) // it may have been removed
@@ -56,7 +56,7 @@ type cut struct {
 func (c cut) restore(n *node, path string) {
 	switch {
 	case n.badger != nil:
-		c.check(c.between(n.badger, snapshotOf(n.path)).write(path))
+		c.check(c.between(n.badger, snapshotOf(n.path, logEndsAt)).write(path))
 	case n.versions != nil:
 		c.check(os.Mkdir(path, disk.DirPerm))
 		versions := append(slices.Clip(n.versions), c.entries(n))
