@@ -167,7 +167,11 @@ func (c *chunkDB) readAt(txn *badger.Txn, id uint64) (contents []byte, err error
 			return contents, nil
 		}
 	}
-	return nil, c.explain(txn, id, err)
+	if err = c.explain(txn, id, err); errors.Is(err, rawbadger.ErrUnreadable) {
+		// The fault may have left one of Badger's locks held, for which a later write would wait for ever.
+		c.log.fail(&DamageError{Path: c.dir, Err: err})
+	}
+	return nil, err
 }
 
 var errWrongChecksum = errors.New("wrong checksum")

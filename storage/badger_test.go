@@ -241,7 +241,7 @@ func TestAValueThatLooksLikeALogIsNotTakenForOne(t *testing.T) {
 	v, dir := newVault(), disktest.TempDir(t)
 	must(t, v.open(dir, disk.Real{}))
 	foreign := disktest.Used(filepath.Join(other.dir, rawbadger.LogName(1)))
-	must(t, errors.Join(v.store(foreign, []byte("second"), []byte("third")), v.close()))
+	must(t, errors.Join(v.store(foreign), v.store([]byte("second"), []byte("third")), v.close()))
 
 	log := filepath.Join(v.dir, rawbadger.LogName(1))
 	contents, err := os.ReadFile(log)
