@@ -117,6 +117,9 @@ func (r *replay) noteGap(gap journal.Gap) {
 		r.report.lose(gap.First, gap.Last)
 		r.doubtAll()
 	}
+	if gap.Open {
+		r.report.Others = append(r.report.Others, fmt.Sprintf("any batches after %d, if there were any: the journal is damaged where it ends", gap.Last))
+	}
 }
 
 func (r *replay) apply(number uint64, batch *storage.Decoder) (err error) {

@@ -14,6 +14,9 @@ import (
 type Gap struct {
 	First, Last uint64
 	Cause       error
+	// Open says that the damage is in the file where the journal ends. So there may have been batches after
+	// Last, of which nothing is left to tell.
+	Open bool
 }
 
 // Salvage is Read that goes on after damage. It tells lost of each gap, in its turn among the batches.
@@ -43,7 +46,7 @@ func Salvage(dir Dir, from Position, apply func(number uint64, batch []byte) err
 			continue
 		}
 		if after.Batch > next || cause != nil {
-			lost(Gap{next, after.Batch - 1, cmp.Or(cause, r.missing(end, next))})
+			lost(Gap{next, after.Batch - 1, cmp.Or(cause, r.missing(end, next)), false})
 		}
 		if err := apply(after.Batch, r.batch); err != nil {
 			return err
@@ -51,7 +54,10 @@ func Salvage(dir Dir, from Position, apply func(number uint64, batch []byte) err
 		end, next, cause = after, after.Batch+1, nil
 	}
 	if last = max(last, dir.readMark().Batch); last >= next || cause != nil {
-		lost(Gap{next, max(last, next-1), cmp.Or(cause, r.missing(end, next))})
+		cause = cmp.Or(cause, r.missing(end, next))
+		damage, _ := errors.AsType[*disk.DamageError](cause)
+		open := damage != nil && (damage.Path == dir.file(end.File) || damage.Path == dir.file(dir.align(end).File))
+		lost(Gap{next, max(last, next-1), cause, open})
 	}
 	return nil
 }
