@@ -76,7 +76,8 @@ type Queues struct {
 	DeadLetterKeys map[string]int64
 }
 
-// Queues returns the keys of the type "list" or "stream" that the asker may read. The result must not be changed.
+// Queues returns the keys of the type "list" or "stream" that the asker may read. An empty list counts if it
+// has dead letters or waiting workers. The result must not be changed.
 func (c *Census) Queues(ctx context.Context, asker Asker, keyType string) (Queues, Status, error) {
 	result, status, err := c.ask(ctx, asker, keyType, func() tally { return newQueueTally(keyType, maxQueueBytes) })
 	return result.(Queues), status, err
@@ -95,7 +96,6 @@ func newQueueTally(keyType string, limit int) *queueTally {
 
 func (t *queueTally) add(conn *inproc.Conn, keys []string) error {
 	// A list whose jobs have all died is no longer a key, just when it most needs to be seen.
-	found := len(keys)
 	for _, key := range keys {
 		if source, ok := sourceOf(key); ok && t.keyType == "list" {
 			keys = append(keys, source)
@@ -103,7 +103,8 @@ func (t *queueTally) add(conn *inproc.Conn, keys []string) error {
 	}
 	return askEach(conn, keys, []string{"QINFO"}, func(i int, info inproc.Reply) {
 		q := Queue{keys[i], FiguresOf(info)}
-		if info.Field("type").Text == t.keyType && !t.seen[q.Name] && (i < found || q.Dead > 0) {
+		isThere := t.keyType == "stream" || q.Backlog()+q.Waiting > 0 // QINFO takes a missing key for an empty list
+		if info.Field("type").Text == t.keyType && isThere && !t.seen[q.Name] {
 			t.keep(q, info.Field("dead-letter-key").Text, q.Dead-info.Field("dead-stuck").Int())
 		}
 	})

@@ -2,6 +2,7 @@ package census
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -9,8 +10,11 @@ import (
 	"example.org/broker/internal/inproc"
 )
 
-// keysPerStep keeps a SCAN, and the commands about what it found, well under a millisecond each.
-const keysPerStep = 512
+const (
+	// keysPerStep keeps a SCAN, and the commands about what it found, well under a millisecond each.
+	keysPerStep = 512
+	maxAwaited  = 100_000
+)
 
 // tally gathers what one sweep finds. SCAN may give it a key twice.
 type tally interface {
@@ -51,11 +55,27 @@ func (s *sweep) run(ctx context.Context, server inproc.Server, progress func(flo
 			}
 			return s.tally.add(conn, keys)
 		})
-		if err != nil || scan[1] == "0" {
+		if err != nil {
 			return err
+		} else if scan[1] == "0" {
+			return s.addAwaited(conn)
 		}
 		progress(min(float64(seen)/float64(max(size.Int(), 1)), 0.99))
 	}
+}
+
+// addAwaited adds the queues whose workers keep up. They are empty most of the time, and so are no keys.
+func (s *sweep) addAwaited(conn *inproc.Conn) error {
+	if s.keyType != "list" {
+		return nil
+	}
+	keys, err := conn.List(inproc.AwaitedLists, maxAwaited)
+	for some := range slices.Chunk(keys, keysPerStep) {
+		if err == nil {
+			err = s.pace.step(func() error { return s.tally.add(conn, some) })
+		}
+	}
+	return err
 }
 
 // pace lets one step run at a time, and rests three times as long as the steps took. A step includes its

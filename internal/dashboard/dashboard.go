@@ -13,6 +13,7 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.org/broker/internal/census"
@@ -149,7 +150,7 @@ func answer(w http.ResponseWriter, result any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
 		w.WriteHeader(web.Status(err))
-		result = map[string]name{"error": name(err.Error())}
+		result = map[string]name{"error": name(strings.TrimSpace(err.Error()))}
 	}
 	_ = json.NewEncoder(w).Encode(result) // fails only if the browser has gone
 }

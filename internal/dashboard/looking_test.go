@@ -1,6 +1,7 @@
 package dashboard_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -187,5 +188,46 @@ func TestClientsAndChannels(t *testing.T) {
 		`map[name:\xff shard:true subscribers:12] map[name:\xff shard:false subscribers:11]]`
 	if got := fmt.Sprint(v.await(4, "channels", nil).Rows); got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestEmptyQueuesThatMatter(t *testing.T) {
+	t.Parallel()
+	s, addr := brokertest.StartWithHTTP(t)
+	operator, v := s.Dial(), visitor{t: t, url: "http://" + addr}
+	operator.Expect("+OK", "POLICY", "SET", "*", "MAX-DELIVERIES", "1")
+	operator.Expect("+OK", "POLICY", "SET", "shared:*", "DEAD-LETTER", "morgue")
+	for key, jobs := range map[string][]string{"drained": {"a"}, "shared:1": {"a", "b"}, "shared:2": {"a", "b"}} {
+		operator.Do(append([]string{"LPUSH", key}, jobs...)...)
+		operator.Expect("1", "QNACK", key, operator.Do("QLEASE", "1", "600000", "1", key).Elems[0].Elems[1].Text)
+	}
+	if err := errors.Join(s.Dial().Send("BRPOP", "idle", "0"), s.Dial().Send("XREAD", "BLOCK", "0", "STREAMS", "none", "$")); err != nil {
+		t.Fatal(err)
+	}
+	all := v.await(6, "queues", object{"sort": "name", "ascending": true})
+	if got := strings.Join(all.column("name"), " "); got != "drained idle morgue shared:1 shared:2 {drained}:dead" {
+		t.Errorf("got %s", got)
+	}
+	if all.Totals["dead"] != 3 || all.Totals["ready"] != 2 || all.Totals["waiting"] != 1 {
+		t.Errorf("got %v", all.Totals)
+	}
+}
+
+func TestDelayedJobsArePagedToo(t *testing.T) {
+	operator, v := start(t)
+	large := strings.Repeat("x", 10_000)
+	load(t, operator, 25, func(i int) []string { return []string{"QPUSH", "jobs", strconv.Itoa(i) + large, "DELAY", "600000"} })
+	load(t, operator, 25, func(i int) []string {
+		return []string{"XDELAY", "events", "DELAY", "600000", "f", strconv.Itoa(i) + large}
+	})
+	for _, key := range []string{"jobs", "events"} {
+		request := object{"key": key, "state": "DELAYED"}
+		request["id"] = ask[messagePage](v, "messages", request).Messages[3].ID
+		if _, got := v.post("payload", request); got != "3"+large {
+			t.Errorf("%s: got %.20s, of %d bytes", key, got, len(got))
+		}
+		if heads, pages := readAll(v, request); len(heads) != 25 || pages != 2 {
+			t.Errorf("%s: %d jobs on %d pages", key, len(heads), pages)
+		}
 	}
 }

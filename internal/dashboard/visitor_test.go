@@ -15,7 +15,7 @@ type object = map[string]any
 
 // visitor sends the page's requests.
 type visitor struct {
-	t         *testing.T
+	t         testing.TB
 	url       string
 	authorize string
 }
@@ -102,7 +102,7 @@ func (v visitor) await(matches int, endpoint string, request object) (t table) {
 }
 
 // load sends a command for each number below n.
-func load(t *testing.T, conn *brokertest.Conn, n int, command func(i int) []string) {
+func load(t testing.TB, conn *brokertest.Conn, n int, command func(i int) []string) {
 	t.Helper()
 	for done := 0; done < n; {
 		var commands [][]string

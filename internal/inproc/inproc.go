@@ -78,14 +78,16 @@ type Grant struct {
 	Rights string
 }
 
-// Listing is a command whose reply grows with the number of clients or channels.
+// Listing is some names that may be many. Its value is the command that a user needs in order to see them.
 type Listing string
 
-// The listings. Clients are named by their IDs.
+// The listings. Clients are named by their IDs. AwaitedLists are the keys, of any database and whether or
+// not they exist, on which a list's pop is blocked.
 const (
-	Clients       Listing = "client|list"
-	Channels      Listing = "pubsub|channels"
-	ShardChannels Listing = "pubsub|shardchannels"
+	Clients       Listing = "CLIENT LIST"
+	Channels      Listing = "PUBSUB CHANNELS"
+	ShardChannels Listing = "PUBSUB SHARDCHANNELS"
+	AwaitedLists  Listing = "SCAN 0"
 )
 
 // Server is the server's side. Any goroutine may call it.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"iter"
@@ -166,8 +167,7 @@ func (s *Server) mayList(name string, listing inproc.Listing) error {
 	if user == nil {
 		return errNoAuth
 	}
-	family, subcommand, _ := strings.Cut(string(listing), "|")
-	words := [][]byte{[]byte(family), []byte(subcommand)}
+	words := bytes.Fields([]byte(listing))
 	cmd, err := s.commands.Resolve(words)
 	if err != nil {
 		return err
@@ -180,11 +180,13 @@ func (s *Server) mayList(name string, listing inproc.Listing) error {
 
 // namesIn may be advanced only by the loop.
 func (s *Server) namesIn(listing inproc.Listing) iter.Seq[string] {
+	switch listing {
+	case inproc.Channels, inproc.ShardChannels:
+		return s.hub.Channels(listing == inproc.ShardChannels)
+	case inproc.AwaitedLists:
+		return s.Keyspace.WaitedFor(keyspace.List)
+	}
 	return func(yield func(string) bool) {
-		if listing != inproc.Clients {
-			s.hub.Channels(listing == inproc.ShardChannels)(yield)
-			return
-		}
 		for id, c := range s.clients {
 			if !c.quiet && !yield(strconv.FormatInt(id, 10)) {
 				return

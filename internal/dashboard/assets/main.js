@@ -23,15 +23,15 @@ async function start() {
   } catch (error) {
     if (error instanceof ApiError && error.status === 401) return; // the form is up; the shell explains any other error
   }
-  showShell(running.signal, { restart: start, askToSignIn });
+  showShell(running.signal, { restart: start, askToSignIn: () => askToSignIn({ optional: true }) });
 }
 
-/** @param {string} [reason] */
-function askToSignIn(reason) {
+/** @param {Parameters<typeof showSignIn>[1]} occasion */
+function askToSignIn(occasion) {
   stop();
-  showSignIn(start, reason);
+  showSignIn(start, occasion);
 }
 
 applyTheme();
-onSignedOut(askToSignIn);
+onSignedOut((reason) => askToSignIn({ reason }));
 start();

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { after, describe, it } from "node:test";
 
-import { following, inGroup, launchBrowser, listen, patience, pretend, startBroker } from "./harness.js";
+import { inGroup, launchBrowser, listen, patience, pretend, startBroker } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -141,7 +141,7 @@ describe("the dashboard", { concurrency: 3 }, () => {
     await you.sees("<b>bold</b>");
   });
 
-  flow("sets a policy, settles jobs, and sends dead letters back", async ({ you, redis, open }) => {
+  flow("sets a policy, settles jobs, and sends dead letters back", async ({ page, you, redis, open }) => {
     await open("policies");
     await you.clicks("New policy");
     await you.types("Pattern", "job*");
@@ -164,9 +164,7 @@ describe("the dashboard", { concurrency: 3 }, () => {
     await you.clicks(/^Acknowledge /);
     await you.confirms("Acknowledge");
     await you.seesTile("Leased", "1");
-    await you.clicks("Ready");
-    await you.sees("No messages");
-    await you.clicks("Leased");
+    await page.getByRole("button", { name: /^done/ }).waitFor({ state: "detached" });
     await you.clicks(/^Release /);
     await you.confirms("Release");
 
@@ -255,17 +253,30 @@ describe("the dashboard", { concurrency: 3 }, () => {
     await page.getByRole("alert").waitFor({ state: "detached" });
   });
 
-  flow("shows a group, and a server that it follows", async ({ page, you, open }) => {
+  flow("shows a group", async ({ page, you, open }) => {
     await pretend(page, inGroup);
     await open();
     await you.sees("Make changes on the leader, a.");
     await you.clicks("Group");
     await you.seesTile("Online", "2 of 4");
     await page.unrouteAll({ behavior: "wait" });
-    await pretend(page, following);
-    await you.seesTile("Link", "syncing");
-    await you.sees("10.0.0.7:6379");
-    await page.unrouteAll({ behavior: "wait" });
+  });
+
+  flow("shows the server that it follows, and why nothing can be changed", async ({ page, you, redis, open }) => {
+    const master = await startBroker();
+    try {
+      await master.connect()("LPUSH", "jobs", "a");
+      await redis("REPLICAOF", "127.0.0.1", master.port);
+      await open("group");
+      await you.seesTile("Link", "up");
+      await open("queue?key=jobs");
+      await you.seesTile("Ready", "1");
+      await you.clicks("Publish a test message");
+      await page.keyboard.press("Control+Enter");
+      await you.sees("This broker is read-only.");
+    } finally {
+      await master.close();
+    }
   });
 
   flow("lets a page on another port neither read nor change anything", async ({ page, broker, redis }) => {

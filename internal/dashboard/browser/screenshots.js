@@ -7,7 +7,7 @@ import { following, inGroup, launchBrowser, patience, pretend, startBroker } fro
 import { stock, trade } from "./shop.js";
 
 const [browser, broker] = await Promise.all([launchBrowser(), startBroker()]);
-const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
+const page = await browser.newPage({ viewport: { width: 1280, height: 920 } });
 page.setDefaultTimeout(patience);
 page.on("pageerror", (error) => console.error(error));
 
@@ -34,7 +34,9 @@ async function visit(name, place, ...buttons) {
 }
 
 try {
-  await visit("empty", "");
+  await page.goto(broker.url);
+  await sleep(3000);
+  await picture("empty");
   await stock(broker);
   trade(broker);
   await page.reload();
@@ -56,7 +58,7 @@ try {
   await page.setViewportSize({ width: 390, height: 900 });
   await visit("narrow-overview", "");
   await visit("narrow-queue", "queue?key=jobs:email");
-  await page.setViewportSize({ width: 1280, height: 900 });
+  await page.setViewportSize({ width: 1280, height: 920 });
 
   for (const [name, fields] of Object.entries({ group: inGroup, following })) {
     await pretend(page, fields);

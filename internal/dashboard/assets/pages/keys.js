@@ -2,20 +2,17 @@
 
 import { act, call, read } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { bytes, duration, plural } from "../lib/format.js";
+import { bytes, count, duration } from "../lib/format.js";
 import { refresh } from "../lib/poll.js";
 import { keyHref } from "../lib/route.js";
 import { problem } from "../ui/errors.js";
-import { badge, button, card, empty, heading, live, name, none, scanNote } from "../ui/parts.js";
+import { button, card, empty, heading, live, name, none, scanNote } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 
 /** @typedef {{ name: string, type: string, bytes: number, length: number, share: number }} Big */
 /** @typedef {{ name: string, cpu?: number, net?: number, share: number }} Hot */
 
 const measuredSeconds = 10;
-
-/** @type {Record<string, [string, string?] | undefined>} */
-const units = { list: ["job"], stream: ["entry", "entries"], hash: ["field"], set: ["member"], zset: ["member"] };
 
 /** @param {number} share from 0 to 1 */
 function bar(share) {
@@ -27,8 +24,7 @@ function bar(share) {
 /** @type {import("../ui/table.js").Column<Big>[]} */
 const bigColumns = [
   { title: "Key", cell: (k) => name(k.name, k.type === "list" || k.type === "stream" ? keyHref(k.type, k.name) : undefined) },
-  { title: "Type", cell: (k) => badge(k.type) },
-  { title: "Holds", numeric: true, cell: ({ type, length }) => (units[type] ? plural(length, ...units[type]) : none()) },
+  { title: "Type", cell: ({ type, length }) => h("span", { class: "muted" }, type, length > 0 && ` of ${count(length)}`) },
   { title: "Size", numeric: true, cell: (k) => [bytes(k.bytes), bar(k.share)] },
 ];
 

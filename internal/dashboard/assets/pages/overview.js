@@ -23,7 +23,7 @@ function charts(signal) {
     chart(signal, "Commands per second", numbers, { All: rate("total_commands_processed"), Errors: rate("total_error_replies") }),
     chart(signal, "Network per second", sizes, { In: rate("total_net_input_bytes"), Out: rate("total_net_output_bytes") }),
     chart(signal, "Sync latency", { format: duration }, { Mean: syncTime }),
-    chart(signal, "Memory", sizes, { Process: level("used_memory_rss_anon"), Keys: level("used_memory"), Cache: level("mem_segment_cache") }),
+    chart(signal, "Memory", sizes, { Process: level("used_memory_rss_anon"), Keys: level("used_memory") }),
     chart(signal, "Disk", sizes, { Store: level("store_bytes"), Journal: level("journal_bytes") }),
   );
 }
@@ -68,10 +68,10 @@ export function overviewPage({ signal }) {
       figures,
       tile("Ready", figure(lists.totals.ready), `in ${plural(lists.count, "queue")}`),
       tile("Delayed", figure(lists.totals.delayed + logs.totals.delayed), "not yet due"),
-      tile("Leased", figure(lists.totals.leased), "with workers"),
+      tile("Leased", figure(lists.totals.leased), "to workers"),
       tile("Stream lag", figure(logs.totals.lag), `in ${plural(logs.count, "stream")}`),
       tile("Pending", figure(logs.totals.pending), "not acknowledged"),
-      tile("Dead letters", figure(lists.totals.dead + logs.totals.dead, "bad"), "given up on"),
+      tile("Dead letters", figure(lists.totals.dead + logs.totals.dead, "bad"), "out of retries"),
     );
     queues.show(lists.rows, empty("No queues"));
     streams.show(logs.rows, empty("No streams"));

@@ -3,7 +3,7 @@ import { fill, h } from "../lib/dom.js";
 import { bytes, count, duration } from "../lib/format.js";
 import { ask, input, labelled, numberInput, select } from "../ui/dialog.js";
 import { problem } from "../ui/errors.js";
-import { button, card, empty, heading, live, name, rowButton } from "../ui/parts.js";
+import { button, empty, heading, live, name, rowButton } from "../ui/parts.js";
 import { slicePager, table } from "../ui/table.js";
 
 /** @typedef {Record<string, string | number>} Options */
@@ -61,8 +61,8 @@ function optionField(option, [kind, hint], value) {
   const control =
     kind === "flag"
       ? select({ name: option }, [["", ""], ["yes", "yes"], ["no", "no"]], String(value))
-      : (kind === "key" ? input : numberInput)(option, { value, placeholder: kind === "ms" ? "milliseconds" : kind === "bytes" ? "bytes" : undefined });
-  return labelled(option.toUpperCase(), control, hint);
+      : (kind === "key" ? input : numberInput)(option, { value });
+  return labelled(`${option.toUpperCase()}${kind === "ms" ? " in ms" : ""}`, control, hint);
 }
 
 /**
@@ -126,7 +126,8 @@ export function policyCard(signal, key) {
       (all) => edit(pattern, Object.hasOwn(all, pattern) ? all[pattern] : undefined),
       (error) => fill(refusal, problem(error)),
     );
-  return card("Policy", button("Edit for this key", editOwn, "small"), errors, refusal, options);
+  const header = h("header", {}, h("h2", {}, "Policy"), options, button("Edit for this key", editOwn, "small"));
+  return h("section", { class: "card", "aria-label": "Policy" }, header, errors, refusal);
 }
 
 /** @type {import("../ui/parts.js").Page} */

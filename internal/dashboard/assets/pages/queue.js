@@ -8,7 +8,7 @@ import { now } from "../lib/status.js";
 import { ask } from "../ui/dialog.js";
 import { messagesCard } from "../ui/messages.js";
 import { button, figure, heading, live, name, tile, tiles } from "../ui/parts.js";
-import { deadTile, redriveButton, sizeTile } from "./deadletters.js";
+import { deadTile, redriveButton, sizeTile } from "./key.js";
 import { policyCard } from "./policies.js";
 import { pushMessage } from "./queues.js";
 
@@ -16,6 +16,7 @@ import { pushMessage } from "./queues.js";
 export function queuePage(visit) {
   const key = visit.params.get("key") ?? "";
   const [figures, redrive, losses] = [tiles(), redriveButton(key), h("span")];
+  const messages = messagesCard(visit, { key, stream: false });
 
   const purge = () =>
     ask({
@@ -30,6 +31,7 @@ export function queuePage(visit) {
     const info = await read("QINFO", key);
     if (info.type === "stream") return location.replace(keyHref("stream", key));
     redrive.update(info);
+    messages.classList.toggle("has-stuck", info["dead-stuck"] > 0);
     fill(losses, `: ${count(info.ready)} ready, ${count(info.delayed)} delayed and ${count(info.leased)} leased`, info["dead-stuck"] > 0 && `, and ${count(info["dead-stuck"])} stuck`);
     fill(
       figures,
@@ -46,7 +48,7 @@ export function queuePage(visit) {
     heading(name(key), { trail: [["Queues", href("queues")]] }, redrive.element, button("Purge", purge, "danger"), button("Publish a test message", () => pushMessage(key), "primary")),
     errors,
     figures,
-    messagesCard(visit, { key, stream: false }),
     policyCard(visit.signal, key),
+    messages,
   ];
 }

@@ -46,7 +46,7 @@ export function queuesPage(visit) {
     columns: queueColumns,
     identify: (q) => q.name,
     sort: "ready",
-    ifEmpty: () => empty("No queues yet", "Every list is a queue. It shows here for as long as it has a job.", "LPUSH jobs hello"),
+    ifEmpty: () => empty("No queues yet", "Every list is a queue. It shows here while it has jobs, dead letters or waiting workers.", "LPUSH jobs hello"),
     loaded({ count: queueCount, totals, scan }) {
       fill(
         figures,

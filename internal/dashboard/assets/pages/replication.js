@@ -73,9 +73,10 @@ function masterTiles() {
   const [total, heard] = [Number(info.master_sync_total_bytes), Number(info.master_last_io_seconds_ago)];
   const downFor = Number(info.master_link_down_since_seconds);
   return [
-    tile("Follows", master(), "REPLICAOF NO ONE cuts over"),
+    tile("Follows", name(master())),
     tile("Link", h("span", { class: up ? "good" : syncing ? "warn" : "bad" }, syncing ? "syncing" : up ? "up" : "down"), !up && downFor > 0 && `for ${duration(1000 * downFor)}`),
     syncing && tile("Received", bytes(Number(info.master_sync_read_bytes ?? 0)), total > 0 && `of ${bytes(total)}`),
+    syncing && info.master_sync_loaded_keys && tile("Loaded", count(Number(info.master_sync_loaded_keys)), "keys"),
     tile("Last heard", heard >= 0 ? `${duration(1000 * heard)} ago` : none()),
     tile("Offset", count(Number(info.slave_repl_offset ?? 0)), "bytes of commands"),
   ];
@@ -83,18 +84,19 @@ function masterTiles() {
 
 /** @type {import("../ui/parts.js").Page} */
 export function replicationPage({ signal }) {
-  const [title, figures] = [h("span"), tiles()];
+  const [title, figures, trouble] = [h("span"), tiles(), h("div", { class: "errors" })];
   const [members, replicas] = [table(memberColumns, (m) => m.name), table(replicaColumns, (r) => `${r.ip}:${r.port}`)];
   const [membersCard, replicasCard] = [card("Members", null, members.element), card("Replicas", null, replicas.element)];
   const alone = h("section", { class: "card" }, empty("This broker runs alone", "It is in no group, follows no server, and has no replicas."));
   onStatus(signal, () => {
     fill(title, isInGroup() ? "Group" : "Replication");
     fill(figures, isInGroup() ? groupTiles(peers("member")) : followsMaster() && masterTiles());
+    fill(trouble, status.info.master_link_error && notice("bad", "The link has failed.", h("code", {}, status.info.master_link_error)));
     members.show(peers("member"), null);
     replicas.show(peers("slave"), null);
     membersCard.hidden = !isInGroup();
     replicasCard.hidden = peers("slave").length === 0;
     alone.hidden = isReplicating() || status.history.length === 0;
   });
-  return [heading(title, {}), figures, membersCard, replicasCard, alone];
+  return [heading(title, {}), trouble, figures, membersCard, replicasCard, alone];
 }

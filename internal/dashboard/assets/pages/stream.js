@@ -8,7 +8,7 @@ import { ask } from "../ui/dialog.js";
 import { messagesCard } from "../ui/messages.js";
 import { button, card, empty, figure, heading, live, name, none, tile, tiles } from "../ui/parts.js";
 import { slicePager, table } from "../ui/table.js";
-import { deadTile, redriveButton, sizeTile } from "./deadletters.js";
+import { deadTile, redriveButton, sizeTile } from "./key.js";
 import { policyCard } from "./policies.js";
 import { addEntry } from "./streams.js";
 
@@ -56,8 +56,8 @@ export function streamPage(visit) {
     heading(name(key), { trail: [["Streams", href("streams")]] }, redrive.element, button("Purge", purge, "danger"), button("Publish a test message", () => addEntry(key), "primary")),
     errors,
     figures,
+    policyCard(visit.signal, key),
     card("Groups", null, groups.element, pages.element),
     messagesCard(visit, { key, stream: true }),
-    policyCard(visit.signal, key),
   ];
 }

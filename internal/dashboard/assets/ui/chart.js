@@ -41,6 +41,7 @@ function ceiling(most, base) {
  * @param {Record<string, Measure>} series by label
  */
 export function chart(signal, title, { format, base = 1000 }, series) {
+  const labels = Object.keys(series);
   const legend = h("ul", { class: "legend" });
   const ticks = h("div", { class: "ticks", "aria-hidden": "true" });
   const times = h("div", { class: "times", "aria-hidden": "true" });
@@ -55,7 +56,7 @@ export function chart(signal, title, { format, base = 1000 }, series) {
     span = Math.min(Math.max(end - (history[1]?.at ?? end), shortestSpan), historyMs);
     const x = (/** @type {number} */ at) => (width * (1 - (end - at) / span)).toFixed(1);
     const lines = Object.values(series).map((measure) =>
-      history.map((sample, i) => (sample.at - (history[i - 1]?.at ?? sample.at) > longestStep ? NaN : measure(sample, history[i - 1] ?? sample))),
+      history.map((sample, i) => (i === 0 || sample.at - history[i - 1].at > longestStep ? NaN : measure(sample, history[i - 1]))),
     );
     const top = ceiling(1.05 * Math.max(...lines.flat().filter(Number.isFinite), 0) || 2, base);
     const after = history.findIndex(({ at }) => at >= (pointed ?? end));
@@ -68,7 +69,7 @@ export function chart(signal, title, { format, base = 1000 }, series) {
       const drawn = runs.filter((run) => run.length > 0);
       return svg(
         "g",
-        { class: `series-${n}` },
+        { "data-series": labels[n] },
         svg("path", { class: "area", d: drawn.map((run) => `M${run[0][0]},${height}L${run.join("L")}V${height}Z`).join("") }),
         svg("path", { class: "line", d: drawn.map((run) => `M${run[0]}L${run.join("L")}`).join("") }),
       );
@@ -77,10 +78,8 @@ export function chart(signal, title, { format, base = 1000 }, series) {
     fill(plot, svg("path", { class: "grid", d: [0, height / 2, height].map((y) => `M0,${y}H${width}`).join("") }), paths, cursor);
     fill(ticks, [top, top / 2].map((value) => h("span", {}, format(value))), h("span", {}, "0"));
     fill(times, h("span", {}, `${duration(span)} ago`), h("span", {}, cursor ? clock(history[shown].at) : "now"));
-    fill(
-      legend,
-      Object.keys(series).map((label, n) => h("li", { class: `series-${n}` }, label, h("b", {}, Number.isFinite(lines[n][shown]) ? format(lines[n][shown]) : "–"))),
-    );
+    const reading = (/** @type {number} */ value) => h("b", {}, Number.isFinite(value) ? format(value) : "–");
+    fill(legend, labels.map((label, n) => h("li", { "data-series": label }, label, reading(lines[n][shown]))));
   }
 
   /** @param {number | undefined} at */

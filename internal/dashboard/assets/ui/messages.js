@@ -73,7 +73,7 @@ const row = (source, message) =>
   );
 
 /**
- * The messages hold still while they are read: they load again only when asked to, or after an action.
+ * The messages hold still while they are read: they load again when asked to, after an action, or while there are none.
  * @param {import("./parts.js").Visit} visit
  * @param {{ key: string, stream: boolean }} of
  */
@@ -96,6 +96,7 @@ export function messagesCard({ params, signal }, of) {
   const start = input("start", { placeholder: label, "aria-label": label, change: () => pages.restart(start.value.trim()) });
   const [list, otherwise] = [h("ol", { class: "messages" }), h("div")];
   const pages = cursorPager("", () => reload());
+  let retry = 0;
 
   async function load() {
     const source = { ...of, state, from: pages.from() };
@@ -107,6 +108,8 @@ export function messagesCard({ params, signal }, of) {
     const advice = state === "DEAD" && "A dead letter is stuck here while its dead-letter key is full or has another type.";
     fill(otherwise, messages.length === 0 && empty(source.from ? "No messages from here on" : "No messages", advice));
     pages.show(next);
+    clearTimeout(retry);
+    if (messages.length === 0) retry = setTimeout(reload, 2000);
   }
   const { errors, reload } = live(signal, load, Infinity);
   return h(

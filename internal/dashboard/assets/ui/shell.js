@@ -45,7 +45,7 @@ export function showShell(signal, { restart, askToSignIn }) {
           { class: "actions" },
           button("Theme", toggleTheme, "small"),
           button("Shortcuts", showShortcuts, "small"),
-          hasSession() ? button("Sign out", () => signOut().then(restart), "small") : button("Sign in", () => askToSignIn(), "small"),
+          hasSession() ? button("Sign out", () => signOut().then(restart), "small") : button("Sign in", askToSignIn, "small"),
         ),
       ),
     ),

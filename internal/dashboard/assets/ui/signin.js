@@ -2,12 +2,13 @@ import { signIn } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { form, input, labelled } from "./dialog.js";
 import { notice } from "./errors.js";
+import { button } from "./parts.js";
 
 /**
  * @param {() => void} done
- * @param {string} [reason] why the user was signed out
+ * @param {{ reason?: string, optional?: boolean }} occasion optional if the user got in without a password
  */
-export function showSignIn(done, reason) {
+export function showSignIn(done, { reason, optional }) {
   if (document.querySelector(".sign-in")) return; // several requests may fail together
   const password = input("password", { type: "password", autocomplete: "current-password" });
   const exposed = location.protocol === "http:" && !isSecureContext;
@@ -23,6 +24,7 @@ export function showSignIn(done, reason) {
         (values) => signIn(values.user, values.password).then(done),
         [labelled("User", input("user", { placeholder: "default", autocomplete: "username" })), labelled("Password", password, "The same as for AUTH.")],
         h("button", { class: "primary" }, "Sign in"),
+        optional && button("Back", done),
       ),
     ),
   );

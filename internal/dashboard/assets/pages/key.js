@@ -1,9 +1,9 @@
 // What a queue's page and a stream's have in common: their dead letters, and their size.
 
-import { act, read } from "../lib/api.js";
+import { call, read } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { bytes, duration, plural } from "../lib/format.js";
-import { keyHref } from "../lib/route.js";
+import { currentDB, keyHref } from "../lib/route.js";
 import { ask } from "../ui/dialog.js";
 import { button, figure, name, tile } from "../ui/parts.js";
 
@@ -13,7 +13,7 @@ const lettersAtATime = 1000;
 
 /** @param {Counts} info */
 export const deadTile = (info) =>
-  tile("Dead letters", figure(info.dead, "bad"), info.dead > 0 && ["in ", name(info["dead-letter-key"], keyHref(info.type, info["dead-letter-key"]))]);
+  tile("Dead letters", figure(info.dead, "bad"), info.dead > 0 && name(info["dead-letter-key"], keyHref(info.type, info["dead-letter-key"])));
 
 /** @param {string} key */
 export async function sizeTile(key) {
@@ -34,10 +34,10 @@ export function redriveButton(key) {
       verb: "Send back",
       async run() {
         // No more than there were, or letters that die again at once would go round for ever.
-        const most = dead;
+        const [most, db] = [dead, currentDB()];
         let sent = 0;
         for (let more = true; more && sent < most; ) {
-          const batch = await act("QREDRIVE", key, "COUNT", Math.min(most - sent, lettersAtATime));
+          const batch = await call("act", { words: ["QREDRIVE", key, "COUNT", String(Math.min(most - sent, lettersAtATime))] }, { db });
           sent += batch;
           more = batch > 0;
         }
