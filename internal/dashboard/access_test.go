@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/base64"
 	"net/http"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +66,27 @@ func TestRulesHoldWhileSignedIn(t *testing.T) {
 	operator.Expect("1", "ACL", "DELUSER", "ann")
 	ann.expect(401, "NOAUTH", "status", nil)
 	ann.expect(401, "NOAUTH", "status", nil) // and is not taken for the default user
+}
+
+func TestTheManualsViewerSeesAllAndChangesNothing(t *testing.T) {
+	operator, v := start(t)
+	manual, err := os.ReadFile("../../docs/dashboard.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	operator.Expect("+OK", strings.Fields(regexp.MustCompile(`ACL SETUSER viewer .*`).FindString(string(manual)))...)
+	operator.Expect("1", "LPUSH", "jobs", "a")
+	v = v.as("viewer", "secret")
+	v.expect(200, `"refusal":""`, "status?db=1", nil)
+	for _, endpoint := range []string{"queues", "biggest", "messages", "clients", "channels"} {
+		v.expect(200, "", endpoint, object{"key": "jobs"})
+	}
+	for _, command := range []string{"POLICY LIST", "POLICY GET jobs", "SLOWLOG GET", "MEMORY USAGE jobs", "PTTL jobs"} {
+		v.expect(200, "", "read", words(strings.Fields(command)...))
+	}
+	for _, command := range []string{"UNLINK jobs", "PUBLISH news m", "POLICY DEL jobs", "SLOWLOG RESET", "CLIENT KILL ID 1"} {
+		v.expect(403, "NOPERM", "act", words(strings.Fields(command)...))
+	}
 }
 
 func TestGuessingIsThrottled(t *testing.T) {

@@ -14,8 +14,13 @@ import (
 	"example.org/broker/internal/host"
 )
 
-// maxConnections bounds the descriptors and the memory that the HTTP port takes from the broker.
-const maxConnections = 128
+const (
+	// maxConnections bounds the descriptors and the memory that the HTTP port takes from the broker.
+	maxConnections = 128
+
+	// grace is how long a request may take before its connection can be closed to make room.
+	grace = 5 * time.Second
+)
 
 // Serve serves the site on the listeners until stop is called. If secure is not nil, it gives the TLS
 // settings for each new connection.
@@ -68,7 +73,7 @@ func (g gate) Accept() (net.Conn, error) {
 
 type connections struct {
 	mu    sync.Mutex
-	since map[net.Conn]time.Time // when it began to wait for a request; zero during one
+	since map[net.Conn]time.Time // from when it may be closed
 }
 
 func (c *connections) track(conn net.Conn, state http.ConnState) {
@@ -81,14 +86,14 @@ func (c *connections) track(conn net.Conn, state http.ConnState) {
 	case http.StateNew, http.StateIdle:
 		c.since[conn] = time.Now()
 	case http.StateActive:
-		c.since[conn] = time.Time{}
+		c.since[conn] = time.Now().Add(grace)
 	default:
 		delete(c.since, conn)
 	}
 }
 
-// makeRoom closes the connection that has been silent longest, if need be, so that silent ones cannot
-// keep a health check out.
+// makeRoom closes the connection that has been silent or slow for longest, if need be, so that such ones
+// cannot keep a health check out.
 func (c *connections) makeRoom() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -96,9 +101,10 @@ func (c *connections) makeRoom() bool {
 		return true
 	}
 	var oldest net.Conn
+	earliest := time.Now()
 	for conn, since := range c.since {
-		if !since.IsZero() && (oldest == nil || since.Before(c.since[oldest])) {
-			oldest = conn
+		if !since.After(earliest) {
+			oldest, earliest = conn, since
 		}
 	}
 	if oldest != nil {
