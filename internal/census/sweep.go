@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// keysPerStep keeps a SCAN, and the commands about what it found, well under a millisecond each.
-	keysPerStep = 512
+	// keysPerStep keeps a SCAN short, yet the steps few: each waits its turn on a busy server. The commands
+	// about the keys are a pipeline, which the server interrupts for other clients by itself.
+	keysPerStep = 4096
 	maxAwaited  = 100_000
 )
 

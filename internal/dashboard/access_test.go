@@ -46,7 +46,7 @@ func TestRulesHoldWhileSignedIn(t *testing.T) {
 	ann := admin.as("ann", "secret")
 
 	admin.await(2, "queues", nil)
-	if own := ann.await(1, "queues", nil); own.Totals["ready"] != 1 || !slices.Equal(own.column("name"), []string{"ann:jobs"}) {
+	if own := ann.await(1, "queues", nil); own.Totals["ready"] != 1 || !slices.Equal(own.names(), []string{"ann:jobs"}) {
 		t.Fatalf("Ann sees %+v", own)
 	}
 	ann.await(1, "biggest", nil)

@@ -37,7 +37,7 @@ func TestQueuesAmongOtherKeys(t *testing.T) {
 		{object{"sort": "ready", "search": "123 queue", "limit": 2}, 13, "Queue:1234 Queue:0123"},
 		{object{"sort": "lag", "stream": true}, 1, "events"},
 	} {
-		if got := strings.Join(v.await(c.matches, "queues", c.query).column("name"), " "); got != c.want {
+		if got := strings.Join(v.await(c.matches, "queues", c.query).names(), " "); got != c.want {
 			t.Errorf("%v: got %s, want %s", c.query, got, c.want)
 		}
 	}
@@ -163,7 +163,7 @@ func TestEveryKeyCanBeAddressed(t *testing.T) {
 	operator, v := start(t)
 	keys := []string{"", " ", "\xff", "\xfe", `\xff`, "\x00\r\n", "\ufffd", "<b>&", "../a?b#c", "é", "e\u0301", strings.Repeat("\x80", 100_000)}
 	load(t, operator, len(keys), func(i int) []string { return []string{"LPUSH", keys[i], strconv.Itoa(i)} })
-	for _, shown := range v.await(len(keys), "queues", nil).column("name") {
+	for _, shown := range v.await(len(keys), "queues", nil).names() {
 		heads, _ := readAll(v, object{"key": shown})
 		i, _ := strconv.Atoi(heads[0])
 		operator.Expect("1", "EXISTS", keys[i])
@@ -181,7 +181,7 @@ func TestClientsAndChannels(t *testing.T) {
 		conn.Expect("+OK", "CLIENT", "SETNAME", fmt.Sprintf("worker-%02d", i))
 		conn.Do([]string{"SUBSCRIBE", "SSUBSCRIBE"}[i%2], []string{"news", "\xff", "news"}[i%3])
 	}
-	if got := v.await(10, "clients", object{"search": "WORKER-6", "sort": "name", "limit": 2}).column("name"); !slices.Equal(got, []string{"worker-69", "worker-68"}) {
+	if got := v.await(10, "clients", object{"search": "WORKER-6", "sort": "name", "limit": 2}).names(); !slices.Equal(got, []string{"worker-69", "worker-68"}) {
 		t.Errorf("got %v", got)
 	}
 	want := "[map[name:news shard:false subscribers:24] map[name:news shard:true subscribers:23] " +
@@ -205,7 +205,7 @@ func TestEmptyQueuesThatMatter(t *testing.T) {
 		t.Fatal(err)
 	}
 	all := v.await(6, "queues", object{"sort": "name", "ascending": true})
-	if got := strings.Join(all.column("name"), " "); got != "drained idle morgue shared:1 shared:2 {drained}:dead" {
+	if got := strings.Join(all.names(), " "); got != "drained idle morgue shared:1 shared:2 {drained}:dead" {
 		t.Errorf("got %s", got)
 	}
 	if all.Totals["dead"] != 3 || all.Totals["ready"] != 2 || all.Totals["waiting"] != 1 {

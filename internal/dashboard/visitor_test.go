@@ -82,9 +82,9 @@ type table struct {
 	Scan            struct{ Partial bool }
 }
 
-func (t table) column(name string) (cells []string) {
+func (t table) names() (cells []string) {
 	for _, row := range t.Rows {
-		cells = append(cells, row[name].(string))
+		cells = append(cells, row["name"].(string))
 	}
 	return cells
 }

@@ -220,6 +220,16 @@ describe("the dashboard", { concurrency: 3 }, () => {
     await you.sees("large");
   });
 
+  flow("ranks the hottest keys", async ({ page, you, open }) => {
+    // What Redis 8.8 answers. The order of real measurements would depend on timing.
+    const measured = { "tracking-active": 0, "collection-duration-ms": 10_000, "by-cpu-time-us": ["a", 8000, "q", 600], "by-net-bytes": ["q", 2048, "b", 32] };
+    await page.route("**/api/read*", (route) => route.fulfill({ json: [measured] }));
+    await open("keys");
+    await you.sees("Measured over 10 s");
+    const rows = await page.getByRole("region", { name: "Hottest keys" }).locator("tbody tr").allInnerTexts();
+    assert.deepEqual(rows, ["a\t–\t8 ms", "q\t2 KB\t600 µs", "b\t32 B\t–"]);
+  });
+
   flow("signs in, explains refusals, and signs out when the password changes", async ({ page, you, redis, open }) => {
     await redis("LPUSH", "jobs", "a");
     await redis("ACL", "SETUSER", "viewer", "on", ">sécret", "~*", "+@read");
