@@ -53,6 +53,16 @@ func New(store *storage.Store, cfg *config.Config, observer keyspace.Observer) *
 // Reconfigure must follow a change to the settings.
 func (e *Engine) Reconfigure() { e.Store.Configure(storeSettings(e.config)) }
 
+// IsEmpty reports whether there are no keys, libraries or policies, and no master.
+func (e *Engine) IsEmpty() bool {
+	for i := range config.Databases {
+		if e.Keyspace.DB(i).Len() > 0 {
+			return false
+		}
+	}
+	return e.Libraries.Len() == 0 && e.Keyspace.Policies().Len() == 0 && e.upstream.Master == ""
+}
+
 func storeSettings(cfg *config.Config) storage.Settings {
 	policies := map[string]storage.SyncPolicy{
 		config.FsyncAlways:      storage.SyncAlways,

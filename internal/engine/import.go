@@ -87,7 +87,7 @@ func fill(o storage.Options, cfg config.Config, prepare func(incoming string) er
 			err = errors.Join(err, os.RemoveAll(o.Dir))
 		}
 	}()
-	if !target.isEmpty() {
+	if !target.IsEmpty() {
 		return fmt.Errorf("%s has data already; choose another directory", o.Dir)
 	}
 	incoming := IncomingDir(o.Dir)
@@ -101,15 +101,6 @@ func fill(o storage.Options, cfg config.Config, prepare func(incoming string) er
 		finish(target)
 	}
 	return errors.Join(err, os.RemoveAll(incoming))
-}
-
-func (e *Engine) isEmpty() bool {
-	for i := range config.Databases {
-		if e.Keyspace.DB(i).Len() > 0 {
-			return false
-		}
-	}
-	return e.Libraries.Len() == 0 && e.Keyspace.Policies().Len() == 0 && e.upstream.Master == ""
 }
 
 type unobserved struct{}

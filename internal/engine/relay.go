@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 )
 
@@ -21,14 +20,4 @@ func (e *Engine) relayRecords() keyspace.Family {
 		}
 		return nil
 	}}}}
-}
-
-// IsEmpty reports whether there are no keys, libraries or policies.
-func (e *Engine) IsEmpty() bool {
-	for i := range config.Databases {
-		if e.Keyspace.DB(i).Len() > 0 {
-			return false
-		}
-	}
-	return e.Libraries.Len() == 0 && e.Keyspace.Policies().Len() == 0
 }
