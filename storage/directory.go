@@ -109,9 +109,11 @@ func createDirectory(dir string, fill func(*manifest, *chunkDB) error) (err erro
 	if err != nil {
 		return err
 	}
+	stop := db.reclaim(db.log.fail) // which also keeps the value logs out of resident memory
 	if err = fill(&m, db); err == nil {
 		err = db.seal(m)
 	}
+	stop()
 	if err := errors.Join(err, db.close()); err != nil {
 		return err
 	}
