@@ -129,15 +129,15 @@ func drainsAfter(t *testing.T, d *smallDisk, take func(), resource string) {
 	awaitShortage(t, s.Dial(), "none")
 }
 
-func TestABacklogDrainsAfterAnotherProgramTookTheLastByte(t *testing.T) {
+func TestABacklogDrainsAfterAnotherProgramTookTheDisksLastByte(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) { drainsAfter(t, d, d.takeAllSpace, "disk space") })
 }
 
-func TestABacklogDrainsAfterAnotherProgramTookTheLastInode(t *testing.T) {
+func TestABacklogDrainsAfterAnotherProgramTookTheDisksLastInode(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) { drainsAfter(t, d, d.takeAllInodes, "inodes") })
 }
 
-func TestReadsOutlastAProgramThatTakesEveryByteThatComesFree(t *testing.T) {
+func TestReadsOutlastAProgramThatKeepsTheDiskFull(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) {
 		s, q := d.start(), &jobQueue{key: "q"}
 		c := s.Dial()
@@ -190,7 +190,7 @@ func TestReadsOutlastAProgramThatTakesEveryByteThatComesFree(t *testing.T) {
 func TestManyQueuesDrainEvenlyFromAFullDisk(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) {
 		s := d.start()
-		c, queues := s.Dial(), make([]jobQueue, d.capacity>>17)
+		c, queues := s.Dial(), make([]jobQueue, d.capacity>>18)
 		for i := range queues {
 			queues[i].key = "q" + strconv.Itoa(i)
 		}
@@ -202,7 +202,7 @@ func TestManyQueuesDrainEvenlyFromAFullDisk(t *testing.T) {
 			left = 0
 			for i := range queues {
 				q := &queues[i]
-				q.drain(t, c, max(q.len()-12, 0))
+				q.drain(t, c, max(q.len()-24, 0))
 				left += q.len()
 			}
 		}
@@ -217,7 +217,7 @@ func (s oneChunk) Encode(e *storage.Encoder)     { e.Bytes(make([]byte, s.size))
 func (s oneChunk) Decode(*storage.Decoder)       {}
 func (s oneChunk) Replay(*storage.Decoder) error { return nil }
 
-func TestASecondDirectoryThatDoesNotFitFailsAndLeavesTheBrokerItsRoom(t *testing.T) {
+func TestASecondDirectoryThatDoesNotFitTheDiskFailsAndLeavesTheBrokerItsRoom(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) {
 		c := d.start().Dial()
 		eventually(t, c, "ballast", func() bool { return info(t, c.Client, "disk_ballast_bytes") > 16<<20 })

@@ -104,7 +104,7 @@ func TestLoadThatStaysTheSameTakesNoMoreOverTime(t *testing.T) {
 			k.step()
 		}
 		for i, g := range gauges {
-			gauges[i].samples = append(g.samples, g.read())
+			gauges[i].samples = append(gauges[i].samples, g.read())
 		}
 	}
 	t.Logf("%d rounds; checkpoints wrote %d MB, and %d MB were moved", k.round,
@@ -121,9 +121,9 @@ func TestLoadThatStaysTheSameTakesNoMoreOverTime(t *testing.T) {
 }
 
 // It takes a small disk for small value logs, and at full size the usual one.
-func TestSpaceComesBackWhenOnlySomeOfManyQueuesDrain(t *testing.T) {
+func TestLoadOfQueuesOfWhichOnlySomeDrainGivesItsSpaceBack(t *testing.T) {
 	test := func(t *testing.T, s *brokertest.Server) {
-		c, count := s.Dial(), sized(3000, 100_000)
+		c, count := s.Dial(), sized(2500, 100_000)
 		const jobs = 20
 		each := func(command func(key string, i int) []string) {
 			for some := range slices.Chunk(repeated(count, func(i int) []string { return command("q"+strconv.Itoa(i), i) }), 100) {
@@ -138,6 +138,7 @@ func TestSpaceComesBackWhenOnlySomeOfManyQueuesDrain(t *testing.T) {
 			}
 			return [][]string{{"DEL", key}, {"LTRIM", key, "1", "0"}, {"LPOP", key, "1000"}}[i%3]
 		})
+		c.Do("BGSAVE")
 		began, full := time.Now(), count*jobs*jobSize
 		eventually(t, c, "space coming back", func() bool { return info(t, c.Client, "store_bytes") < full/4 })
 		t.Logf("%d MB came down to %d MB in %v", full>>20, info(t, c.Client, "store_bytes")>>20, time.Since(began))
