@@ -58,9 +58,6 @@ func New(records *command.Table[*keyspace.Call]) *Mirror {
 	return m
 }
 
-// Covers reports whether a record with this name can be mirrored.
-func Covers(name string) bool { return effects[name] != nil }
-
 // Needs is what some effects need of a replica.
 type Needs struct {
 	Features rdb.Features
