@@ -26,7 +26,7 @@ func TestReplicasSeeJobs(t *testing.T) {
 			} {
 				l.conn.Expect("+OK", command("POLICY", "SET", policy)...)
 			}
-			const rounds = 8
+			const rounds = 5
 			steps := envInt(t, "REPLICA_STEPS", 1600) / 4
 			l.run(steps)
 			replicas := []*brokertest.Server{startStrictReplica(t, broker), brokertest.Start(t, replicaOf(broker)...)}

@@ -36,7 +36,7 @@ func replicaSeed(t *testing.T, seed int) {
 			g.step()
 		}
 	}
-	const rounds = 4
+	const rounds = 3
 	steps, admin := envInt(t, "REPLICA_STEPS", 1600)/rounds, broker.Dial()
 	run(steps)
 	holdEveryType(admin)
@@ -44,14 +44,15 @@ func replicaSeed(t *testing.T, seed int) {
 
 	stopFlood := flood(t, broker)
 	replicas := []*brokertest.Server{startStrictReplica(t, broker, flags...), brokertest.Start(t, command(flags, replicaOf(broker))...)}
+	awaitReplicas(t, broker, replicas)
+	stopFlood()
+	admin.Expect(`"new"`, "FUNCTION", "LOAD", "#!lua name=new\nredis.register_function('two', function() return 2 end)")
+	admin.Expect(`"old"`, "FUNCTION", "LOAD", "REPLACE", "#!lua name=old\nredis.register_function('three', function() return 3 end)")
+	expectSameContents(t, g.title+", after a flood", broker, replicas...)
+	admin.Do(command("SELECT", plainDB+1)...) // which the generators can swap with theirs
+	admin.Do(command("DEL", admin.Do("KEYS", "flood:*").Strings())...)
 	for round := range rounds {
 		run(steps)
-		if round == 0 {
-			awaitReplicas(t, broker, replicas)
-			stopFlood()
-			admin.Expect(`"new"`, "FUNCTION", "LOAD", "#!lua name=new\nredis.register_function('two', function() return 2 end)")
-			admin.Expect(`"old"`, "FUNCTION", "LOAD", "REPLACE", "#!lua name=old\nredis.register_function('three', function() return 3 end)")
-		}
 		expectSameContents(t, g.title, broker, replicas...)
 		if round == rounds-2 {
 			admin.Expect("2", "CLIENT", "KILL", "TYPE", "replica")

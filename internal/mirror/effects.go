@@ -55,6 +55,7 @@ var effects = byName([]struct {
 
 	{record.set, "set"},
 	{record.msetex, "msetex"},
+	{record.spop, "spop"},
 	{record.bitop, "bitop"},
 	{record.hincrbyfloat, "hincrbyfloat"},
 	{record.rename, "rename renamenx"},
@@ -65,8 +66,8 @@ var effects = byName([]struct {
 	{record.putLibrary, "putlibrary"},
 	{record.deleteLibrary, "deletelibrary"},
 
-	// These record other commands in their place.
-	{record.unexpected, "spop migrate"},
+	// This records other commands in its place.
+	{record.unexpected, "migrate"},
 })
 
 func byName(groups []struct {
@@ -123,6 +124,13 @@ func (r record) bitop() {
 		r.repeat()
 	} else {
 		r.stringAt(r.words[2])
+	}
+}
+
+// spop is recorded as it was given only if it took the whole set.
+func (r record) spop() {
+	if _, found := r.lookUp(r.key()); found {
+		r.unexpected()
 	}
 }
 
