@@ -94,13 +94,13 @@ func (r *ring) apply(edits []listEdit) int {
 	}
 	// Each element of an LPUSH goes to the same position, and each of an RPUSH to the next.
 	run, step := 1, 0
-	if len(edits) > 1 && edits[1].position == e.position+1 || len(edits) == 1 && e.position == e.length {
+	if len(edits) > 1 && edits[1].of == e.of && edits[1].count == 0 && edits[1].position == e.position+1 {
 		step = 1
 	}
 	for run < len(edits) && edits[run].of == e.of && edits[run].count == 0 && edits[run].position == e.position+run*step {
 		run++
 	}
-	r.insert(e.position, edits[:run], step == 1 || run == 1 && e.position == e.length)
+	r.insert(e.position, edits[:run], step == 1 || run == 1 && e.position == e.length && e.length > 0)
 	return run
 }
 
