@@ -81,8 +81,11 @@ type dumper struct {
 
 var dumpers = sync.Pool{New: func() any { return new(dumper) }}
 
-// withPayload lends a value's payload to a function.
+// withPayload lends a value's payload to a function. It refuses one that would lose jobs or tokens on the way.
 func withPayload(ks Keyspace, entry keyspace.Entry, use func(payload []byte)) error {
+	if aside := ks.TypeOf(entry.Kind).AsideOf(entry); aside.Jobs()+aside.Tokens > 0 {
+		return command.Error("ERR the key has leased, delayed or dead jobs, or unique tokens, for which a payload has no form")
+	}
 	return WithPayloadIn(Version, ks, entry, use)
 }
 
