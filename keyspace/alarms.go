@@ -8,8 +8,12 @@ import (
 // A database's alarms are a table of the keys whose objects have timed work, by deadline. It is not
 // stored, but built again from the objects. An alarm may be early, but never late.
 
-// ringingTime is how long alarms may keep the loop from its clients. The last Ring may end later.
-const ringingTime = 500 * time.Microsecond
+// Alarms keep the loop from its clients for leastRinging at a time. While they are behind, they take as long
+// as the clients just did, up to mostRinging: or busy producers could delay jobs faster than they come due.
+const (
+	leastRinging = 500 * time.Microsecond
+	mostRinging  = 4 * time.Millisecond
+)
 
 // Schedule must follow a change that may have made the Type.Alarm of a key's object earlier. Put does
 // so by itself.
@@ -63,16 +67,24 @@ func (db *DB) nextAlarm() int64 {
 	return db.alarms.NextDeadline()
 }
 
-// ringSome rings the alarms that are due, the earliest first, for up to ringingTime or until one has
-// more work than one Ring does.
+// ringSome rings the alarms that are due, the earliest first.
 func (db *DB) ringSome() {
 	ks := db.keyspace
 	if at := db.nextAlarm(); at == 0 || at > ks.Now {
 		return
 	}
-	for start := time.Now(); time.Since(start) < ringingTime; {
-		alarm := db.alarms.Soonest()
-		if !alarm.Found() || alarm.Deadline() > ks.Now || !db.ring(bytes.Clone(alarm.Key())) {
+	start, budget := time.Now(), leastRinging
+	if !db.behindSince.IsZero() {
+		budget = min(max(start.Sub(db.behindSince), leastRinging), mostRinging)
+	}
+	db.behindSince = time.Time{}
+	for alarm := db.alarms.Soonest(); alarm.Found() && alarm.Deadline() <= ks.Now; alarm = db.alarms.Soonest() {
+		entry, _ := alarm.Entry()
+		if done := db.ring(bytes.Clone(alarm.Key())); !done && entry.Kind == Hash {
+			break // its overdue fields are hidden already, so there is no hurry
+		}
+		if now := time.Now(); now.Sub(start) >= budget {
+			db.behindSince = now
 			break
 		}
 	}

@@ -1,6 +1,8 @@
 package keyspace
 
 import (
+	"time"
+
 	"example.org/broker/internal/config"
 	"example.org/broker/storage/table"
 )
@@ -12,6 +14,8 @@ type DB struct {
 	contents
 	watched map[string]map[*Watcher]struct{}
 	waited  map[string]*waitedKey
+	// behindSince is when alarms last ran out of time, or zero if they did not.
+	behindSince time.Time
 }
 
 // contents is the part of a database that SWAPDB exchanges.

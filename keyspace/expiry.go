@@ -50,7 +50,7 @@ func (ks *Keyspace) NextExpiry() (at int64) {
 	return at
 }
 
-// ExpireSome deletes overdue keys and rings alarms, for a fraction of a millisecond at most.
+// ExpireSome deletes overdue keys for a fraction of a millisecond at most, and rings alarms.
 func (ks *Keyspace) ExpireSome() {
 	const pageCost, effort = 4, 1024 // in deleted keys
 

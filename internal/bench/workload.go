@@ -70,7 +70,7 @@ var catalogue = []workload{
 		dimensions: dimensions{depth: 512, size: 1024, backlog: 1 << 30},
 	}, {
 		title: "delays", summary: "keep 5M delayed jobs waiting, and time how late they come out (broker only)", unit: "jobs", play: playDelays,
-		dimensions: dimensions{producers: 4, consumers: 1, depth: 64, size: 100, delayed: 5_000_000},
+		dimensions: dimensions{producers: 4, consumers: 4, depth: 64, size: 100, delayed: 5_000_000},
 	},
 }
 
