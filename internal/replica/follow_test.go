@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -225,4 +226,34 @@ func TestARealMasterWithAUserIsFollowedThroughItsFailover(t *testing.T) {
 	b.Expect("1", "WAIT", "1", "0")
 	c.Expect(`["a" "b"]`, "LRANGE", "jobs", "0", "-1")
 	b.Expect(`/sync_full:0\r\nsync_partial_ok:1\r/`, "INFO", "stats")
+}
+
+func TestALongLoadDoesNotFillTheMastersOutputBuffer(t *testing.T) {
+	t.Parallel()
+	redis := brokertest.StartRedis(t, "--appendonly", "no", "--repl-diskless-sync-delay", "0", "--rdb-key-save-delay", "500000",
+		"--client-output-buffer-limit", "replica 8mb 0 0")
+	broker := brokertest.Start(t, "--busy-reply-threshold", "1")
+	master, c, busy := redis.Dial(), broker.Dial(), broker.Dial()
+	master.Do("SET", "k", "v")
+	host, port, _ := net.SplitHostPort(redis.Addr)
+	c.Expect("+OK", "REPLICAOF", host, port)
+	await(t, master, "connected_slaves:1")
+	// Nothing is adopted or applied while a script runs.
+	_ = busy.Send("EVAL_RO", "while true do end", "0")
+	await(t, master, "state=online")
+
+	littleOutput := regexp.MustCompile(` omem=[12]?\d{1,6} `)
+	const jobs = 40
+	for range jobs {
+		master.Do("RPUSH", "jobs", strings.Repeat("j", 1<<20))
+		if err := brokertest.Poll(func() (bool, error) {
+			return littleOutput.MatchString(master.Do("CLIENT", "LIST", "TYPE", "replica").Text), nil
+		}); err != nil {
+			t.Fatal("the master cannot get rid of its output: ", err)
+		}
+	}
+	c.Expect("+OK", "SCRIPT", "KILL")
+	master.Expect("1", "WAIT", "1", "0")
+	c.Expect(fmt.Sprint(jobs), "LLEN", "jobs")
+	master.Expect(`/sync_full:1\r\nsync_partial_ok:0\r/`, "INFO", "stats")
 }

@@ -112,7 +112,7 @@ func (m *master) greet(wantPlace, answer string) {
 
 func (m *master) negotiate(wantPlace, answer string) {
 	m.t.Helper()
-	m.answer("REPLCONF capa eof capa psync2", "+OK\r\n")
+	m.answer("REPLCONF capa eof capa psync2 capa broker", "+OK\r\n")
 	m.answer("REPLCONF version 9.1.0", "-ERR Unrecognized REPLCONF option: version\r\n")
 	m.answer("PSYNC "+wantPlace, answer)
 }
