@@ -54,12 +54,12 @@ func (s *Server) closeStore() error {
 // no batch is sealed, and no timer, waiter, expiry or checkpoint runs. The caller, whose request and reply
 // are both half done, is left alone.
 func (s *Server) serveOthers() {
+	caller := s.current
+	defer s.suspend(caller)() // first, so that what was posted can tell that a script is busy
 	events, err := s.poller.Peek()
 	if err != nil {
 		return // the loop will meet it too
 	}
-	caller := s.current
-	defer s.suspend(caller)()
 	for _, event := range events {
 		if c := event.Owner; c != caller {
 			if event.Ready&transport.HungUp != 0 {
