@@ -102,6 +102,12 @@ func (l *ledger) deadIn(a *logAccount) int64 {
 	return a.dead
 }
 
+func (l *ledger) allDied(a *logAccount) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return a.certain == a.size
+}
+
 // correct replaces a log's estimate with what reading it showed.
 func (l *ledger) correct(a *logAccount, alive int64) {
 	l.mu.Lock()

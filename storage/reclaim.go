@@ -41,9 +41,9 @@ const (
 
 const (
 	reclaimInterval = 200 * time.Millisecond
-	// movesPerCommit and moveSize bound how long a move keeps a checkpoint waiting.
-	movesPerCommit = 1024
-	moveSize       = 2 << 20
+	// movesAtOnce and moveSize bound how long a move keeps a checkpoint waiting.
+	movesAtOnce = 8192
+	moveSize    = 2 << 20
 	// mappedSlack is how much of the value logs may gather in the process's resident memory.
 	mappedSlack = 32 << 20
 )
@@ -162,7 +162,7 @@ func (r *reclaimer) empty(a *logAccount, needed float64) error {
 	if err := r.room.claim(alive + r.room.headroom()); err != nil && alive > 0 {
 		return err
 	}
-	for len(survivors) > 0 {
+	for len(survivors) > 0 && !r.ledger.allDied(a) {
 		n, err := r.moveSome(log, survivors)
 		if damage, is := errors.AsType[*DamageError](err); is {
 			return r.giveUpOn(a, damage)
@@ -211,7 +211,7 @@ func (r *reclaimer) moveSome(log *os.File, survivors []survivor) (n int, err err
 	}
 	var values [][]byte
 	size := 0
-	for _, s := range survivors[:min(len(survivors), movesPerCommit)] {
+	for _, s := range survivors[:min(len(survivors), movesAtOnce)] {
 		if size >= moveSize {
 			break
 		}
