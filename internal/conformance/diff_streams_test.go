@@ -57,6 +57,7 @@ func inspectStream(g *generator, key string) stream {
 	}
 	if s.last.ms > 2*farFuture && g.percent(10) {
 		g.exact("DEL", key) // or a stream that jumped to a huge ID would refuse most commands from then on
+		return inspectStream(g, key)
 	}
 	return s
 }
