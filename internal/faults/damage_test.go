@@ -311,7 +311,7 @@ func (c casualty) accountFor(a aspect, got []string, report *checkup.Report) err
 	switch {
 	case len(report.Pages)+len(report.Gaps)+len(report.Others) > 0: // which keys those had is not known
 		return nil
-	case i < 0 && !(strings.HasSuffix(a.key, ":dead") && len(report.Lost) > 0):
+	case i < 0 && (!strings.HasSuffix(a.key, ":dead") || len(report.Lost) == 0):
 		return errors.New("differs, and the report does not say so")
 	case i < 0 || a.key != "backlog" || a.command != "LRANGE" || len(report.Lost[i].LeftOut) > 0 || report.Lost[i].Gone:
 		return nil

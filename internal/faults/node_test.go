@@ -138,7 +138,7 @@ func envInt(t testing.TB, name string, fallback int) int {
 
 // keep copies a directory to where it outlasts the test.
 func keep(t testing.TB, dir string) string {
-	place, err := os.MkdirTemp("", "broker-fault") //nolint:usetesting // that one would be removed
+	place, err := os.MkdirTemp("", "broker-fault") // t.TempDir would be removed
 	must(t, err)
 	place = filepath.Join(place, "broker")
 	must(t, disktest.Copy(dir, place))

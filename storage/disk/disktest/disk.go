@@ -46,7 +46,7 @@ var (
 	ErrPowerCut = errors.New("power cut")
 	// ErrIO is an error for an interceptor to return.
 	ErrIO error = syscall.EIO
-	// ErrSkip, from an interceptor, has a call report success without doing anything.
+	// ErrSkip is what an interceptor returns to have a call report success without doing anything.
 	ErrSkip = errors.New("skip")
 )
 
@@ -152,7 +152,7 @@ func (d *Disk) find(path string) *node {
 
 func (d *Disk) entries(dir *node) map[string]*node {
 	entries := map[string]*node{}
-	names, _ := d.Real.List(dir.path) // it may have been removed
+	names, _ := d.List(dir.path) // it may have been removed
 	for _, name := range names {
 		if n := d.find(filepath.Join(dir.path, name)); n != nil {
 			entries[name] = n
@@ -293,7 +293,7 @@ func TempDir(t testing.TB) string {
 	if syscall.Statfs(memory, &fs) != nil || fs.Bavail*uint64(fs.Bsize) < enough {
 		return t.TempDir()
 	}
-	dir, err := os.MkdirTemp(memory, "broker-test") //nolint:usetesting // that one cannot choose the place
+	dir, err := os.MkdirTemp(memory, "broker-test") // t.TempDir cannot choose the place
 	if err != nil {
 		return t.TempDir()
 	}

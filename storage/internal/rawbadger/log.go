@@ -197,7 +197,7 @@ func readMemLog(path string, number int) (l MemLog, ragged bool, err error) {
 	defer m.close()
 	var contents []byte
 	if err := Guard(func() error { contents = bytes.Clone(m.bytes[:min(m.used+crc32.Size, len(m.bytes))]); return nil }); err != nil {
-		return l, true, nil //nolint:nilerr // it is damage like any other
+		return l, true, nil // it is damage like any other
 	}
 	if len(contents) < logHeaderSize || binary.BigEndian.Uint64(contents) != 0 {
 		return l, len(contents) > 0, nil
