@@ -122,7 +122,7 @@ func (s *Store) waitsForCheckpoint() bool {
 
 // awaitArchiver accepts its next result, unless it is stuck.
 func (s *Store) awaitArchiver() error {
-	for {
+	for s.Err() == nil { // after its failure the archiver answers no more tasks
 		select {
 		case result := <-s.archiver.results:
 			s.accept(result)
@@ -133,6 +133,7 @@ func (s *Store) awaitArchiver() error {
 			return s.db.room.shortOf(o.short)
 		}
 	}
+	return s.Err()
 }
 
 // lastCheckpoint is the checkpoint of Close. If it does not fit, the journal keeps what it has.
