@@ -17,6 +17,7 @@ import (
 	"example.org/broker/storage/disk"
 	"example.org/broker/storage/internal/rawbadger"
 	"example.org/broker/storage/journal"
+	"example.org/broker/storage/raftlog"
 )
 
 // Progress announces a phase of long work. It returns a function to tell the share that is done, from 0 to
@@ -286,7 +287,7 @@ func surveyRoot(s *Store, state State, root uint64, fault func(error)) (lost []s
 func (in *Inspection) Replay(apply func(number uint64, batch *Decoder) error, lost func(journal.Gap)) error {
 	m := in.manifest
 	if m.Group != nil {
-		return fmt.Errorf("%s belongs to a member of a group", in.dir)
+		return cmp.Or(in.replayLog(apply, lost), in.failure)
 	}
 	next := m.Journal.Batch + 1
 	if !m.Closed {
@@ -315,6 +316,16 @@ func (in *Inspection) Replay(apply func(number uint64, batch *Decoder) error, lo
 		lost(journal.Gap{First: next, Last: in.latest})
 	}
 	return in.failure
+}
+
+// replayLog is Replay for a member of a group, whose batches are numbered as its entries are.
+func (in *Inspection) replayLog(apply func(number uint64, batch *Decoder) error, lost func(journal.Gap)) error {
+	return raftlog.Salvage(in.journalDir(), in.manifest.Journal, *in.manifest.Group, func(index uint64, batch []byte) error {
+		if err := context.Cause(in.ctx); err != nil {
+			return err
+		}
+		return apply(index, &Decoder{buf: batch, chunks: &in.store.chunks})
+	}, func(gap journal.Gap) { in.noteFault(gap.Cause) }, lost)
 }
 
 func (in *Inspection) journalDir() journal.Dir {

@@ -207,3 +207,33 @@ func TestAnOldCopyOfAMembersDirectoryIsNotTrusted(t *testing.T) {
 	awaitLog(t, victim, "is it an old copy?")
 	everywhere(g, `"value"`, "GET", "key")
 }
+
+func TestASurvivorOrItsBackupBecomesASingleNode(t *testing.T) {
+	t.Parallel()
+	g := brokertest.StartGroup(t)
+	leader, survivor := leaderOf(g).Dial(), followerOf(g)
+	leader.Expect("1", "RPUSH", "jobs", "stored")
+	g.Settle()
+	survivor.Dial().Expect("+OK", "SAVE")
+	leader.Expect("0", "PUBLISH", "news", "in the log")
+	leader.Expect("2", "RPUSH", "jobs", "logged")
+	g.Settle()
+	run := func(args ...string) {
+		t.Helper()
+		if out, err := brokertest.Command(t, args...).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %v\n%s", args, err, out)
+		}
+	}
+	file, repaired, restored := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "new"), t.TempDir()
+	_, port, _ := strings.Cut(survivor.Addr, ":")
+	run("backup", "--port", port, file)
+	for _, node := range g.Nodes {
+		node.Kill()
+	}
+	run("check", survivor.Dir)
+	run("repair", survivor.Dir, repaired)
+	run("restore", "--dir", restored, file)
+	for _, dir := range []string{repaired, restored} {
+		brokertest.Start(t, "--dir", dir).Dial().Expect(`["stored" "logged"]`, "LRANGE", "jobs", "0", "-1")
+	}
+}

@@ -153,11 +153,7 @@ func (w *logWriter) store(writes []write) error {
 			}
 		}
 		w.state.Commit = max(w.state.Commit, m.GetCommit())
-		if len(m.Entries) > 0 && len(w.entries) > 0 {
-			kept := int64(m.Entries[0].GetIndex() - w.entries[0].GetIndex())
-			w.entries = w.entries[:max(kept, 0)]
-		}
-		w.entries = append(w.entries, m.Entries...)
+		w.entries = raftlog.Overwrite(w.entries, m.Entries)
 	}
 	return w.flush()
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.org/broker/internal/backup"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
 	"example.org/broker/internal/group"
@@ -130,7 +131,7 @@ func peerTLS(cfg *config.Config) (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: authorities, MinVersion: tls.VersionTLS13}, err
 }
 
-// snapshot may be called from any goroutine.
+// snapshot returns one that lacks nothing. It must not be called by the loop.
 func (s *Server) snapshot(ctx context.Context) (*storage.Snapshot, error) {
 	taken := make(chan *storage.Snapshot)
 	s.poller.Post(func() {
@@ -144,6 +145,10 @@ func (s *Server) snapshot(ctx context.Context) (*storage.Snapshot, error) {
 	})
 	select {
 	case snapshot := <-taken:
+		if err := backup.CheckWhole(ctx, snapshot); err != nil {
+			snapshot.Close()
+			return nil, err
+		}
 		return snapshot, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
