@@ -158,3 +158,24 @@ func TestTLSHangsUpOnAStalledHandshake(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPeersSpeakTLSAndCheckCertificates(t *testing.T) {
+	t.Parallel()
+	dir, trusted := t.TempDir(), newIdentity(t, "node")
+	showing := func(name string, id *identity) []string {
+		return []string{
+			"--tls-cert-file", writeFile(t, filepath.Join(dir, name+".crt"), id.certPEM),
+			"--tls-key-file", writeFile(t, filepath.Join(dir, name+".key"), id.keyPEM),
+		}
+	}
+	g := brokertest.PlanGroup(t, []string{"a", "b", "c"}, "--peer-tls", "yes", "--tls-ca-cert-file", writeFile(t, filepath.Join(dir, "ca"), trusted.certPEM))
+	a := g.Start("a", showing("a", trusted)...)
+	g.Start("b", showing("b", trusted)...)
+	c := g.Start("c", showing("c", newIdentity(t, "stranger"))...)
+	if err := brokertest.Poll(func() (bool, error) { return strings.Contains(a.Log(), "unknown authority"), nil }); err != nil {
+		t.Fatal(err)
+	}
+	c.Restart(showing("c", trusted)...)
+	g.Nodes[g.Leader()].Dial().Expect("+OK", "SET", "key", "value")
+	g.Settle()
+}
