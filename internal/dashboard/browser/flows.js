@@ -35,8 +35,9 @@ const user = (page) => ({
  *   redis: ReturnType<Awaited<ReturnType<typeof startBroker>>["connect"]>, open: (place?: string) => Promise<unknown> }) => Promise<void>} run
  */
 const flow = (name, run) =>
-  it(name, async () => {
+  it(name, async (test) => {
     const [broker, page] = await Promise.all([startBroker(), browser.newContext().then((context) => context.newPage())]);
+    test.after(() => page.context().close().finally(broker.close)); // even if the flow never returns
     /** @type {string[]} */
     const faults = [];
     page.context().setDefaultTimeout(patience);
@@ -49,9 +50,6 @@ const flow = (name, run) =>
     } catch (error) {
       console.error(name, faults, await page.locator("body").innerText());
       throw error;
-    } finally {
-      await page.context().close();
-      await broker.close();
     }
   });
 
