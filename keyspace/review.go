@@ -1,5 +1,7 @@
 package keyspace
 
+import "slices"
+
 // review is a walk over all keys, in slices, that sets their alarms by the present policies. It is not
 // stored: loading policies starts one, and so does changing them, live or in a replay.
 type review struct {
@@ -25,17 +27,39 @@ func (ks *Keyspace) reviewSome() {
 	r := &ks.review
 	for seen := 0; r.due() && seen < keysAtOnce; {
 		db := &ks.dbs[r.db]
+		var waited []*waitedKey
 		r.cursor = db.table.Scan(r.cursor, keysAtOnce, func(key []byte, entry Entry) {
 			if seen++; ks.types[entry.Kind].AlarmByPolicy != nil {
 				db.Schedule(key, entry)
-				db.Wake(key)
+				if k := db.waited[string(key)]; k != nil {
+					waited = append(waited, k)
+				}
 			}
 		})
+		for _, k := range waited {
+			k.reconsider()
+		}
 		if r.cursor != 0 {
 			return
 		}
 		if r.db = (r.db + 1) % len(ks.dbs); r.db == 0 {
 			r.laps--
+		}
+	}
+}
+
+// reconsider tells the clients that wait for a key of its policy. Under CONSUMER-IDLE each must show itself
+// from now on, so it is not enough to try the first in each line.
+func (k *waitedKey) reconsider() {
+	if k.db.Policy([]byte(k.key)).ConsumerIdle == 0 {
+		k.markReady()
+		return
+	}
+	for _, l := range slices.Clone(k.lines) {
+		for p := l.first; p != nil && l.orLoss; {
+			next := p.next
+			p.waiter.Retry()
+			p = next
 		}
 	}
 }

@@ -2,6 +2,7 @@ package streams
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
@@ -22,8 +23,8 @@ import (
 type block struct {
 	first, last ID
 	names       uint64 // a hash of the first entry's field names, which later entries need not repeat
-	entries     int64
-	size        int64 // of Redis's listpack, with the number of entries left out
+	entries     int32
+	size        int32 // of Redis's listpack, with the number of entries left out; far beyond full, it stops growing
 }
 
 const maxBlockSize = KeySize + 8 + 4*binary.MaxVarintLen64
@@ -108,18 +109,20 @@ func (bs *blocks) add(chunks *storage.Chunks, id ID, fields [][]byte, cfg *confi
 		bs.close(chunks)
 	}
 	b := &bs.open
+	size := int64(b.size)
 	if b.entries == 0 {
+		*b = block{first: id, names: e.names}
 		// The node's header, its count of deleted entries, the field names and two terminators.
-		*b = block{first: id, names: e.names, size: 6 + intSize(0) + intSize(e.pairs) + e.namesSize + intSize(0) + 1}
+		size = 6 + intSize(0) + intSize(e.pairs) + e.namesSize + intSize(0) + 1
 	}
 	parts := e.pairs + 3
 	if e.names != b.names {
-		b.size += intSize(e.pairs) + e.namesSize
+		size += intSize(e.pairs) + e.namesSize
 		parts += e.pairs + 1
 	}
 	// Flags, the ID relative to the first, the values, and the number of all these.
-	b.size += intSize(0) + intSize(int64(id.Ms-b.first.Ms)) + intSize(int64(id.Seq-b.first.Seq)) + e.valuesSize + intSize(parts)
-	b.last = id
+	size += intSize(0) + intSize(int64(id.Ms-b.first.Ms)) + intSize(int64(id.Seq-b.first.Seq)) + e.valuesSize + intSize(parts)
+	b.last, b.size = id, int32(min(size, math.MaxInt32))
 	b.entries++
 }
 
@@ -138,8 +141,8 @@ func (b *block) isFull(next measures, cfg *config.Config) bool {
 	if cfg.StreamNodeMaxBytes > 0 {
 		maxSize = min(maxSize, cfg.StreamNodeMaxBytes)
 	}
-	return b.size+intSize(b.entries)+next.length >= maxSize ||
-		cfg.StreamNodeMaxEntries > 0 && b.entries >= cfg.StreamNodeMaxEntries
+	return int64(b.size)+intSize(int64(b.entries))+next.length >= maxSize ||
+		cfg.StreamNodeMaxEntries > 0 && int64(b.entries) >= cfg.StreamNodeMaxEntries
 }
 
 func (b *block) pack(dst []byte) []byte {
@@ -159,7 +162,7 @@ func unpackBlock(packed []byte) block {
 	}
 	return block{
 		last: KeyID(packed), names: binary.BigEndian.Uint64(packed[KeySize:]),
-		first: ID{next(), next()}, entries: int64(next()), size: int64(next()),
+		first: ID{next(), next()}, entries: int32(next()), size: int32(min(next(), math.MaxInt32)),
 	}
 }
 

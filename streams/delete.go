@@ -164,8 +164,8 @@ func (s *Stream) delete(id ID) bool {
 	if wasFirst && (position == s.Len() || s.blocks.end(b).Less(s.at(position).ID())) {
 		s.blocks.remove(b, 1)
 	}
-	if s.tracer != nil {
-		s.tracer.Deleted(id)
+	if t := s.Tracer(); t != nil {
+		t.Deleted(id)
 	}
 	return true
 }

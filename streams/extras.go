@@ -7,11 +7,12 @@ import (
 	"example.org/broker/storage/schedule"
 )
 
-// extras is what a stream has only with delayed entries, dead letters or a policy.
+// extras is what a stream has only with delayed entries, dead letters, a policy or a tracer.
 type extras struct {
 	delayed *schedule.Schedule
 	// deadLetters says that the stream has been a dead-letter key.
 	deadLetters bool
+	tracer      Tracer // only during a command
 
 	// The rest only paces timed work and saves searching. It is not stored, and no outcome depends on it.
 	trimAfter int64

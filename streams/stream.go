@@ -27,7 +27,6 @@ type Stream struct {
 
 	idempotence idempotence
 	extras      *extras // nil for most
-	tracer      Tracer  // only during a command
 }
 
 // Groups is what a stream needs from its consumer groups.
@@ -135,8 +134,8 @@ func (s *Stream) add(id ID, fields [][]byte, cfg *config.Config) {
 	}
 	s.last = id
 	s.added++
-	if s.tracer != nil {
-		s.tracer.Added(id, fields)
+	if t := s.Tracer(); t != nil {
+		t.Added(id, fields)
 	}
 }
 

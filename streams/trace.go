@@ -10,14 +10,19 @@ type Tracer interface {
 }
 
 // SetTracer replaces the stream's tracer, which may be nil.
-func (s *Stream) SetTracer(t Tracer) { s.tracer = t }
+func (s *Stream) SetTracer(t Tracer) { s.extended().tracer = t }
 
 // Tracer returns what SetTracer set.
-func (s *Stream) Tracer() Tracer { return s.tracer }
+func (s *Stream) Tracer() Tracer {
+	if s.extras == nil {
+		return nil
+	}
+	return s.extras.tracer
+}
 
 func (s *Stream) remember(r receipt, now int64) {
 	s.idempotence.remember(s.chunks, r, now)
-	if s.tracer != nil {
-		s.tracer.Remembered(r.producer, r.iid, r.id)
+	if t := s.Tracer(); t != nil {
+		t.Remembered(r.producer, r.iid, r.id)
 	}
 }
