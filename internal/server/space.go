@@ -73,7 +73,7 @@ func (c *client) checkSpaceInScript(run *scripting.Run, cmd *entry, words [][]by
 	if fits {
 		return nil
 	}
-	return c.server.refuseForSpace(size, run.Written == 0 && !run.AllowOOM && addsData(cmd, cmd.Flags))
+	return c.server.refuseForSpace(size, run.Written == 0 && !run.AllowOOM && addsData(cmd, c.server.flagsFor(cmd, words)))
 }
 
 // fits reports whether there is room for any command of this size, after the others of its transaction.
