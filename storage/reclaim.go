@@ -284,6 +284,8 @@ func (r *reclaimer) removeLog(a *logAccount) error {
 	if _, err := log.WriteAt(make([]byte, min(a.size, blankEntry)), logHeaderSize); err != nil {
 		return err
 	}
+	r.writing.Lock() // Badger reads the memtable's version, which a write changes without a lock
+	defer r.writing.Unlock()
 	r.internals.discards.Update(a.number, -1)
 	r.internals.discards.Update(a.number, deadest)
 	if err := r.log.await(func() error { return r.db.RunValueLogGC(0.5) }); err != nil {
