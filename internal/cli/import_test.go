@@ -156,7 +156,7 @@ func TestImportTakesOnlyAnEmptyDirectoryAtRest(t *testing.T) {
 	s, file := brokertest.Start(t), sampleFile(t, "redis-7.0.rdb")
 	expectText(t, runImport(t, 1, file, "-", "--dir", s.Dir), "in use")
 	s.Stop()
-	fromRedisCLI := append(file, strings.Repeat("0f", 20)...)
+	fromRedisCLI := slices.Concat(file, bytes.Repeat([]byte("0f"), 20))
 	runImport(t, 0, fromRedisCLI, "--dir", s.Dir, "-")
 	expectText(t, runImport(t, 1, sampleFile(t, "redis-8.8.rdb"), "-", "--dir", s.Dir), "has data already")
 	s.Restart()
@@ -170,27 +170,28 @@ func job(i int) string { return fmt.Sprintf("%0*d", jobSize, i) }
 // writeBacklog writes a file with one list and one stream of so many jobs each.
 func writeBacklog(to io.Writer, jobs int) error {
 	w := bufio.NewWriter(to)
-	length := func(n int) { w.Write(binary.BigEndian.AppendUint32([]byte{0x80}, uint32(n))) }
-	w.WriteString("REDIS0009\x01\x04list")
+	write := func(text string) { _, _ = w.WriteString(text) } // Flush returns any error
+	length := func(n int) { write(string(binary.BigEndian.AppendUint32([]byte{0x80}, uint32(n)))) }
+	write("REDIS0009\x01\x04list")
 	length(jobs)
 	for i := range jobs {
 		length(jobSize)
-		w.WriteString(job(i))
+		write(job(i))
 	}
-	w.WriteString("\x0f\x06stream")
+	write("\x0f\x06stream")
 	length(jobs)
 	for i := range jobs {
 		// A node of one entry: 1 live, 0 deleted, the name "f"; then flags, ID, the value, and 4 elements.
 		node := "\x01\x01\x00\x01\x01\x01\x81f\x02\x00\x01" + "\x02\x01\x00\x01\x00\x01\xe3\xe8" + job(i) + "\x07\xea\x04\x01\xff"
 		length(16)
-		w.Write(append(binary.BigEndian.AppendUint64(nil, uint64(i+1)), make([]byte, 8)...))
+		write(string(append(binary.BigEndian.AppendUint64(nil, uint64(i+1)), make([]byte, 8)...)))
 		length(6 + len(node))
-		w.Write(binary.LittleEndian.AppendUint32(nil, uint32(6+len(node))))
-		w.WriteString("\xff\xff" + node)
+		write(string(binary.LittleEndian.AppendUint32(nil, uint32(6+len(node)))))
+		write("\xff\xff" + node)
 	}
 	length(jobs)
 	length(jobs)
-	w.WriteString("\x00\x00\xff" + strings.Repeat("\x00", 8))
+	write("\x00\x00\xff" + strings.Repeat("\x00", 8))
 	return w.Flush()
 }
 
