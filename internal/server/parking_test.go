@@ -93,11 +93,11 @@ func (b *slowBroker) release() {
 // job is the n-th element of a list from fill, or the value of the entry n-1.
 func job(n int) string { return fmt.Sprintf("%-1000d", n) }
 
-// fill stores a list and a stream of so many jobs.
-func (b *slowBroker) fill(list, stream string, count int) {
+// fill stores so many jobs in the key "list", and in a stream.
+func (b *slowBroker) fill(stream string, count int) {
 	b.control.expect("OK", "EVAL", `for n = 1, ARGV[1] do local job = n .. string.rep(' ', 1000 - #tostring(n))
 		redis.call('RPUSH', KEYS[1], job) redis.call('XADD', KEYS[2], n .. '-1', 'job', job) end return 'OK'`,
-		"2", list, stream, strconv.Itoa(count))
+		"2", "list", stream, strconv.Itoa(count))
 	b.store()
 }
 
@@ -169,7 +169,7 @@ func says(r brokertest.Reply, text string) bool {
 
 func coldBroker(t *testing.T, jobs int) *slowBroker {
 	b := startSlow(t, 0)
-	b.fill("list", "stream", jobs)
+	b.fill("stream", jobs)
 	b.evict()
 	return b
 }
@@ -262,7 +262,7 @@ func TestACommandMayNeedMoreThanTheCacheHolds(t *testing.T) {
 func TestSequentialReadersAreReadAhead(t *testing.T) {
 	const jobs, batch = 6000, 50
 	b := startSlow(t, 4<<20)
-	b.fill("list", "stream", jobs)
+	b.fill("stream", jobs)
 	b.control.expect("OK", "XGROUP", "CREATE", "stream", "g", "0")
 	for name, read := range map[string]func(n int) (want int, command string){
 		"XREAD": func(n int) (int, string) { return n, fmt.Sprintf("XREAD COUNT %d STREAMS stream %d-1", batch, n-batch) },
@@ -310,7 +310,7 @@ func TestAPipelineOverManyColdKeysWaitsSeldom(t *testing.T) {
 
 func TestAScanLeavesOtherDataInMemory(t *testing.T) {
 	b := startSlow(t, 4<<20)
-	b.fill("list", "history", 10_000)
+	b.fill("history", 10_000)
 	readTail := func() { b.control.expect(job(9001), "XREVRANGE", "history", "+", "-", "COUNT", "1000") }
 	for range 3 {
 		readTail()
@@ -333,7 +333,7 @@ func TestDamageFailsOnlyTheCommand(t *testing.T) {
 	}
 	prepare := func() {
 		b.control.expect("OK", "FLUSHALL")
-		b.fill("list", "stream", 100)
+		b.fill("stream", 100)
 		b.control.expect("OK", "XGROUP", "CREATE", "stream", "g", "0")
 		b.control.do("XREADGROUP", "GROUP", "g", "c", "COUNT", "40", "STREAMS", "stream", ">")
 		b.store()
