@@ -259,3 +259,17 @@ func TestAValueThatLooksLikeALogIsNotTakenForOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAZeroedRecordOfBadgersManifestIsNotSkipped(t *testing.T) {
+	v, dir := filledVault(t)
+	must(t, errors.Join(v.close(), v.open(dir, disk.Real{})))
+	must(t, errors.Join(v.store([]byte("in the second table")), v.close()))
+	path := filepath.Join(v.dir, badger.ManifestFilename)
+	contents, err := os.ReadFile(path)
+	must(t, err)
+	const firstTable = 16
+	must(t, os.WriteFile(path, slices.Concat(contents[:firstTable], make([]byte, 16), contents[firstTable+12:]), disk.FilePerm))
+	if err := v.open(dir, disk.Real{}); err == nil || !strings.Contains(err.Error(), path) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -259,6 +259,9 @@ func (in *Inspection) Load(state State) (lost []string, err error) {
 		in.noteFault(err)
 	}
 	lost, err = surveyRoot(in.store, state, in.manifest.Root, in.noteFault)
+	if in.source != nil {
+		in.noteFault(in.source.lacking)
+	}
 	return lost, cmp.Or(in.failure, err)
 }
 

@@ -22,6 +22,8 @@ type source struct {
 
 	found  map[partID]foundPart // nil until the logs are scanned
 	copies []foundCopy
+	// lacking is set once an index that seemed whole has failed to have a chunk.
+	lacking error
 }
 
 type partID struct {
@@ -122,6 +124,13 @@ func (s *source) readPart(id uint64, part int) (value []byte, kind byte, err err
 		return value, f.kind, err
 	}
 	it, found := s.Get(key)
+	if !found && s.found == nil {
+		s.lacking = disk.Damaged(s.Path, "the index (.sst, .mem) lacks chunk %d", id)
+		if err := s.scan(); err != nil {
+			return nil, 0, err
+		}
+		return s.readPart(id, part)
+	}
 	if !found {
 		return nil, 0, &DamageError{Path: s.Path, Err: fmt.Errorf("%w: %d", errNotIndexed, id)}
 	}

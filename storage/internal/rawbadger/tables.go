@@ -40,6 +40,10 @@ func parseManifest(contents []byte) listing {
 	for l.end = len(manifestMagic); len(contents)-l.end >= recordHeader; {
 		header, record := contents[l.end:], contents[l.end+recordHeader:]
 		size := int(binary.BigEndian.Uint32(header))
+		// Zeros pass for empty records, and Badger would skip them. Only the first may really be empty.
+		if size == 0 && l.end > len(manifestMagic) {
+			break
+		}
 		var set pb.ManifestChangeSet
 		if size > len(record) || crc32.Checksum(record[:size], y.CastagnoliCrcTable) != binary.BigEndian.Uint32(header[4:]) ||
 			proto.Unmarshal(record[:size], &set) != nil {
