@@ -14,13 +14,15 @@ var absent = map[string]string{
 	"arrays": "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop " +
 		"arring arscan arseek arset",
 	"vector sets":       "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim",
-	"replication":       "failover",
 	"cluster":           "restore-asking trimslots",
 	"Redis's internals": "hotkeys hotkeys|* module|load module|loadex module|unload pfdebug pfselftest",
 }
 
-// beyondRedis has patterns for the commands that Redis has only with a module.
-const beyondRedis = "snapshot snapshot|* bf.* cl.throttle"
+// beyondRedis has patterns for the commands that Redis lacks, or has only with a module or as a Sentinel.
+const beyondRedis = "qpush qcancel qlease qack qnack qextend qinfo qpending qredrive xdelay policy policy|* group group|* sentinel sentinel|* snapshot snapshot|* bf.* cl.throttle"
+
+// waitsForItsWork are refused in a transaction, unlike in Redis, because they answer only when they are done.
+const waitsForItsWork = "replicaof slaveof failover"
 
 func matchesAny(patterns, name string) bool {
 	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
@@ -46,9 +48,13 @@ func comparableParts(info []brokertest.Reply) map[string]string {
 	for _, spec := range info[8].Elems {
 		specs = append(specs, spec.Field("flags").String(), spec.Field("begin_search").String(), spec.Field("find_keys").String())
 	}
+	flags := strings.Replace(strings.Join(info[2].Strings(), " "), " no_async_loading", "", 1)
+	if matchesAny(waitsForItsWork, info[0].Text) {
+		flags = strings.TrimSuffix(flags, " no_multi")
+	}
 	return map[string]string{
 		"arity":          info[1].Text,
-		"flags":          strings.Replace(strings.Join(info[2].Strings(), " "), " no_async_loading", "", 1),
+		"flags":          flags,
 		"key positions":  info[3].Text + " " + info[4].Text + " " + info[5].Text,
 		"ACL categories": info[6].String(),
 		"key specs":      strings.Join(specs, " "),
