@@ -77,6 +77,7 @@ func (ls *Libraries) Decode(d *storage.Decoder) {
 func (ls *Libraries) Records() keyspace.Family {
 	return keyspace.Family{Commands: []keyspace.Command{
 		{Name: recordPut, Arity: 3, Run: func(c *keyspace.Call) error {
+			ls.functions = nil
 			ls.put(c.DB, &library{name: string(c.Args[1]), code: string(c.Args[2])})
 			return nil
 		}},

@@ -24,15 +24,17 @@ type function struct {
 	library     *library
 }
 
-// functions returns all functions. The first call after recovery runs the libraries' code. That sees
+// functions returns all functions. The first call after a replay runs the new libraries' code. That sees
 // nothing that can vary, and has no limits now, so it does what it did when it was loaded.
 func (e *Engine) functions() map[string]*function {
 	ls := e.libraries
 	if ls.functions == nil {
 		ls.functions = map[string]*function{}
 		for _, l := range ls.byName {
-			if err := e.register(l, math.MaxInt64, math.MaxInt); err != nil {
-				e.log.Error().Err(err).Str("library", l.name).Msg("a stored library does not load")
+			if len(l.functions) == 0 {
+				if err := e.register(l, math.MaxInt64, math.MaxInt); err != nil {
+					e.log.Error().Err(err).Str("library", l.name).Msg("a stored library does not load")
+				}
 			}
 			ls.index(l)
 		}

@@ -97,7 +97,11 @@ func pfCount(c *keyspace.Call) error {
 }
 
 // remember writes an estimate into its sketch. GET can see that, so it is a change, though without an event.
+// A follower waits for its leader to make it.
 func remember(c *keyspace.Call, key []byte, estimate int64) {
+	if !c.Leading() && !c.Replaying() {
+		return
+	}
 	var field [8]byte
 	binary.LittleEndian.PutUint64(field[:], uint64(estimate))
 	e, _ := strings.Edit(c, key) // its type was checked

@@ -1,0 +1,39 @@
+package group_test
+
+import (
+	"strings"
+	"testing"
+
+	"example.org/broker/internal/brokertest"
+)
+
+func TestAFollowerThatHasCalledFunctionsGetsNewOnes(t *testing.T) {
+	t.Parallel()
+	g := brokertest.StartGroup(t)
+	load := func(name, result string) {
+		code := "#!lua name=" + name + "\nredis.register_function{function_name='" + name + "', callback=function() return " + result + " end, flags={'no-writes'}}"
+		leaderOf(g).Dial().Expect(`"`+name+`"`, "FUNCTION", "LOAD", "REPLACE", code)
+		everywhere(g, result, "FCALL_RO", name, "0")
+	}
+	load("first", "1")
+	load("second", "2")
+	load("second", "3")
+	everywhere(g, "1", "FCALL_RO", "first", "0")
+}
+
+func TestCountingAHyperLogLogChangesNothingOnAFollower(t *testing.T) {
+	t.Parallel()
+	g := brokertest.StartGroup(t)
+	leader := leaderOf(g).Dial()
+	leader.Expect("1", "PFADD", "seen", "a", "b")
+	sketch := leader.Do("GET", "seen").Text
+	g.Settle()
+	follower := followerOf(g)
+	c := reader(follower)
+	c.Expect("2", "PFCOUNT", "seen")
+	if c.Do("GET", "seen").Text != sketch || strings.Contains(follower.Log(), "a read has changed") {
+		t.Fatal("the follower has changed its copy")
+	}
+	leader.Expect("2", "PFCOUNT", "seen")
+	everywhere(g, leader.Do("GET", "seen").String(), "GET", "seen")
+}
