@@ -52,6 +52,7 @@ type hello struct {
 	Announce string `json:"announce"`
 	RunID    string `json:"run_id"`
 	Applied  uint64 `json:"applied"`
+	Commit   uint64 `json:"commit"` // as its log has it
 }
 
 func (n *Node) hello() hello {
@@ -62,11 +63,25 @@ func (n *Node) hello() hello {
 
 func (n *Node) describeSelf() hello {
 	o := &n.options
-	h := hello{Name: o.Name, ID: n.id, Group: n.group, Address: o.Peers[o.Name], Announce: o.Announce, RunID: o.RunID, Applied: n.applied.Load()}
+	h := hello{
+		Name: o.Name, ID: n.id, Group: n.group, Address: o.Peers[o.Name], Announce: o.Announce, RunID: o.RunID,
+		Applied: n.applied.Load(), Commit: n.log.State().Commit,
+	}
 	if n.group == "" {
 		h.Refill, h.HasData, h.Founders = n.refill, o.HasData, o.Peers.Names()
 	}
 	return h
+}
+
+// helloOf returns what a member has last said of itself, if anything. n.mu must be held.
+func (n *Node) helloOf(id uint64) hello {
+	if id == n.id {
+		return n.describeSelf()
+	}
+	if p := n.peerWithID(id); p != nil {
+		return p.hello
+	}
+	return hello{}
 }
 
 func (n *Node) proof(role string, challenge, intro handshake) []byte {

@@ -32,6 +32,8 @@ func (c change) result(before raftlog.Members) (raftlog.Members, error) {
 	switch known := after.WithID(c.Add.ID); {
 	case c.Remove != 0 && len(after) == len(before):
 		return nil, errors.New("there is no such member")
+	case c.Remove != 0 && c.Remove == c.Add.ID:
+		return nil, fmt.Errorf("%s has been replaced already", c.Add.Name)
 	case len(after.Voters()) == 0:
 		return nil, errors.New("the last member with a vote cannot be removed")
 	case c.Add.ID == 0:
@@ -69,7 +71,8 @@ func (n *Node) applyChange(e *pb.Entry) {
 		n.raft.ApplyConfChange(&pb.ConfChange{Type: pb.ConfChangeAddNode.Enum(), NodeId: &c.Add.ID})
 		n.logger.Info().Str("member", c.Add.Name).Msg("a learner has caught up, and votes")
 	}
-	n.members = members
+	n.members, n.changed = members, e.GetIndex()
+	n.wakeWriter()
 	n.log.SetMembers(e.GetIndex(), members)
 	n.connectPeers()
 	n.announceChange()
@@ -90,13 +93,20 @@ func (n *Node) Replace(name, address string) error {
 	return n.admit(old.ID, name, address)
 }
 
-// Remove takes a member out of the group.
+// Remove takes a member out of the group. It returns once a majority of the rest would know that even after a
+// crash: until then they may need the member's vote once more.
 func (n *Node) Remove(name string) error {
 	old, err := n.member(name)
+	if err == nil {
+		err = n.change(change{Remove: old.ID})
+	}
 	if err != nil {
 		return err
 	}
-	return n.change(change{Remove: old.ID})
+	return n.await(func(*raft.RawNode) (bool, error) {
+		informed := slices.DeleteFunc(slices.Clone(n.members), func(m raftlog.Member) bool { return n.helloOf(m.ID).Commit < n.changed })
+		return n.haveMajority(informed, n.members), nil
+	})
 }
 
 func (n *Node) member(name string) (raftlog.Member, error) {

@@ -81,6 +81,7 @@ type Node struct {
 	group    string
 	refill   bool
 	members  raftlog.Members
+	changed  uint64 // the last entry that changed them
 	peers    map[string]*peer
 	writes   []write
 	incoming *Install // the snapshot that Raft is being told of

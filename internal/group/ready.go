@@ -97,10 +97,14 @@ func (n *Node) queueAppend(m *pb.Message) {
 	}
 	n.writes = append(n.writes, w)
 	if len(m.Responses) > 0 { // a commit index alone can wait for the next record
-		select {
-		case n.toWrite <- struct{}{}:
-		default:
-		}
+		n.wakeWriter()
+	}
+}
+
+func (n *Node) wakeWriter() {
+	select {
+	case n.toWrite <- struct{}{}:
+	default:
 	}
 }
 
@@ -115,7 +119,7 @@ func (n *Node) writeLog() {
 		}
 		n.mu.Lock()
 		writes := n.writes
-		n.writes = nil
+		n.writes, w.mustCommit = nil, n.changed
 		n.mu.Unlock()
 
 		err := w.store(writes)
@@ -135,6 +139,8 @@ type logWriter struct {
 	*Node
 	state   raftlog.State
 	entries []*pb.Entry
+	// mustCommit is the last change of members. A restart would undo it unless the log says that it is committed.
+	mustCommit uint64
 }
 
 func (w *logWriter) store(writes []write) error {
@@ -160,7 +166,8 @@ func (w *logWriter) store(writes []write) error {
 
 func (w *logWriter) flush() error {
 	entries, stored := w.entries, w.log.State()
-	if w.entries = nil; len(entries) == 0 && (w.state.Term < stored.Term || w.state.Term == stored.Term && w.state.Vote == stored.Vote) {
+	sameAsStored := w.state.Term == stored.Term && w.state.Vote == stored.Vote && stored.Commit >= min(w.mustCommit, w.state.Commit)
+	if w.entries = nil; len(entries) == 0 && (w.state.Term < stored.Term || sameAsStored) {
 		return nil
 	}
 	return w.log.Append(w.state, entries)

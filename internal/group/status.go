@@ -43,16 +43,10 @@ func (n *Node) Status() (s Status) {
 			Majority: len(n.members.Voters())/2 + 1, Dispensable: n.haveMajority(n.members.Without(n.id), n.members),
 		}
 		for _, m := range n.members {
-			var h hello
-			p := n.peerWithID(m.ID)
-			if m.ID == n.id {
-				h = n.describeSelf()
-			} else if p != nil {
-				h = p.hello
-			}
+			h := n.helloOf(m.ID)
 			s.Members = append(s.Members, MemberStatus{
 				Name: m.Name, Address: cmp.Or(h.Address, m.Address), Announce: h.Announce, RunID: h.RunID,
-				Self: m.ID == n.id, Leads: m.ID == basic.Lead, Learner: m.Learner, Online: m.ID == n.id || p.online(),
+				Self: m.ID == n.id, Leads: m.ID == basic.Lead, Learner: m.Learner, Online: m.ID == n.id || n.peerWithID(m.ID).online(),
 				Applied: h.Applied, Stored: logs[m.ID].Match, GetsSnapshot: logs[m.ID].State == tracker.StateSnapshot,
 			})
 		}

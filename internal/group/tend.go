@@ -1,6 +1,8 @@
 package group
 
 import (
+	"time"
+
 	"go.etcd.io/raft/v3"
 	"go.etcd.io/raft/v3/tracker"
 
@@ -18,13 +20,18 @@ const (
 
 	// caughtUp is how far behind a learner may be when it gets its vote.
 	caughtUp = 8 << 20
+
+	// stalledAfter is how long the leader's disk may hold up an entry that the followers have committed.
+	stalledAfter = 2 * time.Second
 )
 
 // tend does what the node does of its own accord: it founds the group, or looks after its members.
 func (n *Node) tend() {
+	var disk diskWatch
 	for again := true; again; again = sleep(n.ctx, tendInterval) {
 		var founders raftlog.Members
 		var due *change
+		var stalled bool
 		n.step(func(r *raft.RawNode) {
 			n.connectPeers()
 			if n.group == "" {
@@ -33,15 +40,34 @@ func (n *Node) tend() {
 			logs := withProgress(r)
 			n.log.Keep(n.wants(logs))
 			due = n.dueChange(logs)
+			stored, _ := n.log.LastIndex() // it never fails
+			stalled = disk.isStalled(stored, n.progress.Leading != 0 && r.BasicStatus().GetCommit() > stored)
 		})
-		if founders != nil {
+		switch {
+		case founders != nil:
 			n.found(founders)
-		} else if due != nil {
+		case stalled:
+			n.logger.Warn().AnErr("failure", n.HandOver("")).Msg("handing over the lead, since the disk has stalled")
+		case due != nil:
 			if err := n.change(*due); err != nil {
 				n.logger.Debug().Err(err).Str("member", due.Add.Name).Msg("cannot change a member yet")
 			}
 		}
 	}
+}
+
+// diskWatch notices a leader whose disk hangs. Its heartbeats go on, so no follower calls an election, but it
+// answers nothing before it has stored it.
+type diskWatch struct {
+	stored uint64
+	since  time.Time
+}
+
+func (w *diskWatch) isStalled(stored uint64, holdsUp bool) bool {
+	if !holdsUp || stored != w.stored {
+		w.stored, w.since = stored, time.Now()
+	}
+	return time.Since(w.since) > stalledAfter
 }
 
 func (n *Node) wants(logs map[uint64]progress) (wanted []raftlog.Want) {

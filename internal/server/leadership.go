@@ -25,6 +25,9 @@ func (s *Server) advanceGroup() (more bool) {
 	if progress, news := g.Poll(); news {
 		s.takeNews(progress)
 	}
+	if g.term == 0 && g.store.Ahead() {
+		s.giveUp() // before any entry is applied on top
+	}
 	more = s.applyEntries()
 	switch leading := g.progress.Leading; {
 	case s.Store.Err() != nil:
@@ -34,7 +37,7 @@ func (s *Server) advanceGroup() (more bool) {
 		return true
 	case g.term == 0 && leading != 0 && leading == g.appliedTerm && !more:
 		s.takeLead()
-	case g.term == 0 && (g.refused || g.store.Ahead() || g.relay.isOverdue(s.now)):
+	case g.term == 0 && (g.refused || g.relay.isOverdue(s.now)):
 		s.giveUp()
 	case g.handOver != nil && !g.store.Ahead():
 		g.handOver()
@@ -130,6 +133,9 @@ func (s *Server) applyEntry(e *pb.Entry) {
 func (s *Server) propose(batch []byte) {
 	var err error
 	switch g := s.group; {
+	case g.term == 0 && len(batch) > 0: // a command's mistake, which must not set this node's data apart
+		s.log.Error().Msg("a read has changed this follower's data, which is loaded again")
+		err = group.ErrNotLeading
 	case g.term == 0:
 		err = s.forwardMessages()
 	case len(batch) == 0:
