@@ -45,7 +45,7 @@ func (r *run) newClient(id int) *client {
 }
 
 func (r *run) startClients() {
-	jobs := append(slices.Repeat([]func(*client){(*client).work}, workers), (*client).witness, (*client).keepLedger, (*client).churn)
+	jobs := append(slices.Repeat([]func(*client){(*client).work}, workers), (*client).witness, (*client).keepLedger, (*client).churn, (*client).browse)
 	for id, job := range jobs {
 		r.working.Go(func() {
 			c := r.newClient(id)
@@ -126,7 +126,7 @@ func (c *client) send(args ...string) (brokertest.Reply, fate) {
 		return reply, inDoubt
 	}
 	switch errorCode(reply) {
-	case "READONLY", "UNBLOCKED", "MASTERDOWN":
+	case "READONLY", "UNBLOCKED", "MASTERDOWN", "LOADING":
 		c.hangUp()
 		return reply, refused
 	case "", "NOGROUP", "BUSYGROUP":

@@ -86,6 +86,18 @@ func (c *client) churn() {
 	}
 }
 
+// browse reads on followers too, where that must change nothing.
+func (c *client) browse() {
+	if c.conn == nil || c.random.IntN(20) == 0 {
+		c.dial(pick(c.random, c.everyNode()...))
+		c.send("READONLY")
+	}
+	c.send(strings.Fields(pick(c.random,
+		"PFCOUNT counted", "HGETALL hash", "KEYS expiring:*", "GET expiring:1", "QINFO jobs", "QPENDING jobs", "XPENDING events workers",
+		"XREAD BLOCK 50 STREAMS events $", "LRANGE ledger 0 20", "PUBLISH gossip hello",
+	))...)
+}
+
 // checkNodesAgree allows for followers that lag, and for the last timers.
 func (r *run) checkNodesAgree() {
 	var difference string

@@ -15,7 +15,7 @@ type fault struct {
 	name   string
 	strike func(*run)
 
-	cutsPower bool
+	simulatesDisk bool
 	// ownsNetwork keeps a partition from being laid over it.
 	ownsNetwork bool
 }
@@ -24,17 +24,18 @@ var faults = []fault{
 	{name: "kill one", strike: func(r *run) { r.restart(syscall.SIGKILL, r.victim()) }},
 	{name: "depose the leader behind its back", strike: (*run).depose, ownsNetwork: true},
 	{name: "add a member", strike: (*run).add},
-	{name: "cut the power of all", strike: func(r *run) { r.restart(cutPower, r.members...) }, cutsPower: true},
+	{name: "cut the power of all", strike: func(r *run) { r.restart(cutPower, r.members...) }, simulatesDisk: true},
 	{name: "cut the leader off", strike: (*run).cutOffLeader, ownsNetwork: true},
 	{name: "hand over", strike: (*run).handOver},
 	{name: "replace a member", strike: (*run).replace},
 	{name: "kill all", strike: func(r *run) { r.restart(syscall.SIGKILL, r.members...) }},
 	{name: "pause one", strike: (*run).pause},
 	{name: "remove a member", strike: (*run).remove},
-	{name: "cut the power of one", strike: func(r *run) { r.restart(cutPower, r.victim()) }, cutsPower: true},
+	{name: "cut the power of one", strike: func(r *run) { r.restart(cutPower, r.victim()) }, simulatesDisk: true},
 	{name: "partition", strike: (*run).partition, ownsNetwork: true},
 	{name: "stop one", strike: func(r *run) { r.restart(syscall.SIGTERM, r.victim()) }},
 	{name: "leave one behind the log", strike: (*run).outrun, ownsNetwork: true},
+	{name: "stall the leader's disk", strike: (*run).stallLeader, simulatesDisk: true},
 }
 
 // schedule gives each seed the next four faults of the list and any two more, in any order.
@@ -180,6 +181,14 @@ func (r *run) depose() {
 	r.await(leader.name+" gives up", func() bool { return leader.info("replication")["role"] == "slave" })
 	r.spared.Store(nil)
 	r.heal()
+}
+
+func (r *run) stallLeader() {
+	leader := r.leaderOfThree()
+	r.signal(toggleStall, leader)
+	r.leaderAmong(r.membersBut(leader))
+	r.awaitWrites()
+	r.signal(toggleStall, leader)
 }
 
 // order has the leader carry out a command, in as many tries as it takes. An error with the given text says that

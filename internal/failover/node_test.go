@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -31,6 +32,7 @@ const (
 	simulatedDisk = "a disk that loses power"
 
 	cutPower    = syscall.SIGUSR1
+	toggleStall = syscall.SIGUSR2
 	imageSuffix = ".image"
 )
 
@@ -55,16 +57,17 @@ func TestMain(m *testing.M) {
 // serveUntilPowerCut runs a broker whose disk knows what was synced. At the signal it leaves, beside its
 // directory, what a power cut may leave of it.
 func serveUntilPowerCut() error {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, cutPower)
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGTERM, cutPower, toggleStall)
 	cfg, _, err := config.Load(config.Sources{Environment: os.Environ()})
 	if err != nil {
 		return err
 	}
 	disk := disktest.New(outsideTest{}, cfg.Dir)
+	var stalled atomic.Bool
 	// A sync takes a while, as on a real device, or a cut would hardly ever meet one.
 	disk.Intercept(func(call disktest.Call) error {
-		if call.Kind == disktest.Sync {
+		for waits := call.Kind == disktest.Sync; waits; waits = stalled.Load() {
 			time.Sleep(rand.N(4 * time.Millisecond))
 		}
 		return nil
@@ -75,17 +78,22 @@ func serveUntilPowerCut() error {
 	}
 	ended := make(chan error)
 	go func() { ended <- s.Run() }()
-	select {
-	case err := <-ended:
-		return err
-	case received := <-signals:
-		if received == cutPower {
-			disk.PowerCut(cfg.Dir+imageSuffix, rand.New(rand.NewPCG(rand.Uint64(), 0)))
-			return nil
+	for {
+		select {
+		case err := <-ended:
+			return err
+		case received := <-signals:
+			switch received {
+			case cutPower:
+				disk.PowerCut(cfg.Dir+imageSuffix, rand.New(rand.NewPCG(rand.Uint64(), 0)))
+				return nil
+			case toggleStall:
+				stalled.Store(!stalled.Load())
+			default:
+				s.Stop()
+			}
 		}
 	}
-	s.Stop()
-	return <-ended
 }
 
 // outsideTest is as much of a test as disktest needs.

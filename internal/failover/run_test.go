@@ -70,7 +70,7 @@ type run struct {
 func newRun(t *testing.T, seed int) *run {
 	r := &run{t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 0)), dir: disktest.TempDir(t), disk: realDisk}
 	r.faults, r.checkpointSize = schedule(seed, r.random), pick(r.random, "32kb", "128kb", "1mb")
-	if slices.ContainsFunc(r.faults, func(f fault) bool { return f.cutsPower }) {
+	if slices.ContainsFunc(r.faults, func(f fault) bool { return f.simulatesDisk }) {
 		r.disk = simulatedDisk
 	}
 	r.diary.began = time.Now()
@@ -103,7 +103,7 @@ func (r *run) play() {
 		r.diary.count(`"leading the group"`), r.diary.count(`"discards_writes":true`), r.diary.count("sent a snapshot"), checkpoints)
 }
 
-var crashReport = regexp.MustCompile(`WARNING: DATA RACE|panic: |fatal error: |damaged data`)
+var crashReport = regexp.MustCompile(`WARNING: DATA RACE|panic: |fatal error: |damaged data|a read has changed`)
 
 func (r *run) cleanUp() {
 	r.stopClients()
@@ -115,7 +115,7 @@ func (r *run) cleanUp() {
 	}
 	log := r.diary.text.Bytes()
 	if at := crashReport.FindIndex(log); at != nil {
-		r.t.Errorf("a node crashed, raced or found damage: %.3000s", log[at[0]:])
+		r.t.Errorf("a node crashed, raced or went wrong: %.3000s", log[at[0]:])
 	}
 	if r.t.Failed() {
 		r.t.Logf("to try again: FAILOVER_SEEDS=%d; the faults and the nodes' logs are in %s", r.seed, r.keep("*.log", log))
