@@ -22,6 +22,7 @@ empty directory, and no other server is running meanwhile.
 
 Servers:
   broker          this program, on its defaults
+  group           three of it in a replicated group; only if --servers names it
   redis           Redis with --appendonly yes --appendfsync always --save ""
   redis-memory    Redis without persistence
   valkey          Valkey, synced like redis; left out if it is not installed
@@ -40,6 +41,7 @@ type contender struct {
 	program    string
 	args       []string
 	syncedPeer bool
+	replicated bool
 	optional   bool // a missing program is no error
 }
 
@@ -48,6 +50,7 @@ func contenders(self, redis, valkey string) []contender {
 	synced := slices.Concat(peer, []string{"--appendonly", "yes", "--appendfsync", "always"})
 	return []contender{
 		{name: subject, title: "Broker", program: self},
+		{name: "group", title: "Group of three", program: self, replicated: true},
 		{name: baseline, title: "Redis, synced", program: redis, args: synced, syncedPeer: true},
 		{name: "redis-memory", title: "Redis, no persistence", program: redis, args: peer},
 		{name: "valkey", title: "Valkey, synced", program: valkey, args: synced, syncedPeer: true, optional: true},

@@ -105,7 +105,7 @@ func (c *comparison) crash(ctx context.Context, w workload, who contender, label
 	if err := s.launch(s.cmd.Path, s.cmd.Args[1:]); err != nil {
 		return 0, 0, err
 	}
-	if err := s.awaitReady(ctx); err != nil {
+	if err := s.awaitAnswer(ctx, "PING"); err != nil {
 		return 0, 0, err
 	}
 	if err := s.do(onKey(kind.oldest)...); err != nil {

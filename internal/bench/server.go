@@ -22,11 +22,16 @@ type server struct {
 	cmd    *exec.Cmd
 	output bytes.Buffer // may be read once exited is closed
 	exited chan struct{}
+
+	followers []*server
 }
 
 // startServer runs c on a free loopback port, in a new directory under parent,
 // and waits until it answers.
 func startServer(ctx context.Context, c contender, parent string, timeout time.Duration) (*server, error) {
+	if c.replicated {
+		return startGroup(ctx, c, parent, timeout)
+	}
 	addr, port, err := freePort()
 	if err != nil {
 		return nil, err
@@ -39,7 +44,7 @@ func startServer(ctx context.Context, c contender, parent string, timeout time.D
 	if err := s.launch(c.program, slices.Concat([]string{"--port", port, "--dir", dir}, c.args)); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	if err := s.awaitReady(ctx); err != nil {
+	if err := s.awaitAnswer(ctx, "PING"); err != nil {
 		_, stopErr := s.stop()
 		return nil, errors.Join(err, stopErr)
 	}
@@ -72,10 +77,10 @@ func freePort() (addr, port string, err error) {
 	return addr, port, err
 }
 
-func (s *server) awaitReady(ctx context.Context) error {
+func (s *server) awaitAnswer(ctx context.Context, command ...string) error {
 	deadline := time.After(s.timeout)
 	for {
-		err := s.do("PING")
+		err := s.do(command...)
 		if err == nil {
 			return nil
 		}
@@ -95,6 +100,10 @@ func (s *server) awaitReady(ctx context.Context) error {
 // of the server's whole life, children included, so that work put off until a
 // later checkpoint or rewrite is counted too.
 func (s *server) stop() (cpu time.Duration, err error) {
+	for _, follower := range s.followers {
+		theirs, stopErr := follower.stop()
+		cpu, err = cpu+theirs, errors.Join(err, stopErr)
+	}
 	_ = s.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has exited
 	select {
 	case <-s.exited:
@@ -104,7 +113,7 @@ func (s *server) stop() (cpu time.Duration, err error) {
 	}
 	state := s.cmd.ProcessState
 	if !state.Success() {
-		err = fmt.Errorf("%s ended with %v:\n%s", s.cmd.Path, state, bytes.TrimSpace(s.output.Bytes()))
+		err = errors.Join(err, fmt.Errorf("%s ended with %v:\n%s", s.cmd.Path, state, bytes.TrimSpace(s.output.Bytes())))
 	}
-	return state.UserTime() + state.SystemTime(), errors.Join(err, os.RemoveAll(s.dir))
+	return cpu + state.UserTime() + state.SystemTime(), errors.Join(err, os.RemoveAll(s.dir))
 }
