@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"encoding/binary"
 	"errors"
 	"path/filepath"
 
@@ -99,9 +98,5 @@ func (a *archiver) sweep(m manifest) error {
 		a.db.log.log.Warn().Err(&DamageError{Path: a.chunksDir, Err: err}).Msg("cannot read which chunks are garbage")
 		return nil
 	}
-	var ids []uint64
-	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {
-		ids, list = append(ids, id), list[n:]
-	}
-	return a.db.remove(ids)
+	return a.db.remove(decodeGarbage(list))
 }

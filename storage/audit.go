@@ -10,15 +10,17 @@ import (
 )
 
 // Badger takes any fault in a log for the torn end that a crash leaves, and drops the rest without a
-// word. Two keys beside the chunks let us tell:
+// word. Three keys beside the chunks let us tell:
 //
-//	't': the tally, in each transaction that writes chunks: its three numbers as varints
+//	't': the tally, in each transaction: its three numbers as varints
+//	'l': the census of the value logs, likewise
 //	'm': a copy of the manifest as JSON, written just before the manifest itself
 //
 // The index is whole if the serial numbers have no gap, and the tally is as new as the manifest. What it
-// lacks beyond that, no checkpoint needs. Format 1 has neither key.
+// lacks beyond that, no checkpoint needs. Format 1 has none of these keys.
 var (
 	tallyKey        = []byte{'t'}
+	censusKey       = []byte{'l'}
 	manifestCopyKey = []byte{'m'}
 )
 
@@ -31,17 +33,29 @@ type tally struct {
 	sealed uint64
 }
 
-func (t tally) encode() []byte {
-	var e Encoder
-	e.Uint(t.serial)
-	e.Uint(t.nextID)
-	e.Uint(t.sealed)
-	return e.buf
-}
+func (t tally) encode() []byte { return encodeNumbers(t.serial, t.nextID, t.sealed) }
 
 func decodeTally(it rawbadger.Item) tally {
 	d := Decoder{buf: it.Inline()}
 	return tally{d.Uint(), d.Uint(), d.Uint()}
+}
+
+// census describes the value logs as they were before a transaction. If they are still like that, they hold
+// all that the index points to, and a start need not follow every pointer.
+type census struct {
+	active uint32
+	end    int64  // of the active log
+	weight uint64 // of the logs before it
+}
+
+// logWeight takes the size of a log's entries.
+func logWeight(number uint32, size int64) uint64 { return uint64(number) * uint64(size) }
+
+func (c census) encode() []byte { return encodeNumbers(uint64(c.active), uint64(c.end), c.weight) }
+
+func decodeCensus(it rawbadger.Item) census {
+	d := Decoder{buf: it.Inline()}
+	return census{uint32(d.Uint()), int64(d.Uint()), d.Uint()}
 }
 
 // audit is what a look at Badger's files shows, before Badger may touch them.
@@ -49,18 +63,19 @@ type audit struct {
 	tally
 	// needed is how far the index points into each value log.
 	needed map[uint32]int64
-	// bytes is the size of the chunks.
+	// bytes is the size of the chunks, if the audit was thorough.
 	bytes int64
 	// index says that the index has lost something, and logs that value logs have.
 	index, logs error
 }
 
-// auditChunks checks that the files hold the manifest's checkpoint. It reads the whole index, at about 30
-// bytes a chunk, and no chunk.
-func auditChunks(d *rawbadger.Dir, m manifest) audit {
-	a := audit{needed: map[uint32]int64{}}
+// auditChunks checks that the files hold the manifest's checkpoint. It reads no chunk. It goes through the
+// keys only if it is to be thorough, or the value logs are not as the census has them.
+func auditChunks(d *rawbadger.Dir, m manifest, thorough bool) (a audit) {
 	gap := a.followSerials(d)
-	a.logs = a.followPointers(d)
+	if thorough || !a.matchCensus(d) {
+		a.logs = a.followPointers(d)
+	}
 	switch {
 	case len(d.Faults) > 0 || gap != nil:
 		a.index = oneLine(d.Faults, d.Doubts, []error{gap})
@@ -97,34 +112,54 @@ func (a *audit) followSerials(d *rawbadger.Dir) (gap error) {
 	return gap
 }
 
-// followPointers returns an error for each value log that is missing, or shorter than the index says.
-func (a *audit) followPointers(d *rawbadger.Dir) error {
-	var last rawbadger.Pointer
-	furthest := map[uint32]rawbadger.Pointer{}
-	note := func() {
-		if last.Offset > furthest[last.Log].Offset {
-			furthest[last.Log] = last
+// matchCensus reports whether the value logs are as the last transaction left them, but for a torn end. If
+// not, they may still be sound: a crash may have come just after a dead one was removed.
+func (a *audit) matchCensus(d *rawbadger.Dir) bool {
+	it, found := d.Get(censusKey)
+	if !found {
+		return false
+	}
+	c, weight := decodeCensus(it), uint64(0)
+	a.needed = map[uint32]int64{c.active: c.end}
+	d.Since(it.Version(), func(it rawbadger.Item) {
+		if at, elsewhere := it.Pointer(); elsewhere {
+			a.needed[at.Log] = max(a.needed[at.Log], at.End())
+		}
+	})
+	for number, size := range d.Logs {
+		if number < c.active {
+			a.needed[number], weight = size, weight+logWeight(number, size-rawbadger.LogHeaderSize)
 		}
 	}
+	for number, size := range a.needed {
+		if d.Logs[number] < size || d.CheckHeader(number) != nil {
+			return false
+		}
+	}
+	return weight == c.weight
+}
+
+// followPointers returns an error for each value log that is missing, or shorter than the index says.
+func (a *audit) followPointers(d *rawbadger.Dir) error {
+	furthest := map[uint32]rawbadger.Pointer{}
 	var highest uint64
 	for it := range d.Live {
 		if id, _, isChunk := parsePartKey(it.Key()); isChunk {
 			highest = id
 		}
 		if at, elsewhere := it.Pointer(); elsewhere {
-			if a.bytes += int64(at.Size); at.Log != last.Log || at.Offset < last.Offset {
-				note()
+			if a.bytes += int64(at.Size); at.Offset > furthest[at.Log].Offset {
+				furthest[at.Log] = at
 			}
-			last = at
 		}
 	}
-	note()
 	a.nextID = max(a.nextID, highest+1)
 
 	var faults []error
+	a.needed = map[uint32]int64{}
 	for _, number := range slices.Sorted(maps.Keys(furthest)) {
 		at := furthest[number]
-		a.needed[number] = int64(at.Offset) + int64(at.Size)
+		a.needed[number] = at.End()
 		err := d.Holds(at)
 		if err == nil {
 			err = d.CheckHeader(number)
@@ -137,7 +172,11 @@ func (a *audit) followPointers(d *rawbadger.Dir) error {
 // lacksCheckpoint reports whether the index ends before the manifest's checkpoint does.
 func (a *audit) lacksCheckpoint(d *rawbadger.Dir, m manifest) bool {
 	_, hasRoot := d.Get(partKey(m.Root, 0))
-	return m.Root != 0 && (!hasRoot || a.serial > 0 && a.sealed < m.NextChunk)
+	hasEnd := a.sealed >= m.NextChunk
+	if a.serial == 0 { // format 1, whose checkpoints end with about their highest chunk
+		_, hasEnd = d.Get(partKey(m.NextChunk-1, 0))
+	}
+	return m.Root != 0 && (!hasRoot || !hasEnd)
 }
 
 // endsEarly blames the newest part of the index.
@@ -156,7 +195,7 @@ func prepareChunks(fsys disk.FS, dir string, m manifest) (tally, error) {
 		return tally{}, err
 	}
 	defer d.Close()
-	a := auditChunks(d, m)
+	a := auditChunks(d, m, false)
 	if err := oneLine([]error{a.index, a.logs}); err != nil {
 		return tally{}, err
 	}

@@ -47,14 +47,15 @@ func (c *chunkDB) findRoom(log zerolog.Logger) error {
 
 func (c *chunkDB) openBadger() (err error) {
 	c.compactions = newCompactions(c.log, c.room)
-	if c.db, err = badger.Open(verifying(badgerOptions(c.dir, c.compactions))); err != nil {
+	if c.db, err = badger.Open(badgerOptions(c.dir, c.compactions)); err != nil {
 		return err
 	}
 	c.internals = internalsOf(c.db)
 	c.compactions.begin(c.internals)
 	c.ledger.open(c.internals)
 	c.takeStock()
-	_ = c.allocateDiscards() // there is headroom, and the reclaimer tries again
+	discards := c.internals.discardsFile()
+	_ = allocate(discards.Fd, 0, int64(len(discards.Data))) // there is headroom, and little of it is ever touched
 	return nil
 }
 
@@ -78,14 +79,6 @@ func (c *chunkDB) allocateFor(size int) error {
 		err = cmp.Or(err, allocate(in.valueLog(in.activeLog()).Fd, int64(in.logEnd.Load()), int64(size)+keysAndHeaders+largestFolio))
 	}
 	return c.room.asShortage(err)
-}
-
-// allocateDiscards is for a file that grows by 16 bytes with each value log, and doubles when it is full.
-func (c *chunkDB) allocateDiscards() error {
-	c.internals.discards.Lock()
-	defer c.internals.discards.Unlock()
-	f := c.internals.discardsFile()
-	return allocate(f.Fd, 0, int64(len(f.Data))+disk.BlockSize)
 }
 
 // allocate does nothing on a filesystem that cannot. The look before each write must do there.
@@ -127,16 +120,9 @@ func (b *batch) replace(key []byte, size int, change func(*badger.Txn, *badger.I
 		if errors.Is(err, errUnchanged) {
 			return nil
 		}
-		if at, inLog := pointerOf(old); inLog && err == nil {
+		if at, inLog := rawbadger.PointerOf(old); inLog && err == nil {
 			b.vacated = append(b.vacated, at)
 		}
 		return err
 	})
-}
-
-func pointerOf(item *badger.Item) (rawbadger.Pointer, bool) {
-	if item == nil {
-		return rawbadger.Pointer{}, false
-	}
-	return rawbadger.PointerOf(item)
 }

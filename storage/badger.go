@@ -153,19 +153,16 @@ func eachPart(txn *badger.Txn, id uint64, visit func(*badger.Item) error) error 
 // read returns a chunk's contents.
 func (c *chunkDB) read(id uint64) ([]byte, error) { return c.readAt(nil, id) }
 
-// readAt is read as of a transaction. It tries twice, because a value that garbage collection moves
-// during the first try reads as empty.
+// readAt is read as of a transaction.
 func (c *chunkDB) readAt(txn *badger.Txn, id uint64) (contents []byte, err error) {
-	for range 2 {
-		err = c.view(txn, func(txn *badger.Txn) error {
-			return rawbadger.Guard(func() (err error) {
-				contents, err = readChunk(txn, id)
-				return err
-			})
+	err = c.view(txn, func(txn *badger.Txn) error {
+		return rawbadger.Guard(func() (err error) {
+			contents, err = readChunk(txn, id)
+			return err
 		})
-		if err == nil {
-			return contents, nil
-		}
+	})
+	if err == nil {
+		return contents, nil
 	}
 	if err = c.explain(txn, id, err); errors.Is(err, rawbadger.ErrUnreadable) {
 		// The fault may have left one of Badger's locks held, for which a later write would wait for ever.
@@ -277,7 +274,7 @@ type batch struct {
 	size int
 	err  error
 
-	tallied bool                // txn has the next serial number
+	tallied bool                // txn has the next tally, and the census
 	vacated []rawbadger.Pointer // the entries that txn makes dead
 }
 
@@ -293,7 +290,8 @@ func (b *batch) do(size int, change func(*badger.Txn) error) {
 	}
 	b.size += size
 	if b.err == nil && !b.tallied {
-		b.err, b.tallied = b.txn.Set(tallyKey, tally{b.serial + 1, b.nextID, b.sealed}.encode()), true
+		next := tally{b.serial + 1, b.nextID, b.sealed}
+		b.err, b.tallied = errors.Join(b.txn.Set(tallyKey, next.encode()), b.txn.Set(censusKey, b.ledger.census().encode())), true
 	}
 	if b.err != nil {
 		return

@@ -85,10 +85,12 @@ func (v *vault) overflow() error {
 func (v *vault) collect() error {
 	r := &reclaimer{chunkDB: v.chunkDB}
 	var logs []*logAccount
-	r.takeStock()
+	if err := r.countDead(); err != nil {
+		return err
+	}
 	r.ledger.sealedLogs(func(a *logAccount) { logs = append(logs, a) })
 	for _, a := range logs {
-		if err := r.empty(a, 0); err != nil {
+		if err := r.empty(a); err != nil {
 			return err
 		}
 	}
@@ -219,6 +221,37 @@ func TestALostMemtableLogIsNoticedEvenIfLaterOnesAreThere(t *testing.T) {
 	if _, err := openChunkDB(Options{Dir: image, FS: disk.Real{}}, v.m); err == nil || !strings.Contains(err.Error(), "00001.mem: it ends too early") {
 		t.Errorf("got %v", err)
 	}
+}
+
+// Badger deletes the tables that its MANIFEST no longer lists, and a power cut must not bring their names back.
+func TestWhatAKilledProcessLeftInMemoryIsSyncedBeforeBadgerReliesOnIt(t *testing.T) {
+	v, dir := filledVault(t)
+	must(t, v.close())
+	fs := &syncSpy{}
+	must(t, errors.Join(v.open(dir, fs), v.close()))
+	if !slices.Contains(fs.synced, filepath.Join(v.dir, badger.ManifestFilename)) {
+		t.Errorf("only %v were synced", fs.synced)
+	}
+}
+
+type syncSpy struct {
+	disk.Real
+	synced []string
+}
+
+type spiedFile struct {
+	disk.File
+	noteSync func()
+}
+
+func (s *syncSpy) Open(path string, mode disk.Mode) (disk.File, error) {
+	f, err := s.Real.Open(path, mode)
+	return spiedFile{f, func() { s.synced = append(s.synced, path) }}, err
+}
+
+func (f spiedFile) Sync() error {
+	f.noteSync()
+	return f.File.Sync()
 }
 
 func TestTheIDsOfAnUnfinishedCheckpointAreNotUsedAgain(t *testing.T) {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"encoding/binary"
 	"time"
 
 	"example.org/broker/storage/journal"
@@ -57,6 +58,13 @@ func (g *garbageNode) Encode(e *Encoder) {
 	for _, id := range g.ids {
 		e.Uint(id)
 	}
+}
+
+func decodeGarbage(list []byte) (ids []uint64) {
+	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {
+		ids, list = append(ids, id), list[n:]
+	}
+	return ids
 }
 
 // RequestCheckpoint has a checkpoint begin as soon as none is running.
@@ -151,8 +159,8 @@ func (s *Store) beginCheckpoint() {
 	}
 }
 
-// Work does background work for about the given time, or at least a short slice of it, and reports whether more is ready. It must be called
-// between commands, and again whenever Options.Wake was.
+// Work does background work for about the given time, or at least a short slice of it, and reports whether
+// more is ready. It must be called between commands, and again whenever Options.Wake was.
 func (s *Store) Work(slice time.Duration) bool {
 	for len(s.archiver.results) > 0 {
 		s.accept(<-s.archiver.results)
@@ -240,3 +248,6 @@ func (s *Store) accept(result archiveResult) {
 		}
 	}
 }
+
+// Discarded is the number of structures that wait to be dropped in the background.
+func (s *Store) Discarded() int { return len(s.chunks.discarded) }

@@ -51,6 +51,13 @@ func (e *Encoder) String(s string) {
 // it becomes part of the running checkpoint.
 func (e *Encoder) Child(n Node) { e.Uint(e.chunks.enlist(n)) }
 
+func encodeNumbers(numbers ...uint64) (encoded []byte) {
+	for _, n := range numbers {
+		encoded = binary.AppendUvarint(encoded, n)
+	}
+	return encoded
+}
+
 // Decoder reads what an Encoder wrote. The bytes have passed their checksum by then, so its methods
 // return no errors: if they do not fit after all, it panics with a *DamageError.
 type Decoder struct {

@@ -8,16 +8,9 @@ import (
 	"strings"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/options"
 
 	"example.org/broker/storage/internal/rawbadger"
 )
-
-// verifying has Badger check a block of its index before it parses it. A compaction would otherwise copy
-// a damaged pointer under a fresh checksum.
-func verifying(o badger.Options) badger.Options {
-	return o.WithChecksumVerificationMode(options.OnBlockRead)
-}
 
 // explain adds the file at fault to the error of a chunk that cannot be read. Badger answers damage in a
 // value log with an empty value, and damage in a table with a missing key.

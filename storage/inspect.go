@@ -80,7 +80,7 @@ func Inspect(ctx context.Context, dir string, progress Progress) (_ *Inspection,
 	if err := in.findManifest(); err != nil {
 		return nil, err
 	}
-	a := auditChunks(in.source.Dir, in.manifest)
+	a := auditChunks(in.source.Dir, in.manifest, true)
 	in.read, in.size, in.latest = in.source.read, a.bytes, in.manifest.Journal.Batch
 	in.manifest.NextChunk = max(in.manifest.NextChunk, a.nextID)
 	if a.index != nil || a.logs != nil {

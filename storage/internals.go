@@ -1,9 +1,7 @@
 package storage
 
 import (
-	"encoding/binary"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,7 +14,7 @@ import (
 // allocate a file before Badger writes to its mapping, or to choose which value log goes.
 //
 // The names are looked up when a database opens, or at its first write, so a version of Badger that has
-// changed one fails every test at once. Only pruneDiscards changes anything.
+// changed one fails every test at once. Only clearDiscards changes anything.
 type internals struct {
 	logsLock  *sync.RWMutex
 	logs      reflect.Value // a map of files by number
@@ -35,12 +33,9 @@ type internals struct {
 // discardStats is Badger's mapped file with an estimate of the dead bytes in each value log. It collects
 // the log that has most.
 type discardStats interface {
-	// Update adds to a log's estimate, or clears it if bytes is negative, and returns it.
+	// Update adds to a log's estimate, and returns it.
 	Update(log uint32, bytes int64) int64
-	// Iterate and Sync need the lock.
 	sync.Locker
-	Iterate(func(log, bytes uint64))
-	Sync() error
 }
 
 func internalsOf(db *badger.DB) *internals {
@@ -107,26 +102,12 @@ func (in *internals) memTableLog() *z.MmapFile {
 	return mappedFile(in.memTable, "wal")
 }
 
-// pruneDiscards drops the estimates of logs that are gone, once they are the most. Badger would keep one
-// for every log that there has ever been, and sort them all for each new one.
-//
-//	log (8) · dead bytes (8), for each log in ascending order · zeros
-func (in *internals) pruneDiscards(logs int, exists func(log uint32) bool) {
-	const slotSize, few = 16, 1024
+// clearDiscards drops the estimates, for which the ledger stands in. Badger would keep one for every log that
+// there has ever been, sort them all for each new one, and grow their file on a full disk.
+func (in *internals) clearDiscards() {
 	in.discards.Lock()
 	defer in.discards.Unlock()
-	if *in.discardSlots < 2*logs+few {
-		return
-	}
-	slots := in.discardsFile().Data[:*in.discardSlots*slotSize]
-	kept := slots[:0]
-	for slot := range slices.Chunk(slots, slotSize) {
-		if exists(uint32(binary.BigEndian.Uint64(slot))) {
-			kept = append(kept, slot...)
-		}
-	}
-	clear(slots[len(kept):])
-	*in.discardSlots = len(kept) / slotSize
+	*in.discardSlots = 0
 }
 
 func (in *internals) discardsFile() *z.MmapFile { return mappedFile(reflect.ValueOf(in.discards)) }

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
@@ -30,8 +29,8 @@ func (sn *Snapshot) Inventory() (*Inventory, error) {
 		return nil, &DamageError{Path: sn.path, Err: err}
 	}
 	garbage := map[uint64]bool{sn.manifest.Garbage: true}
-	for id, n := binary.Uvarint(list); n > 0; id, n = binary.Uvarint(list) {
-		garbage[id], list = true, list[n:]
+	for _, id := range decodeGarbage(list) {
+		garbage[id] = true
 	}
 	inv := &Inventory{snapshot: sn}
 	for from := uint64(1); from != 0 && err == nil; {
@@ -124,3 +123,10 @@ func (inv *Inventory) lacks(id uint64) error {
 func VerifySnapshot(r io.Reader) error {
 	return readSnapshot(r, &manifest{}, func(*parcel) error { return nil })
 }
+
+// Unchanging is embedded by a view of a snapshot that stands in for a structure, but is only read. Its Drop
+// serves Inventory.Check, and so must load or forget each of its chunks.
+type Unchanging struct{}
+
+// Encode must not be called.
+func (Unchanging) Encode(*Encoder) { panic("storage: a view of a snapshot is stored") }

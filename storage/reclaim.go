@@ -31,7 +31,7 @@ type reclaimer struct {
 const (
 	// One that is more than half dead gets this long, times the share that is alive, to die by itself.
 	graceTime = 40 * time.Second
-	// One that has not changed for restTime is taken from restingShare on, or if it is small.
+	// One of which less than a tenth has died in restTime is taken from restingShare on, or if it is small.
 	restTime     = 15 * time.Second
 	restingShare = 1.0 / 5
 	// These shares will do when space is tight, and when it is desperate.
@@ -63,7 +63,22 @@ func (c *chunkDB) reclaim(fail func(error)) (stop func()) {
 	}
 }
 
+// interrupted returns errLeft once the reclaimer is to stop.
+func (r *reclaimer) interrupted() error {
+	select {
+	case <-r.stop:
+		return errLeft
+	default:
+		return nil
+	}
+}
+
 func (r *reclaimer) run() error {
+	if err := r.countDead(); errors.Is(err, errLeft) {
+		return err
+	} else if err != nil {
+		r.room.log.Error().Err(&DamageError{Path: r.dir, Err: err}).Msg("cannot tell what was deleted before the start, and its space stays in use")
+	}
 	for {
 		wait, err := r.step()
 		if IsShortage(err) || disk.IsFull(err) {
@@ -74,7 +89,7 @@ func (r *reclaimer) run() error {
 		}
 		select {
 		case <-r.stop:
-			return r.ledger.save()
+			return nil
 		case <-time.After(wait):
 		}
 	}
@@ -82,20 +97,15 @@ func (r *reclaimer) run() error {
 
 // step removes the logs that are empty, or else empties one, and says when to come back.
 func (r *reclaimer) step() (wait time.Duration, err error) {
-	logs := r.room.logs.Load()
-	if r.takeStock(); logs != r.room.logs.Load() {
-		_ = r.allocateDiscards() // it is a block ahead, which lasts for many more tries
-	}
+	r.takeStock()
+	r.internals.clearDiscards()
 	r.dropPages()
-	if err := r.ledger.save(); err != nil {
-		return 0, err
-	}
-	empty, best, share := r.choose()
+	empty, best := r.choose()
 	switch {
 	case len(empty) > 0:
 		return r.removeEmpty(empty)
 	case best != nil:
-		return 0, r.empty(best, share)
+		return 0, r.empty(best)
 	}
 	r.buffer = nil
 	return reclaimInterval, nil
@@ -103,7 +113,7 @@ func (r *reclaimer) step() (wait time.Duration, err error) {
 
 // takeStock tells the room what Badger has.
 func (c *chunkDB) takeStock() {
-	logs, logBytes := c.ledger.refresh()
+	logs, logBytes := c.ledger.extent()
 	var tables, treeBytes int64
 	for _, level := range c.db.Levels() {
 		tables, treeBytes = tables+int64(level.NumTables), treeBytes+level.Size
@@ -114,17 +124,16 @@ func (c *chunkDB) takeStock() {
 	c.room.treeBytes.Store(treeBytes)
 }
 
-// choose returns the logs without survivors, and the one that is most worth moving with the dead share
-// that makes it so.
-func (r *reclaimer) choose() (empty []*logAccount, best *logAccount, needed float64) {
+// choose returns the logs without survivors, and the one that is most worth moving.
+func (r *reclaimer) choose() (empty []*logAccount, best *logAccount) {
 	o, now := r.room.outlook.Load(), time.Now()
 	r.ledger.sealedLogs(func(a *logAccount) {
 		share, least := a.deadShare(), math.Inf(1)
 		if share >= 0.5 && a.halfDeadAt.IsZero() {
 			a.halfDeadAt = now
 		}
-		switch resting := now.Sub(a.changedAt) > restTime; {
-		case a.emptyAt != 0 || a.certain == a.size:
+		switch resting := now.Sub(a.pacedAt) > restTime; {
+		case a.emptyAt != 0 || a.dead == a.size:
 			empty = append(empty, a)
 			return
 		case a.unreadable:
@@ -140,29 +149,26 @@ func (r *reclaimer) choose() (empty []*logAccount, best *logAccount, needed floa
 			least = 0.5
 		}
 		if share >= least && (best == nil || share > best.deadShare()) {
-			best, needed = a, least
+			best = a
 		}
 	})
-	return empty, best, needed
+	return empty, best
 }
 
-// empty moves a log's survivors, if it turns out to be as dead as needed.
-func (r *reclaimer) empty(a *logAccount, needed float64) error {
+// empty moves a log's survivors.
+func (r *reclaimer) empty(a *logAccount) error {
+	// Half a move would take room and free none.
+	if err := r.room.claim(r.ledger.aliveIn(a) + r.room.headroom()); err != nil {
+		return err
+	}
 	log := r.internals.valueLog(a.number).Fd
-	survivors, alive, err := r.survey(a, log.Name())
+	survivors, err := r.survey(a, log.Name())
 	if errors.Is(err, errLeft) || disk.IsFull(err) {
 		return err
 	} else if err != nil {
 		return r.giveUpOn(a, &DamageError{Path: log.Name(), Err: err})
 	}
-	if r.ledger.correct(a, alive); float64(a.size-alive) < needed*float64(a.size) {
-		return nil
-	}
-	// Half a move would take room and free none.
-	if err := r.room.claim(alive + r.room.headroom()); err != nil && alive > 0 {
-		return err
-	}
-	for len(survivors) > 0 && !r.ledger.allDied(a) {
+	for len(survivors) > 0 && r.ledger.aliveIn(a) > 0 {
 		n, err := r.moveSome(log, survivors)
 		if damage, is := errors.AsType[*DamageError](err); is {
 			return r.giveUpOn(a, damage)
@@ -175,21 +181,24 @@ func (r *reclaimer) empty(a *logAccount, needed float64) error {
 	return nil
 }
 
-// survey finds a log's survivors, and their size.
-func (r *reclaimer) survey(a *logAccount, path string) (survivors []survivor, alive int64, err error) {
-	survivors, err = r.survivorsIn(a.number, a.size)
+// survey finds a log's survivors.
+func (r *reclaimer) survey(a *logAccount, path string) ([]survivor, error) {
+	survivors, err := r.survivorsIn(a)
 	if errors.Is(err, errBrokenEntry) {
 		r.room.log.Warn().Str("file", path).Msg("damage in a value log: what is alive in it is moved as it is")
-		survivors, err = r.survivorsByTree(a.number, r.stop)
+		return r.survivorsByTree(a.number)
 	}
+	var found int64
 	for _, s := range survivors {
-		alive += int64(s.Size)
+		found += int64(s.Size)
 	}
-	// To Badger a key in a damaged table does not exist, and a repair would need its value.
-	if err == nil && a.size-alive > r.ledger.deadIn(a) {
-		err = rawbadger.Guard(r.db.VerifyChecksum)
+	r.writing.Lock() // so that the ledger has heard of every deletion that the search saw
+	alive := r.ledger.aliveIn(a)
+	r.writing.Unlock()
+	if err == nil && found < alive {
+		err = r.verifyTree()
 	}
-	return survivors, min(alive, a.size), err
+	return survivors, err
 }
 
 // giveUpOn leaves a log as it is for the rest of the run, and lets the others be collected.
@@ -201,10 +210,8 @@ func (r *reclaimer) giveUpOn(a *logAccount, damage *DamageError) error {
 
 // moveSome writes the first few survivors anew, but for those that were deleted or replaced meanwhile.
 func (r *reclaimer) moveSome(log *os.File, survivors []survivor) (n int, err error) {
-	select {
-	case <-r.stop:
-		return 0, errLeft
-	default:
+	if err := r.interrupted(); err != nil {
+		return 0, err
 	}
 	if r.buffer == nil {
 		r.buffer = make([]byte, moveSize+2*partSize)
@@ -228,7 +235,7 @@ func (r *reclaimer) moveSome(log *os.File, survivors []survivor) (n int, err err
 	for i, value := range values {
 		s := survivors[i]
 		b.replace(s.key, len(value), func(txn *badger.Txn, old *badger.Item) error {
-			if at, _ := pointerOf(old); at != s.Pointer {
+			if at, _ := rawbadger.PointerOf(old); at != s.Pointer {
 				return errUnchanged
 			}
 			return txn.SetEntry(badger.NewEntry(s.key, value).WithMeta(old.UserMeta()))
@@ -274,19 +281,31 @@ func (r *reclaimer) removeEmpty(logs []*logAccount) (wait time.Duration, err err
 		return reclaimInterval / 4, nil
 	}
 	r.room.noteProgress()
-	return 0, r.fs.SyncDir(r.room.dir) // ext4 counts blocks as free only then
+	if err := r.fs.SyncDir(r.dir); err != nil { // ext4 counts blocks as free only then
+		return 0, err
+	}
+	return 0, r.renewCensus()
+}
+
+// renewCensus spares the next start a thorough audit.
+func (r *reclaimer) renewCensus() error {
+	if _, err := r.room.look(r.room.headroom()); err != nil {
+		return nil //nolint:nilerr // the next write renews it too
+	}
+	b := r.newBatch()
+	b.do(0, func(*badger.Txn) error { return nil })
+	return b.finish()
 }
 
 // removeLog has Badger collect a log, which to Badger must look the deadest and seem to end at once.
 func (r *reclaimer) removeLog(a *logAccount) error {
 	const blankEntry, deadest = 16, 1 << 60
 	log := r.internals.valueLog(a.number).Fd
-	if _, err := log.WriteAt(make([]byte, min(a.size, blankEntry)), logHeaderSize); err != nil {
+	if _, err := log.WriteAt(make([]byte, min(a.size, blankEntry)), rawbadger.LogHeaderSize); err != nil {
 		return err
 	}
 	r.writing.Lock() // Badger reads the memtable's version, which a write changes without a lock
 	defer r.writing.Unlock()
-	r.internals.discards.Update(a.number, -1)
 	r.internals.discards.Update(a.number, deadest)
 	if err := r.log.await(func() error { return r.db.RunValueLogGC(0.5) }); err != nil {
 		return fmt.Errorf("remove %s: %w", log.Name(), err)

@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -46,13 +47,13 @@ func (y *yard) open() {
 	db, err := openChunkDB(y.options, manifest{})
 	must(y.t, err)
 	y.reclaimer = &reclaimer{chunkDB: db}
+	must(y.t, y.countDead())
 	y.room.valueLog = 8 << 20 // so that a few MB are not a small log
 }
 
 // reopen also seals the active log.
 func (y *yard) reopen() {
 	y.t.Helper()
-	must(y.t, y.ledger.save())
 	must(y.t, y.close())
 	y.open()
 }
@@ -86,7 +87,7 @@ func (y *yard) thin(ids []uint64, n uint64) []uint64 {
 func (y *yard) rest() {
 	y.t.Helper()
 	y.takeStock()
-	y.ledger.sealedLogs(func(a *logAccount) { a.changedAt = time.Now().Add(-time.Minute) })
+	y.ledger.sealedLogs(func(a *logAccount) { a.pacedAt = time.Now().Add(-time.Minute) })
 	for wait := time.Duration(0); wait == 0; {
 		var err error
 		wait, err = y.step()
@@ -127,7 +128,7 @@ func TestALogWithoutSurvivorsGoesUnread(t *testing.T) {
 	ids := y.store(100)
 	y.reopen()
 	must(t, y.remove(append(ids, ids...)))
-	if empty, _, _ := y.choose(); !slices.Contains(empty, y.ledger.logs[1]) {
+	if empty, _ := y.choose(); !slices.Contains(empty, y.ledger.logs[1]) {
 		t.Fatal("the log is not known to be empty")
 	}
 	y.awaitRemoval(1)
@@ -142,40 +143,91 @@ func TestALogIsMovedOnlyOnceThatIsWorthIt(t *testing.T) {
 		t.Error("nine tenths of a log were moved to gain one")
 	}
 	must(t, y.remove(ids[10:30]))
-	if _, best, _ := y.choose(); best != nil {
+	if _, best := y.choose(); best != nil {
 		t.Error("a log that is still being consumed is to be moved")
 	}
-	y.reopen() // the estimate is kept
+	y.reopen() // what is dead is counted anew
 	y.awaitRemoval(1)
 	y.mustHold(ids[30:])
 	y.reopen()
 	y.mustHold(ids[30:])
 }
 
-func TestAWrongEstimateLosesNothing(t *testing.T) {
+func TestALogThatDiesSlowlyIsNotWaitedFor(t *testing.T) {
 	y := newYard(t, 32<<10)
-	ids := y.store(200)
-	y.internals.discards.Update(1, 1<<40)
+	ids := y.store(100)
 	y.reopen()
-	if y.rest(); y.ledger.moved.Load() > 0 {
-		t.Error("a log without garbage was moved")
+	must(t, y.remove(ids[:30]))
+	y.ledger.logs[1].pacedAt = time.Now().Add(-time.Minute)
+	must(t, y.remove(ids[30:32]))
+	if _, best := y.choose(); best != y.ledger.logs[1] {
+		t.Error("a trickle of deletions keeps a third of a log from coming back")
 	}
-	y.mustHold(ids)
 }
 
-func TestEstimatesForLogsThatAreGoneDoNotPileUp(t *testing.T) {
+func TestBadgersOwnEstimatesDoNotMatter(t *testing.T) {
+	y := newYard(t, 32<<10)
+	kept := y.store(100)
+	y.reopen()
+	gone := y.store(100)
+	y.internals.discards.Update(1, 1<<62)
+	y.reopen()
+	must(t, y.remove(gone))
+	for log := range uint32(100) {
+		y.internals.discards.Update(100+log, 1)
+	}
+	if y.awaitRemoval(3); y.ledger.moved.Load() > 0 || !hasContents(y.logPath(1)) || *y.internals.discardSlots > 2 {
+		t.Errorf("a log without garbage was moved, or %d estimates pile up", *y.internals.discardSlots)
+	}
+	y.mustHold(kept)
+}
+
+func TestNothingCountsAsDeadOnTheWordOfADamagedIndex(t *testing.T) {
 	y := newYard(t, 4096)
-	y.thin(y.store(100), 2)
-	must(t, y.ledger.save())
-	discards := y.internals.discards
-	dead := discards.Update(1, 0)
-	for log := range uint32(2000) {
-		discards.Update(100+log, 1)
+	y.store(1000)
+	y.reopen()
+	f, err := os.OpenFile(table.NewFilename(1, y.dir), os.O_WRONLY, 0)
+	must(t, err)
+	_, err = f.WriteAt([]byte("rot"), 5000)
+	must(t, errors.Join(err, f.Close()))
+	if err := y.countDead(); err == nil || y.ledger.dead.Load() > 0 {
+		t.Errorf("%d bytes are dead: %v", y.ledger.dead.Load(), err)
 	}
-	must(t, y.ledger.save())
-	if slots := *y.internals.discardSlots; slots != 1 || dead == 0 || discards.Update(1, 0) != dead {
-		t.Errorf("%d estimates are left, and that of %d bytes is now %d", slots, dead, discards.Update(1, 0))
+	if must(t, y.empty(y.ledger.logs[1])); y.ledger.logs[1].emptyAt != 0 {
+		t.Error("the log is to be removed")
 	}
+}
+
+// startsQuickly reports whether a start after kill -9 would do without going through the index.
+func (y *yard) startsQuickly() bool {
+	y.t.Helper()
+	d, err := rawbadger.Open(y.dir)
+	must(y.t, err)
+	defer d.Close()
+	return new(audit).matchCensus(d)
+}
+
+func TestAStartNeedsNoWalkThroughTheIndexUnlessALogIsAmiss(t *testing.T) {
+	y := newYard(t, 4096)
+	ids := y.store(100)
+	for _, step := range []func(){
+		func() {}, y.reopen, func() { ids = y.thin(ids, 4) }, func() { y.awaitRemoval(1) }, y.reopen, func() { y.store(1) },
+	} {
+		if step(); !y.startsQuickly() {
+			t.Fatal("the census is out of date")
+		}
+	}
+	must(t, y.close())
+	for _, number := range []uint32{3, 5} { // a sealed one, and the one with the last transaction
+		whole, err := os.ReadFile(y.logPath(number))
+		must(t, errors.Join(err, os.Truncate(y.logPath(number), int64(len(whole)-1))))
+		if _, err := openChunkDB(y.options, manifest{}); err == nil || !strings.Contains(err.Error(), y.logPath(number)) {
+			t.Fatalf("with log %d shortened: %v", number, err)
+		}
+		must(t, os.WriteFile(y.logPath(number), whole, disk.FilePerm))
+	}
+	y.open()
+	y.mustHold(ids)
 }
 
 func TestALogStaysForAsLongAsASnapshotNeedsIt(t *testing.T) {
@@ -205,7 +257,7 @@ func TestDamageInALogCostsOnlyTheChunkThatItHit(t *testing.T) {
 			var at rawbadger.Pointer
 			must(t, y.db.View(func(txn *badger.Txn) error {
 				item, err := txn.Get(partKey(hit, 0))
-				at, _ = pointerOf(item)
+				at, _ = rawbadger.PointerOf(item)
 				return err
 			}))
 			ids = y.thin(ids, 5)
@@ -271,9 +323,14 @@ func TestSpaceAndCompactionsKeepUpWithALargeTree(t *testing.T) {
 		must(t, y.remove(ids))
 		y.store(step)
 	}
-	tables = y.internals.nextTable.Load() - tables
+	tables, took := y.internals.nextTable.Load()-tables, time.Since(began)
+	waitFor(t, "the space of the dead chunks", func() bool {
+		deadest := 0.0
+		y.ledger.sealedLogs(func(a *logAccount) { deadest = max(deadest, a.deadShare()) })
+		return deadest < 0.5
+	})
 	t.Logf("%d chunks in %d tables of %d MB; turning %d over took %v and wrote %d tables; %d MB came back; %d MB of anonymous memory",
-		count, y.room.tables.Load(), y.room.treeBytes.Load()>>20, turnover, time.Since(began), tables, y.ledger.reclaimed.Load()>>20, host.MemoryUsage().Anonymous>>20)
+		count, y.room.tables.Load(), y.room.treeBytes.Load()>>20, turnover, took, tables, y.ledger.reclaimed.Load()>>20, host.MemoryUsage().Anonymous>>20)
 	if perStep := int(tables) / (turnover / step); perStep > 40 {
 		t.Errorf("%d tables were written for each %d chunks", perStep, step)
 	}
@@ -290,6 +347,14 @@ func TestSpaceAndCompactionsKeepUpWithALargeTree(t *testing.T) {
 	for range 1000 {
 		y.mustHold([]uint64{oldest + random.Uint64N(uint64(count))})
 	}
+
+	must(t, y.close())
+	began = time.Now()
+	db, err := openChunkDB(y.options, manifest{})
+	must(t, err)
+	y.chunkDB, took = db, time.Since(began)
+	must(t, y.countDead())
+	t.Logf("opening took %v, and then counting the dead in the background %v", took, time.Since(began)-took)
 }
 
 // spy reports Badger's lines for debugging before it passes them on.

@@ -52,7 +52,10 @@ func (s *source) scan() error {
 	defer finish()
 	for i, number := range slices.Sorted(maps.Keys(s.Logs)) {
 		update(float64(i) / float64(len(s.Logs)))
-		_, err := rawbadger.ScanLog(s.Path, number, s.note)
+		_, err := rawbadger.ScanLog(s.Path, number, func(f rawbadger.Found) bool {
+			s.note(f)
+			return s.ctx.Err() == nil
+		})
 		if err = cmp.Or(err, context.Cause(s.ctx)); err != nil {
 			return err
 		}

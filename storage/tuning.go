@@ -57,6 +57,7 @@ func badgerOptions(dir string, log badger.Logger) badger.Options {
 		WithNumMemtables(2).
 		WithNumLevelZeroTables(2).
 		WithNumCompactors(2).
+		WithChecksumVerificationMode(options.OnBlockRead). // or a compaction copies damage under a fresh checksum
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithDetectConflicts(false).

@@ -254,3 +254,32 @@ func (c *Chain) weigh(n *node) {
 		c.chunks.Weigh(&n.Chunk, n.memory())
 	}
 }
+
+// Clone returns a chain with the same elements, which shares nothing with this one.
+func (c *Chain) Clone() Chain {
+	clone := Chain{chunks: c.chunks, root: c.root.newSegment(), keySize: c.keySize}
+	for at := c.Seek(0); at.Valid(); at.Next() {
+		element := at.Element()
+		c.chunks.Aside(func() { clone.Append(element) })
+	}
+	return clone
+}
+
+// Covering returns how many elements, from the first on, it takes to make up a size, which must be from 1
+// to Bytes. It reads one segment.
+func (c *Chain) Covering(size int) (count int) {
+	n := c.load(c.root)
+	for n.height > 0 {
+		k := 0
+		for ; n.children[k].bytes < size; k++ {
+			size -= n.children[k].bytes
+			count += n.children[k].count
+		}
+		n = c.load(n.children[k])
+	}
+	for i := 0; size > 0; i++ {
+		size -= len(n.element(i))
+		count++
+	}
+	return count
+}

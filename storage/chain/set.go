@@ -38,3 +38,6 @@ func (s *Set) Remove(element []byte) {
 	}
 	s.Delete(position, 1)
 }
+
+// Clone returns a set with the same elements, which shares nothing with this one.
+func (s *Set) Clone() Set { return Set{s.Chain.Clone()} }

@@ -205,6 +205,25 @@ func (d *Dir) Live(yield func(Item) bool) {
 	}
 }
 
+// Since visits what was written from a version on, in no order. It reads only the tables that have some of it.
+func (d *Dir) Since(version uint64, visit func(Item)) {
+	sources := []y.Iterator{d.memtable.NewUniIterator(false)}
+	for _, level := range d.levels {
+		for _, t := range level {
+			if t.MaxVersion() >= version {
+				sources = append(sources, t.NewIterator(table.NOCACHE))
+			}
+		}
+	}
+	for _, source := range sources {
+		for source.Rewind(); source.Valid(); source.Next() {
+			if y.ParseTs(source.Key()) >= version {
+				visit(Item{source.Key(), source.Value()})
+			}
+		}
+	}
+}
+
 // Value returns an item's value, which the caller may keep.
 func (d *Dir) Value(it Item) ([]byte, error) {
 	if at, elsewhere := it.Pointer(); elsewhere {
@@ -243,8 +262,8 @@ func (d *Dir) ValueAt(key []byte, at Pointer) ([]byte, error) {
 // Holds returns an error unless a value log reaches as far as a pointer.
 func (d *Dir) Holds(at Pointer) error {
 	size, present := d.Logs[at.Log]
-	if end := int64(at.Offset) + int64(at.Size); present && size < end {
-		return disk.Damaged(d.file(LogName(at.Log)), "it has %d bytes of at least %d", size, end)
+	if present && size < at.End() {
+		return disk.Damaged(d.file(LogName(at.Log)), "it has %d bytes of at least %d", size, at.End())
 	} else if !present {
 		return disk.Damaged(d.file(LogName(at.Log)), "it is missing")
 	}
@@ -258,7 +277,7 @@ func (d *Dir) CheckHeader(number uint32) error {
 		return err
 	}
 	defer f.Close()
-	var header [logHeaderSize]byte
+	var header [LogHeaderSize]byte
 	if _, err := io.ReadFull(f, header[:]); err != nil || binary.BigEndian.Uint64(header[:]) != 0 {
 		return disk.Damaged(f.Name(), "its header is wrong")
 	}

@@ -18,7 +18,8 @@ import (
 //	log:   the ID of an encryption key, which is 0 (8) · unused (12) · entries · zeros
 //	entry: meta (1) · user meta (1) · key size, value size, expiry (varints) · key · version (8) · value · CRC-32C (4)
 const (
-	logHeaderSize = 20
+	// LogHeaderSize is what precedes the entries.
+	LogHeaderSize = 20
 	versionSize   = 8
 
 	metaDeleted = 1 << 0
@@ -30,13 +31,22 @@ const (
 // Pointer is the place of an entry in a value log.
 type Pointer struct{ Log, Size, Offset uint32 }
 
-// PointerOf tells where the value of an item of an open database is, unless the index holds it.
+// End is the offset after the entry.
+func (p Pointer) End() int64 { return int64(p.Offset) + int64(p.Size) }
+
+var (
+	itemMeta, _    = reflect.TypeFor[badger.Item]().FieldByName("meta")
+	itemPointer, _ = reflect.TypeFor[badger.Item]().FieldByName("vptr")
+)
+
+// PointerOf tells where the value of an item of an open database is, unless the index holds it or the
+// item is nil.
 func PointerOf(item *badger.Item) (Pointer, bool) {
 	fields := reflect.ValueOf(item).Elem()
-	if fields.FieldByName("meta").Uint()&metaPointer == 0 {
+	if item == nil || fields.Field(itemMeta.Index[0]).Uint()&metaPointer == 0 {
 		return Pointer{}, false
 	}
-	return decodePointer(fields.FieldByName("vptr").Bytes()), true
+	return decodePointer(fields.Field(itemPointer.Index[0]).Bytes()), true
 }
 
 func decodePointer(b []byte) Pointer {
@@ -106,15 +116,15 @@ type Found struct {
 	Doubtful bool
 }
 
-// ScanLog visits every sound entry of a value log, whose keys have up to 32 bytes. Unlike Badger it
-// goes on after damage, and reports whether there was any.
-func ScanLog(dir string, number uint32, visit func(Found)) (damaged bool, err error) {
+// ScanLog visits every sound entry of a value log, whose keys have up to 32 bytes, until visit returns
+// false. Unlike Badger it goes on after damage, and reports whether there was any.
+func ScanLog(dir string, number uint32, visit func(Found) bool) (damaged bool, err error) {
 	m, err := mapFile(filepath.Join(dir, LogName(number)))
 	if err != nil {
 		return false, err
 	}
 	defer m.close()
-	s := scanner{mapped: m, number: number, at: logHeaderSize, visit: visit}
+	s := scanner{mapped: m, number: number, at: LogHeaderSize, visit: visit}
 	for Guard(s.run) != nil {
 		s.damaged, s.searching = true, true
 		s.at += os.Getpagesize() - s.at%os.Getpagesize()
@@ -127,7 +137,7 @@ type scanner struct {
 	number                       uint32
 	at                           int
 	damaged, searching, doubtful bool
-	visit                        func(Found)
+	visit                        func(Found) bool
 }
 
 func (s *scanner) run() error {
@@ -142,7 +152,9 @@ func (s *scanner) run() error {
 			if s.searching {
 				s.searching, s.doubtful = false, !s.runsToEnd(s.at)
 			}
-			s.visit(Found{it, Pointer{s.number, uint32(size), uint32(s.at)}, s.doubtful})
+			if !s.visit(Found{it, Pointer{s.number, uint32(size), uint32(s.at)}, s.doubtful}) {
+				return nil
+			}
 			s.at += size
 		case s.searching:
 			s.at++
@@ -199,11 +211,11 @@ func readMemLog(path string, number int) (l MemLog, ragged bool, err error) {
 	if err := Guard(func() error { contents = bytes.Clone(m.bytes[:min(m.used+crc32.Size, len(m.bytes))]); return nil }); err != nil {
 		return l, true, nil // it is damage like any other
 	}
-	if len(contents) < logHeaderSize || binary.BigEndian.Uint64(contents) != 0 {
+	if len(contents) < LogHeaderSize || binary.BigEndian.Uint64(contents) != 0 {
 		return l, len(contents) > 0, nil
 	}
 	var open []Item
-	l.end = logHeaderSize
+	l.end = LogHeaderSize
 	for at := l.end; ; {
 		it, size, sound := parseEntry(contents[at:])
 		if !sound {

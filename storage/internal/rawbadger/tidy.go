@@ -1,8 +1,6 @@
 package rawbadger
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
@@ -21,12 +19,13 @@ func (d *Dir) Tidy(fsys disk.FS, needed map[uint32]int64) error {
 	t := tidier{Dir: d, fs: fsys}
 	t.cut(d.file(badger.ManifestFilename), int64(d.listing.end), len(manifestMagic)-1)
 	for _, l := range d.MemLogs {
-		t.cut(l.Path, int64(l.end), logHeaderSize)
+		t.cut(l.Path, int64(l.end), LogHeaderSize)
 	}
 	t.do(func() error { return fsys.SyncDir(d.Path) })
 	t.valueLogs(needed)
 	t.do(t.keyRegistry)
-	t.do(t.discardStatistics)
+	// Nothing needs Badger's count of dead bytes. It has no checksum, and a wrong one misleads its collector.
+	t.cut(d.file("DISCARD"), 0, 0)
 	return t.err
 }
 
@@ -43,19 +42,18 @@ func (t *tidier) do(step func() error) {
 	}
 }
 
-// cut durably shortens a file, if it exists, or removes it if no more than its header would be left.
+// cut durably shortens a file, if it exists, or removes it if no more than its header would be left. One of
+// the right size is synced too: a killed process may have left its end in memory only, and Badger is about
+// to delete files on its word.
 func (t *tidier) cut(path string, size int64, header int) {
 	t.do(func() error {
-		info, err := os.Stat(path)
-		switch {
+		switch _, err := os.Stat(path); {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
 		case err != nil:
 			return err
 		case size <= int64(header):
 			return t.fs.Remove(path)
-		case size == info.Size():
-			return nil
 		}
 		f, err := t.fs.Open(path, disk.Buffered)
 		if err != nil {
@@ -84,11 +82,11 @@ func (t *tidier) valueLogs(needed map[uint32]int64) {
 	}
 	// It comes first, so that no number is ever used twice.
 	t.do(func() error {
-		return disk.Replace(t.fs, t.file(LogName(newest+1)), writing(make([]byte, logHeaderSize)))
+		return disk.Replace(t.fs, t.file(LogName(newest+1)), writing(make([]byte, LogHeaderSize)))
 	})
 	for number := range t.Logs {
 		if number >= lastNeeded || needed[number] == 0 {
-			t.cut(t.file(LogName(number)), needed[number], logHeaderSize)
+			t.cut(t.file(LogName(number)), needed[number], LogHeaderSize)
 		}
 	}
 }
@@ -112,32 +110,4 @@ func (t *tidier) keyRegistry() error {
 		return err
 	}
 	return t.fs.Remove(path)
-}
-
-// discardStatistics mends the file in which Badger counts the dead bytes of each value log. It has no
-// checksum, and a wrong number or size would make the collector spin or panic.
-//
-//	log (8) · dead bytes (8), for each log in ascending order · zeros, up to a multiple of 1 MiB
-func (t *tidier) discardStatistics() error {
-	const slotSize, unit = 16, 1 << 20
-	path := t.file("DISCARD")
-	contents, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	var kept []byte
-	sound, seen := len(contents) > 0 && len(contents)%unit == 0, map[uint64]bool{}
-	for rest := contents; len(rest) >= slotSize && binary.BigEndian.Uint64(rest) != 0; rest = rest[slotSize:] {
-		if number := binary.BigEndian.Uint64(rest); number == uint64(uint32(number)) && !seen[number] && len(rest) > slotSize {
-			kept, seen[number] = append(kept, rest[:slotSize]...), true
-		} else {
-			sound = false
-		}
-	}
-	if sound {
-		return nil
-	}
-	return disk.Replace(t.fs, path, writing(append(kept, bytes.Repeat([]byte{0}, unit-len(kept)%unit)...)))
 }
