@@ -235,7 +235,8 @@ func (s *Store) accept(result archiveResult) {
 		s.manifest, s.garbage.ids = result.manifest, nil
 		s.chunks.cache.checkpointEnded(s.manifest.NextChunk)
 		s.journalBytes -= s.running.journalBytes
-		s.options.Log.Debug().Uint64("batch", s.running.batch).Dur("took", time.Since(s.running.began)).Msg("checkpoint")
+		s.stats.LastTook = time.Since(s.running.began)
+		s.options.Log.Debug().Uint64("batch", s.running.batch).Dur("took", s.stats.LastTook).Msg("checkpoint")
 		snapshots := s.running.snapshots
 		s.running, s.journalLimit = nil, 0
 		s.stats.Checkpoints++

@@ -122,6 +122,7 @@ func (s *Store) finishWrite(w written) {
 	s.writeTime += (min(w.took, 4*slowWrite) - s.writeTime) / 8
 	s.stats.Batches++
 	s.stats.WriteTime += w.took
+	s.stats.WriteTimes.Record(w.took)
 	if cap(w.batch) <= largeBatch {
 		s.spare = w.batch[:0]
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"example.org/broker/internal/histogram"
 	"example.org/broker/storage/disk"
 	"example.org/broker/storage/journal"
 )
@@ -69,12 +70,15 @@ type State interface {
 // Stats describe a store for an operator.
 type Stats struct {
 	Batches, Checkpoints int64
-	WriteTime            time.Duration // of all batches
+	WriteTime            time.Duration       // of all batches
+	WriteTimes           histogram.Histogram // of each, until the next commit
 	CheckpointBytes      int64
 	JournalBytes         int64
 	CacheBytes           int64
 	Checkpointing        bool
 	LastCheckpoint       time.Time
+	// The time that the last checkpoint took, and the one that is running so far.
+	LastTook, Running time.Duration
 }
 
 // Store is an open data directory. One goroutine at a time may use it.
@@ -282,7 +286,9 @@ func (s *Store) ID() string { return s.manifest.Store }
 func (s *Store) Stats() Stats {
 	stats := s.stats
 	stats.JournalBytes, stats.CacheBytes = s.journalBytes, s.chunks.cache.bytes
-	stats.Checkpointing = s.running != nil || s.requested
+	if stats.Checkpointing = s.running != nil || s.requested; s.running != nil {
+		stats.Running = time.Since(s.running.began)
+	}
 	return stats
 }
 

@@ -41,7 +41,7 @@ var channelUses = map[string]channelUse{
 var (
 	redisCategories = strings.Fields(`keyspace read write set sortedset list hash string array bitmap hyperloglog geo
 		stream pubsub admin fast slow blocking dangerous connection transaction scripting`)
-	redisCommands = strings.Fields(`cluster asking readonly readwrite restore-asking trimslots module hotkeys lolwut pfdebug pfselftest
+	redisCommands = strings.Fields(`cluster asking readonly readwrite restore-asking trimslots module lolwut pfdebug pfselftest
 		failover psync replconf replicaof slaveof sync
 		arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop
 		arring arscan arseek arset

@@ -28,6 +28,8 @@ type Census struct {
 	server    inproc.Server
 	attention time.Duration
 	pace      pace
+	limit     int           // of watches
+	period    time.Duration // from one sweep's start to the next, as a multiple of its time
 
 	mu      sync.Mutex // also guards every watch
 	watches map[subject]*watch
@@ -35,7 +37,14 @@ type Census struct {
 
 // New returns a Census that forgets a question which has not been repeated for the time of attention.
 func New(server inproc.Server, attention time.Duration) *Census {
-	return &Census{server: server, attention: attention, watches: map[subject]*watch{}}
+	return &Census{server: server, attention: attention, limit: maxWatches, period: 2, watches: map[subject]*watch{}}
+}
+
+// NewStanding is New for questions about every database that are repeated for ever. It sweeps more rarely.
+func NewStanding(server inproc.Server, attention time.Duration) *Census {
+	c := New(server, attention)
+	c.limit, c.period = 128, 10
+	return c
 }
 
 // Asker is a caller that the server has just accepted.
@@ -80,7 +89,7 @@ type watch struct {
 func (c *Census) ask(ctx context.Context, asker Asker, keyType string, newTally func() tally) (any, Status, error) {
 	c.mu.Lock()
 	w := c.watchFor(subject{asker.Rights, asker.DB, keyType})
-	if w.sweeping == nil && time.Since(w.began) >= 2*w.took {
+	if w.sweeping == nil && time.Since(w.began) >= c.period*w.took {
 		w.sweeping = make(chan struct{})
 		if w.result == nil {
 			w.result, w.status, w.began = newTally().result(), Status{Partial: true}, time.Now()
@@ -107,7 +116,7 @@ func (c *Census) ask(ctx context.Context, asker Asker, keyType string, newTally 
 func (c *Census) watchFor(s subject) *watch {
 	w := c.watches[s]
 	if w == nil {
-		if len(c.watches) == maxWatches {
+		if len(c.watches) == c.limit {
 			c.forget(slices.MinFunc(slices.Collect(maps.Keys(c.watches)), func(a, b subject) int {
 				return c.watches[a].askedAt.Compare(c.watches[b].askedAt)
 			}))

@@ -11,8 +11,9 @@ const HTTPPortOffset = 2000
 
 // HTTP holds the settings that begin with http-.
 type HTTP struct {
-	Port  AutoPort
-	Hosts HostNames
+	Port          AutoPort
+	Hosts         HostNames
+	MetricsQueues int64
 }
 
 var httpSettings = []Setting{
@@ -25,6 +26,11 @@ var httpSettings = []Setting{
 		Name: "http-hosts", Fixed: true, List: true,
 		Help: "The host `names` under which that port is reached, as through a proxy. Addresses, localhost and the names in bind or the certificate need not be listed.",
 		In:   func(c *Config) Value { return &c.HTTP.Hosts },
+	},
+	{
+		Name: "http-metrics-queues", Default: "500",
+		Help: "The `number` of lists and streams, and also of consumer groups, that /metrics names. The rest are only in its totals.",
+		In:   func(c *Config) Value { return &number{&c.HTTP.MetricsQueues, 0, 20_000} },
 	},
 }
 

@@ -10,10 +10,10 @@ import (
 	"example.org/broker/internal/inproc"
 )
 
-// escape writes any bytes as text that shows them all, and that unescape turns back. A backslash is
+// Escape writes any bytes as text that shows them all, and that unescape turns back. A backslash is
 // doubled. What is not UTF-8, is invisible or would reorder its neighbours becomes \xNN, and so does a
 // space at either end. The page knows names only in this form, so what it shows can also be typed.
-func escape(name string) string {
+func Escape(name string) string {
 	var text strings.Builder
 	for i := 0; i < len(name); {
 		r, size := utf8.DecodeRuneInString(name[i:])
@@ -56,7 +56,7 @@ func unescape(text string) string {
 // name is bytes that JSON carries escaped.
 type name string
 
-func (n name) MarshalText() ([]byte, error) { return []byte(escape(string(n))), nil }
+func (n name) MarshalText() ([]byte, error) { return []byte(Escape(string(n))), nil }
 
 func (n *name) UnmarshalText(text []byte) error {
 	*n = name(unescape(string(text)))
@@ -79,7 +79,7 @@ func plain(r inproc.Reply) any {
 	case inproc.Map:
 		fields := map[string]any{}
 		for i := 0; i < len(r.Elems); i += 2 {
-			fields[escape(r.Elems[i].Text)] = plain(r.Elems[i+1])
+			fields[Escape(r.Elems[i].Text)] = plain(r.Elems[i+1])
 		}
 		return fields
 	}

@@ -12,7 +12,7 @@ func FuzzEscape(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, key string) {
-		text := escape(key)
+		text := Escape(key)
 		invisible := strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) || strings.TrimSpace(text) != text
 		if unescape(text) != key || !utf8.ValidString(text) || invisible {
 			t.Fatalf("%q became %q, and then %q", key, text, unescape(text))

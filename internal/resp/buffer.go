@@ -53,6 +53,18 @@ func (b *Buffer) Overflow() {
 // Mark returns the place where the next byte will go.
 func (b *Buffer) Mark() Mark { return Mark{len(b.full), len(b.tail)} }
 
+// Since is the number of bytes written since the mark.
+func (b *Buffer) Since(mark Mark) int {
+	if b.overflowed {
+		return 0
+	}
+	n := len(b.tail) - mark.offset
+	for _, block := range b.full[mark.block:] {
+		n += len(block.bytes)
+	}
+	return n
+}
+
 // Rewind takes back what was written since the mark.
 func (b *Buffer) Rewind(to Mark) {
 	if b.overflowed {

@@ -24,7 +24,7 @@ func newCommandTable() *command.Table[*client] {
 	families = append(families, command.Adapt(pubsub.Commands, runOnChannels), command.Adapt(scripting.Commands, runOnScripts),
 		transactionCommands, connectionCommands, clientCommands, adminCommands, configCommands, introspectionCommands,
 		accessCommands, memoryCommands, debugCommands, cachingCommands, pauseCommands, monitorCommands, slowlogCommands,
-		latencyCommands, persistenceCommands, waitCommands, followCommands, syncCommands, snapshotCommands, clusterCommands, groupCommands, sentinelCommands)
+		latencyCommands, hotkeysCommands, persistenceCommands, waitCommands, followCommands, syncCommands, snapshotCommands, clusterCommands, groupCommands, sentinelCommands)
 
 	table := command.NewTable(families...)
 	for _, container := range slices.Clone(table.All) {

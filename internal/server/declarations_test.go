@@ -15,7 +15,7 @@ var absent = map[string]string{
 		"arring arscan arseek arset",
 	"vector sets":       "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim",
 	"cluster":           "restore-asking trimslots",
-	"Redis's internals": "hotkeys hotkeys|* module|load module|loadex module|unload pfdebug pfselftest",
+	"Redis's internals": "module|load module|loadex module|unload pfdebug pfselftest",
 }
 
 // beyondRedis has patterns for the commands that Redis lacks, or has only with a module or as a Sentinel.

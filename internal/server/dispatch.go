@@ -216,6 +216,9 @@ func (c *client) run(cmd *entry, args [][]byte) (blocked bool) {
 		c.out.Rewind(start)
 		c.replyError(c.checkDamage(cmd, err))
 	}
+	if s.hotkeys.active {
+		c.chargeKeys(cmd, args, took, start)
+	}
 	return false
 }
 

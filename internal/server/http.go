@@ -11,13 +11,15 @@ import (
 
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/dashboard"
+	"example.org/broker/internal/metrics"
 	"example.org/broker/internal/web"
 )
 
 // mount puts the handlers on the HTTP port. They are served during recovery too, when Site.Dial fails
 // with inproc.ErrLoading.
-func (s *Server) mount(site *web.Site) {
+func mount(site *web.Site, in *insiders) {
 	dashboard.Mount(site)
+	metrics.Mount(site, in.condition)
 }
 
 // openHTTP follows listen, so that the default port never takes the place of one that was asked for.
@@ -40,10 +42,11 @@ func (s *Server) openHTTP() error {
 	for address := range strings.FieldsSeq(strings.ToLower(s.config.Bind)) {
 		names = append(names, strings.TrimPrefix(address, "-"))
 	}
-	site := web.New(s.inProcess(), func(host string) bool {
+	in := s.inProcess()
+	site := web.New(in, func(host string) bool {
 		return slices.Contains(names, host) || secure != nil && secure().Certificates[0].Leaf.VerifyHostname(host) == nil
 	})
-	s.mount(site)
+	mount(site, in)
 	s.stopHTTP = site.Serve(listeners, secure, s.log)
 
 	address := *listeners[0].Addr().(*net.TCPAddr)

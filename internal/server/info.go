@@ -51,6 +51,7 @@ var infoSections = []struct {
 	{"Stats", true, (*Server).infoStats},
 	{"Replication", true, (*Server).infoRoles},
 	{"CPU", true, (*Server).infoCPU},
+	{"Hotkeys", true, (*Server).infoHotkeys},
 	{"Modules", true, func(*Server, *report) {}},
 	{"Commandstats", false, (*Server).infoCommands},
 	{"Errorstats", true, (*Server).infoErrors},
@@ -152,6 +153,7 @@ func (s *Server) infoStats(r *report) {
 	r.add("pubsub_patterns", patterns)
 	r.add("pubsubshard_channels", shardChannels)
 	r.add("migrate_cached_sockets", rdb.IdleLinks())
+	r.add("latest_fork_usec", 0) // it never forks
 	s.infoSyncs(r)
 	s.infoEviction(r)
 	r.add("evicted_scripts", s.scripts.Evicted)

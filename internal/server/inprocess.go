@@ -29,7 +29,7 @@ type insiders struct {
 }
 
 // inProcess returns the way in for the other goroutines of this process.
-func (s *Server) inProcess() inproc.Server {
+func (s *Server) inProcess() *insiders {
 	in := &insiders{server: s}
 	s.poller.Post(func() { in.running.Store(true) })
 	return in

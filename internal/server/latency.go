@@ -2,7 +2,6 @@ package server
 
 import (
 	"maps"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -151,13 +150,9 @@ func (c *client) latencyHistogram() error {
 	return nil
 }
 
-// writeHistogram gives the running total at each power of two of microseconds at which it rises.
+// writeHistogram gives the doublings of a command's times.
 func (c *client) writeHistogram(stats *commandStats) {
-	upTo, calls := map[int64]int64{}, int64(0)
-	for ceiling, n := range stats.latency.Buckets {
-		calls += n
-		upTo[1<<bits.Len64(uint64(max(ceiling-1, 0)/time.Microsecond))] = calls
-	}
+	upTo, calls := doublings(&stats.latency)
 	c.out.Map(2)
 	c.out.String("calls")
 	c.out.Int64(calls)

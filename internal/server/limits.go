@@ -60,6 +60,7 @@ func (s *Server) sweepClients() {
 		sw.lively = sw.lively[:last]
 	}
 	s.stats.sample(s.now)
+	s.hotkeys.stopIfDue(s.now)
 	s.unsavedChanges()
 	s.stats.clientMemory = sw.memory
 	s.evictClients(sw.memory)

@@ -73,6 +73,7 @@ func (s *Server) infoMemory(r *report) {
 	r.add("mem_clients_normal", m.clients)
 	r.add("mem_segment_cache", m.cache)
 	r.add("mem_allocator", "go")
+	r.add("active_defrag_running", false)
 	r.add("lazyfree_pending_objects", s.Store.Discarded())
 }
 

@@ -186,6 +186,7 @@ func (s *Server) infoPersistence(r *report) {
 	r.add("journal_write_usec", stats.WriteTime.Microseconds())
 	r.add("checkpoints", stats.Checkpoints)
 	r.add("checkpoint_bytes", stats.CheckpointBytes)
+	s.infoDurations(r)
 	r.add("writers_waiting_for_checkpoint", s.paused.len())
 	s.infoSpace(r)
 }

@@ -173,6 +173,7 @@ func (s *Server) infoScripts(r *report) {
 	r.add("used_memory_vm_eval", stats.ScriptBytes)
 	r.add("used_memory_vm_functions", stats.LibraryBytes)
 	r.addSize("used_memory_vm_total", stats.ScriptBytes+stats.LibraryBytes)
+	r.addSize("used_memory_scripts", stats.ScriptBytes+stats.LibraryBytes)
 	r.add("number_of_cached_scripts", stats.Scripts)
 	r.add("number_of_functions", stats.Functions)
 	r.add("number_of_libraries", stats.Libraries)

@@ -85,6 +85,7 @@ type Server struct {
 	tracking    tracking
 	monitors    []*client
 	slowlog     slowlog
+	hotkeys     hotkeys
 	scripts     scripts
 	replicas    replicas
 	follower    follower

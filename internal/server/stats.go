@@ -1,6 +1,10 @@
 package server
 
 import (
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,4 +94,38 @@ func (st *stats) sample(now time.Duration) {
 		st.sampledAt = now
 		st.peakHeap = max(st.peakHeap, host.HeapInUse())
 	}
+}
+
+// doublings returns the running total at each power of two of microseconds at which it rises, and the last.
+func doublings(h *histogram.Histogram) (upTo map[int64]int64, total int64) {
+	upTo = map[int64]int64{}
+	for ceiling, n := range h.Buckets {
+		total += n
+		upTo[1<<bits.Len64(uint64(max(ceiling-1, 0)/time.Microsecond))] = total
+	}
+	return upTo, total
+}
+
+// infoDurations tells how long commits and checkpoints take. The latter also go by Redis's two names for them.
+func (s *Server) infoDurations(r *report) {
+	stats := s.Store.Stats()
+	upTo, _ := doublings(&stats.WriteTimes)
+	var buckets []string
+	for _, microseconds := range slices.Sorted(maps.Keys(upTo)) {
+		buckets = append(buckets, fmt.Sprint(microseconds, "=", upTo[microseconds]))
+	}
+	r.add("journal_write_histogram_usec", strings.Join(buckets, ","))
+	r.add("checkpoint_last_usec", stats.LastTook.Microseconds())
+
+	last, current := int64(-1), int64(-1)
+	if stats.Checkpoints > 0 {
+		last = seconds(stats.LastTook)
+	}
+	if stats.Checkpointing {
+		current = seconds(stats.Running)
+	}
+	r.add("rdb_last_bgsave_time_sec", last)
+	r.add("rdb_current_bgsave_time_sec", current)
+	r.add("aof_last_rewrite_time_sec", last)
+	r.add("aof_current_rewrite_time_sec", current)
 }
