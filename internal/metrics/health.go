@@ -26,8 +26,7 @@ var errSilent = errors.New("the broker does not answer")
 
 // prober puts one question to the loop at a time. Anybody may ask, so a stuck loop must not pile them up.
 type prober struct {
-	ask      func(context.Context) (Condition, error)
-	patience time.Duration
+	ask func(context.Context) (Condition, error)
 
 	mu      sync.Mutex
 	pending *probe
@@ -54,7 +53,7 @@ func (p *prober) join() *probe {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.pending == nil {
-		q := &probe{overdue: time.Now().Add(p.patience), answered: make(chan struct{})}
+		q := &probe{overdue: time.Now().Add(patience), answered: make(chan struct{})}
 		p.pending = q
 		go func() {
 			q.Condition, q.err = p.ask(context.Background())

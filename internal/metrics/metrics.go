@@ -45,7 +45,7 @@ type scraper struct {
 // inproc.ErrLoading or inproc.ErrClosed while there is none.
 func Mount(site *web.Site, condition func(context.Context) (Condition, error)) {
 	e := &exporter{
-		site: site, prober: &prober{ask: condition, patience: patience}, census: census.NewStanding(site.Server, memory),
+		site: site, prober: &prober{ask: condition}, census: census.NewStanding(site.Server, memory),
 		process: prometheus.NewRegistry(), scrapers: map[string]*scraper{},
 	}
 	e.process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
