@@ -18,6 +18,7 @@ type journal struct {
 	store     *storage.Store
 	replaying bool
 	mirror    Mirror // nil unless another server follows this one
+	shown     [16][]byte
 
 	batch uint64 // in which the last context was written
 	db    int
@@ -40,7 +41,10 @@ func (db *DB) Record(words ...[]byte) {
 	}
 	e.List(words)
 	if j.mirror != nil {
-		j.mirror.Recorded(db, words)
+		// A copy lets callers keep their list of words on the stack.
+		shown := append(j.shown[:0], words...)
+		j.mirror.Recorded(db, shown)
+		clear(j.shown[:])
 	}
 }
 

@@ -58,6 +58,7 @@ type Keyspace struct {
 	chunks  *storage.Chunks
 	journal journal
 	ready   []*waitedKey
+	served  []byte // the key whose waiters are being tried
 	usage
 	accounts
 	pressure

@@ -189,16 +189,17 @@ func (ks *Keyspace) ServeWaiters() {
 	for i := 0; i < len(ks.ready); i++ {
 		waited := ks.ready[i]
 		waited.ready, ks.ready[i] = false, nil
-		for _, l := range slices.Clone(waited.lines) {
-			l.serve()
+		ks.served = append(ks.served[:0], waited.key...)
+		var few [4]*line
+		for _, l := range append(few[:0], waited.lines...) {
+			l.serve(ks.served)
 		}
 		ks.appendCaptured()
 	}
 	ks.ready = ks.ready[:0]
 }
 
-func (l *line) serve() {
-	key := []byte(l.key.key)
+func (l *line) serve(key []byte) {
 	for p := l.first; p != nil; {
 		if !l.orLoss {
 			if entry, found := l.key.db.Peek(key); !found || entry.Kind != l.kind || l.key.db.drained(entry) {
