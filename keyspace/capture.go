@@ -40,7 +40,7 @@ func (ks *Keyspace) Capture(channel, message []byte) error {
 // captureEvent queues a notification about a key. Those about a key that takes captured messages are left
 // out, whichever pattern it belongs to: appending to it, trimming it and consuming it must not add to it.
 func (ks *Keyspace) captureEvent(key, channel, message []byte) {
-	if !ks.journal.replaying && !ks.Paused && ks.Captures(channel) && !ks.rules.TakesCaptures(key) {
+	if ks.leading() && ks.Captures(channel) && !ks.rules.TakesCaptures(key) {
 		ks.captured = append(ks.captured, capturedEvent{bytes.Clone(channel), bytes.Clone(message), ks.rules.For(channel)})
 	}
 }

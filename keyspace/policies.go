@@ -59,7 +59,9 @@ func (db *DB) OwnPolicy(key []byte) *policy.Policy { return db.keyspace.rules.Ex
 
 // Leading reports whether the command is this server's own decision, and not one that it repeats from its
 // journal or from another server.
-func (c *Call) Leading() bool { return !c.Replaying() && !c.DB.Paused() }
+func (c *Call) Leading() bool { return c.DB.keyspace.leading() }
+
+func (ks *Keyspace) leading() bool { return !ks.journal.replaying && !ks.Paused && !ks.obeying }
 
 // RecordSoFar puts the command into the journal, if it has changed anything, ahead of records of what follows from it.
 func (c *Call) RecordSoFar() {
