@@ -34,6 +34,7 @@ func (p *pendingList) wakesAt(under *policy.Policy) int64 {
 
 func ring(c *keyspace.Call, key []byte) {
 	s, _ := keyspace.Edit[*streams.Stream](c, key)
+	s.AddDue(c, key) // first, since damage that is met before any change only puts the work off
 	gs, under := groupsOf(s), c.Policy(key)
 	all := gs.all()
 	for _, g := range all {

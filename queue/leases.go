@@ -24,6 +24,10 @@ type leases struct {
 
 	// What timers and QINFO need, while the chains may be on disk.
 	firstEnd, firstStart int64
+
+	// likely is the position of the last regular lease that went. Workers settle jobs in the order in which
+	// they got them, so the next is most often there now. It is not stored.
+	likely int
 }
 
 // irregular has the leases that were extended, or that end before one that was granted earlier.
@@ -131,7 +135,7 @@ func (ls *leases) find(receipt []byte, now int64) leaseAt {
 	if size, err := receiptCode.Decode(packed[:], receipt); err != nil || size != receiptSize {
 		return leaseAt{}
 	}
-	at := locate(&ls.regular, packed[:numberSize])
+	at := ls.locateRegular(packed[:numberSize])
 	if at.lease == nil && ls.irregular != nil {
 		at = locate(&ls.irregular.byNumber, packed[:numberSize])
 	}
@@ -141,15 +145,28 @@ func (ls *leases) find(receipt []byte, now int64) leaseAt {
 	return at
 }
 
-// locate tries the oldest lease first, which is the likeliest to be settled.
-func locate(in *chain.Chain, number []byte) leaseAt {
-	if in.Len() > 0 {
-		if oldest := lease(in.At(0)); oldest.number() == lease(number).number() {
-			return leaseAt{oldest, in, 0}
+func (ls *leases) locateRegular(number []byte) leaseAt {
+	if ls.likely < ls.regular.Len() {
+		if l := lease(ls.regular.At(ls.likely)); l.number() == lease(number).number() {
+			return leaseAt{l, &ls.regular, ls.likely}
 		}
 	}
+	return locate(&ls.regular, number)
+}
+
+func locate(in *chain.Chain, number []byte) leaseAt {
 	position, found := in.Search(number)
 	return leaseAt{found, in, position}
+}
+
+// needOver loads the regular leases that a ring with so much effort ends, and the one after them.
+func (ls *leases) needOver(now, effort int64) {
+	if ls == nil || ls.firstEnd > now {
+		return
+	}
+	for at := ls.regular.Seek(0); at.Valid() && lease(at.Element()).end() <= now && effort > 0; at.Next() {
+		effort -= effortFor(lease(at.Element()).job().element)
+	}
 }
 
 // first returns the lease that ends first. There must be one.
@@ -166,7 +183,7 @@ func (ls *leases) remove(at leaseAt) {
 	at.in.Delete(at.position, 1)
 	if at.in != &ls.regular {
 		ls.irregular.byEnd.Remove(at.endKey())
-	} else if at.position > 0 {
+	} else if ls.likely = at.position; at.position > 0 {
 		return
 	}
 	ls.noteFirsts()

@@ -8,7 +8,7 @@ import (
 // ringEffort is how many jobs of each kind one ring moves at most. A large one counts as several.
 const ringEffort = 256
 
-func (j job) effort() int64 { return 1 + int64(len(j.element))>>12 }
+func effortFor(element []byte) int64 { return 1 + int64(len(element))>>12 }
 
 // alarm is when the list next has timed work, or 0.
 func (a *aside) alarm() int64 {
@@ -24,7 +24,18 @@ func (a *aside) alarm() int64 {
 
 func ring(c *keyspace.Call, key []byte) {
 	entry, _ := c.DB.Peek(key)
-	if at := entry.Object.(*list).aside.alarm(); at != 0 && at <= c.Now() && doTimedWork(c, key, ringEffort) {
+	a := entry.Object.(*list).aside
+	if at := a.alarm(); at == 0 || at > c.Now() {
+		return
+	}
+	// Damage that is met before the first change only puts the work off.
+	a.leases.needOver(c.Now(), ringEffort)
+	effort := int64(ringEffort)
+	a.delayed.NeedDue(c.Now(), func(body []byte) bool {
+		effort -= effortFor(parseJob(body).element)
+		return effort > 0
+	})
+	if doTimedWork(c, key, ringEffort) {
 		c.Record(wordRing, key, pack(c.Scratch(), ringEffort))
 	}
 }
@@ -77,7 +88,7 @@ func (f *failures) retryBurials(effort int64) bool {
 	for effort > 0 && a.dead.Len() > 0 {
 		j := parseJob(a.dead.Pop().Body)
 		f.bury(j)
-		effort -= j.effort()
+		effort -= effortFor(j.element)
 	}
 	return true
 }
@@ -88,7 +99,7 @@ func (f *failures) expireLeases(effort int64) (some bool) {
 		ls.remove(over)
 		j := over.job()
 		f.handle(j, byPolicy)
-		effort -= j.effort()
+		effort -= effortFor(j.element)
 	}
 	return some
 }
@@ -105,7 +116,7 @@ func (l *list) releaseDue(c *keyspace.Call, effort int64) (pushed, returned bool
 			l.tally.Pushed-- // it was counted when it came
 			pushed = true
 		}
-		effort -= j.effort()
+		effort -= effortFor(j.element)
 	}
 	return pushed, returned
 }

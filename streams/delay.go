@@ -49,6 +49,7 @@ func xdelay(c *keyspace.Call) error {
 		err = delay(c, append(append(few[:0], []byte(recordDelay), key, strconv.AppendInt(digits[:0], due, 10), job), fields...))
 	}
 	if err == nil {
+		c.CountIn(1)
 		c.Reply.Bulk(job)
 	}
 	return err
@@ -77,7 +78,6 @@ func delay(c *keyspace.Call, words [][]byte) error {
 		c.Record(words...)
 	}
 	c.Changed(key, config.EventStream, "xdelay")
-	c.CountIn(1)
 	x := s.extended()
 	if x.delayed == nil {
 		x.delayed = schedule.New(s.chunks)
@@ -109,15 +109,25 @@ func (s *Stream) dueAlarm() int64 {
 	return s.NextDue()
 }
 
-// addDue adds a slice of the delayed entries that are due.
-func (s *Stream) addDue(c *keyspace.Call, key []byte) {
+// nextSlice loads the delayed entries that the next AddDue adds, and counts them.
+func (s *Stream) nextSlice(now int64) (count int) {
 	const most = 256
+	if at := s.dueAlarm(); at == 0 || at > now {
+		return 0
+	}
+	size := 0
+	s.extras.delayed.NeedDue(now, func(body []byte) bool {
+		count, size = count+1, size+len(body)
+		return count < most && size < SliceBytes
+	})
+	return count
+}
+
+// AddDue adds a slice of the delayed entries that are due.
+func (s *Stream) AddDue(c *keyspace.Call, key []byte) {
 	count := 0
 	var fields [][]byte
-	for before := s.log.Bytes(); count < most && s.log.Bytes()-before < SliceBytes; count++ {
-		if at := s.dueAlarm(); at == 0 || at > c.Now() {
-			break
-		}
+	for slice := s.nextSlice(c.Now()); count < slice && s.last != MaxID; count++ {
 		fields = s.addNextDelayed(c, key, fields[:0])
 	}
 	if count > 0 {
@@ -127,7 +137,7 @@ func (s *Stream) addDue(c *keyspace.Call, key []byte) {
 
 // addNextDelayed returns the entry's fields, appended to room.
 func (s *Stream) addNextDelayed(c *keyspace.Call, key []byte, room [][]byte) [][]byte {
-	id, _ := s.nextID(c.Now()) // dueAlarm has seen that there is one
+	id, _ := s.nextID(c.Now()) // AddDue has seen that there is one
 	fields := cutFields(room, s.extras.delayed.Pop().Body)
 	s.addAt(c, key, id, fields)
 	return fields

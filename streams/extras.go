@@ -46,7 +46,7 @@ func Edit(c *keyspace.Call, key []byte) (*Stream, error) {
 // acknowledgement costs nothing meanwhile, and little when it goes on waiting under load.
 func (s *Stream) Stall() { s.extended().stalled = true }
 
-// Alarm is when Ring has work, or 0.
+// Alarm is when AddDue or Ring has work, or 0.
 func (s *Stream) Alarm(db *keyspace.DB, key []byte) int64 {
 	at := s.trimAlarm(s.retention(db, key))
 	if s.extras != nil {
@@ -55,12 +55,11 @@ func (s *Stream) Alarm(db *keyspace.DB, key []byte) int64 {
 	return at
 }
 
-// Ring does a slice of the stream's own timed work.
+// Ring does a slice of retention.
 func (s *Stream) Ring(c *keyspace.Call, key []byte) {
 	if s.extras != nil {
 		s.extras.recheckAt, s.extras.heldUnder = 0, nil
 	}
-	s.addDue(c, key)
 	s.retain(c, key)
 }
 

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"bytes"
+	"slices"
 
 	"example.org/broker/storage"
 	"example.org/broker/storage/chain"
@@ -47,11 +48,19 @@ func (x *index) sweep(items int, first Place) {
 	if x.swept >= x.Len() {
 		x.swept = 0
 	}
-	for left := min(step, x.Len()-x.swept); left > 0; left-- {
-		if parsePlace(x.At(x.swept)[IDSize:]).compare(first) < 0 {
-			x.Delete(x.swept, 1)
-		} else {
-			x.swept++
+	start, end := x.swept, min(x.swept+step, x.Len())
+	x.swept = end
+	defer storage.CatchDamage(new(error)) // stale entries do no harm, and the items do not need the index
+
+	var few [step]int
+	stale := few[:0]
+	for at := x.Seek(start); at.Position() < end; at.Next() {
+		if parsePlace(at.Element()[IDSize:]).compare(first) < 0 {
+			stale = append(stale, at.Position())
 		}
+	}
+	for _, position := range slices.Backward(stale) {
+		x.Delete(position, 1)
+		x.swept--
 	}
 }

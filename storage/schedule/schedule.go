@@ -83,6 +83,27 @@ func (s *Schedule) Add(due int64, id []byte, body ...[]byte) {
 	s.advanceMerges(len(element))
 }
 
+// NeedDue loads what Pop uses for the items that are due, up to the first for whose body more is false.
+func (s *Schedule) NeedDue(now int64, more func(body []byte) bool) {
+	if s.Len() == 0 {
+		return
+	}
+	var cursors []*chain.Cursor
+	for _, r := range s.runs {
+		if r.first.Due <= now {
+			cursors = append(cursors, new(r.Seek(0)))
+		}
+	}
+	wanted := true // the loop goes one further, since Pop looks at the item that follows in a run
+	for element := range chain.Merge(placeSize, cursors) {
+		item := parseItem(element)
+		if !wanted || item.Due > now {
+			return
+		}
+		wanted = more(item.Body)
+	}
+}
+
 // Pop takes out the first item. There must be one.
 func (s *Schedule) Pop() Item {
 	r := earliest(s.runs)
@@ -131,8 +152,7 @@ func (s *Schedule) From(start Place) iter.Seq[Item] {
 		var cursors []*chain.Cursor
 		for _, r := range s.runs {
 			position, _ := r.Search(start.append(nil))
-			at := r.Seek(position)
-			cursors = append(cursors, &at)
+			cursors = append(cursors, new(r.Seek(position)))
 		}
 		for element := range chain.Merge(placeSize, cursors) {
 			if !yield(parseItem(element)) {
