@@ -62,12 +62,16 @@ func (p *pendingList) removeOwnedBy(co *consumer) {
 	case p.isBulk(co.pending):
 		p.removeMany(co)
 	default:
-		ids := make([]streams.ID, 0, co.pending)
-		for d := range p.ownedBy(co, streams.ID{}) {
-			ids = append(ids, d.id)
-		}
-		p.removeAll(ids...)
+		p.removeAll(p.idsOwnedBy(co)...)
 	}
+}
+
+func (p *pendingList) idsOwnedBy(co *consumer) []streams.ID {
+	ids := make([]streams.ID, 0, co.pending)
+	for d := range p.ownedBy(co, streams.ID{}) {
+		ids = append(ids, d.id)
+	}
+	return ids
 }
 
 func (p *pendingList) removeMany(co *consumer) {

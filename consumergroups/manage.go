@@ -126,8 +126,9 @@ func createConsumer(c *keyspace.Call) error {
 	return nil
 }
 
+// deleteConsumer drops the consumer's pending entries, unless a policy has promised to deliver them again.
 func deleteConsumer(c *keyspace.Call) error {
-	_, g, err := managedGroup(c)
+	s, g, err := managedGroup(c)
 	if err != nil {
 		return err
 	}
@@ -137,8 +138,14 @@ func deleteConsumer(c *keyspace.Call) error {
 		return nil
 	}
 	c.Reply.Int(co.pending)
-	g.pending.removeOwnedBy(co)
-	g.dismiss(c, c.Args[2], co)
+	key, under := c.Args[2], c.Policy(c.Args[2])
+	if under.Retries() {
+		g.fail(c, key, g.pending.idsOwnedBy(co))
+	} else {
+		g.pending.removeOwnedBy(co)
+	}
+	g.dismiss(c, key, co)
+	g.followUp(c, key, s, under, perStep)
 	return nil
 }
 

@@ -14,16 +14,14 @@ func queueInfo(c *keyspace.Call, key []byte, o keyspace.Object) {
 	for _, g := range all {
 		stuck += g.pending.condemned
 	}
-	deadKey := c.Policy(key).DeadLetterKey(key)
 	r.Map(9)
 	r.field("type").String("stream")
 	r.field("length").Int(s.Len())
 	r.field("delayed").Int(s.Delayed())
 	r.field("waiting").Int(c.DB.Waiting(key))
-	r.field("dead").Int(lengthAt(c, deadKey) + stuck)
-	r.field("dead-stuck").Int(stuck)
+	c.ReplyDead(key, keyspace.Stream, stuck)
 	r.field("next-due").Int64(s.NextDue())
-	r.field("dead-letter-key").Bulk(deadKey)
+	r.field("dead-letter-key").Bulk(c.Policy(key).DeadLetterKey(key))
 	r.field("groups").Array(len(all))
 	for _, g := range all {
 		r.Map(8)
@@ -36,15 +34,6 @@ func queueInfo(c *keyspace.Call, key []byte, o keyspace.Object) {
 		r.field("redeliveries").Int64(g.redeliveries)
 		r.field("dead-letters").Int64(g.deadLetters)
 	}
-}
-
-// lengthAt is the length of the stream at a key, if there is one.
-func lengthAt(c *keyspace.Call, key []byte) int {
-	entry, _ := c.DB.Peek(key)
-	if s, ok := entry.Object.(*streams.Stream); ok {
-		return s.Len()
-	}
-	return 0
 }
 
 // lag is the number of entries that the group has yet to be given.

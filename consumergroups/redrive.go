@@ -10,12 +10,6 @@ import (
 	"example.org/broker/streams"
 )
 
-// One QREDRIVE ends early once it has sent back so many bytes, or passed over so many letters of others.
-const (
-	redriveBytes = 4 << 20
-	redriveLooks = 4096
-)
-
 // redrive implements keyspace.Queueing. The letters in the dead-letter key go first, and then those that
 // never got there. It records its outcome, letter by letter.
 func redrive(c *keyspace.Call, key []byte, limit int) (sent int, err error) {
@@ -50,7 +44,7 @@ func redriveLetters(c *keyspace.Call, key []byte, limit int) (sent int, err erro
 	searched := dead.Searched(key)
 	defer func() { dead.SetSearched(key, searched) }()
 	var fields [][]byte
-	for at, looks, size := dead.Seek(dead.After(searched)), 0, 0; at.Valid() && sent < limit && size < redriveBytes; {
+	for at, looks, size := dead.Seek(dead.After(searched)), 0, 0; at.Valid() && sent < limit && size < keyspace.RedriveBytes; {
 		entry := streams.Entry(at.Element())
 		fields = entry.AppendFields(fields[:0])
 		letter, ok := streams.ParseLetter(fields)
@@ -61,13 +55,13 @@ func redriveLetters(c *keyspace.Call, key []byte, limit int) (sent int, err erro
 			}
 			dead.Withdraw(c, deadKey, entry.ID())
 			at, sent, size = dead.Seek(at.Position()), sent+1, size+len(entry)
-		case looks < redriveLooks || sent == 0 && !c.CanBlock:
+		case looks < keyspace.RedriveLooks || sent == 0 && !c.CanBlock:
 			looks, searched = looks+1, entry.ID()
 			at.Next()
 		case sent > 0:
 			return sent, nil
-		default: // 0 would say that there are none, so the search goes on after others have had their turn
-			return 0, c.Block(keyspace.Wait{Keys: [][]byte{key}, Kind: keyspace.Stream, OrLoss: true, Everyone: true, RetryAt: c.Now()})
+		default:
+			return 0, c.Yield(key)
 		}
 	}
 	return sent, nil

@@ -106,10 +106,15 @@ func (g *group) timeOut(c *keyspace.Call, key []byte, under *policy.Policy) (ids
 		}
 		ids = append(ids, idInTimeKey(at.Element()))
 	}
-	failure := release{ids: ids, count: -1}
-	failure.apply(c, key, nil, g)
+	g.fail(c, key, ids)
 	p.oldest = oldest
 	return ids
+}
+
+// fail is XNACK FAIL.
+func (g *group) fail(c *keyspace.Call, key []byte, ids []streams.ID) {
+	failure := release{ids: ids, count: -1}
+	failure.apply(c, key, nil, g)
 }
 
 // condemn makes a dead letter of a delivery.

@@ -33,8 +33,8 @@ type Call struct {
 	// NoTouch keeps the command from counting as a use of its keys, as after CLIENT NO-TOUCH.
 	NoTouch bool
 	// Authorize, if set, returns an error unless the caller could give the same command this key instead.
-	// It is for a key that a policy names.
-	Authorize func(key []byte) error
+	// It is for a key that a policy names. Unless the command needs that key, a refusal is not logged.
+	Authorize func(key []byte, needed bool) error
 	// Wait is what the command waits for, after it returned ErrBlocked.
 	Wait Wait
 

@@ -12,12 +12,13 @@ import (
 
 // Queueing is the part of a Type that only lists and streams have. Any of its fields may be nil.
 type Queueing struct {
-	// Info answers QINFO with a map. It is polled for thousands of keys, so it reads nothing from disk.
+	// Info answers QINFO with a map. It is polled for thousands of keys, so it must be quick.
 	Info func(c *Call, key []byte, o Object)
 	// Cancel does QCANCEL on an object that was looked up for editing. It calls Changed, and does not reply.
 	Cancel func(c *Call, key []byte, o Object, id []byte) (withdrawn bool)
 	// Redrive does QREDRIVE: it sends up to limit of a key's dead letters back, and does not reply. It is
-	// chosen by the key's type or, if there is no such key, by that of its dead-letter key.
+	// chosen by the key's type or, if there is no such key, by that of its dead-letter key. 0 says that
+	// there are none, so while it has yet to find the first it yields, where it can.
 	Redrive func(c *Call, key []byte, limit int) (sent int, err error)
 	// Admit returns an error if a policy forbids that this whole value be put at a key. See Call.Admit.
 	Admit func(c *Call, key []byte, o Object) error
@@ -28,6 +29,17 @@ type Queueing struct {
 	// are jobs, in order of their places and from the given one on, each valid until the next.
 	Aside func(Object) Aside
 	Jobs  func(o Object, from JobPlace) iter.Seq[Job]
+}
+
+// One Queueing.Redrive ends early once it has sent back so many bytes, or passed over so many letters of others.
+const (
+	RedriveBytes = 4 << 20
+	RedriveLooks = 4096
+)
+
+// Yield ends a handler that has no answer yet, and has it run again once other clients have had their turn.
+func (c *Call) Yield(key []byte) error {
+	return c.Block(Wait{Keys: [][]byte{key}, OrLoss: true, Everyone: true, RetryAt: c.Now()})
 }
 
 // Aside is what a value holds that Redis has no form for. A list that has some may have no items.
@@ -97,6 +109,22 @@ func (c *Call) CheckLength(key []byte, length int) error {
 		return command.Errorf("FULL the key would exceed its MAX-LEN of %d", p.MaxLen)
 	}
 	return nil
+}
+
+// ReplyDead writes the two fields of QINFO that count the dead letters of a key, of which so many are stuck
+// there. The length of the dead-letter key is only for those who may read that.
+func (c *Call) ReplyDead(key []byte, kind Kind, stuck int) {
+	deadKey := c.Policy(key).DeadLetterKey(key)
+	c.Reply.String("dead")
+	if c.Authorize != nil && c.Authorize(deadKey, false) != nil {
+		c.Reply.Null()
+	} else if entry, found := c.DB.Peek(deadKey); found && entry.Kind == kind {
+		c.Reply.Int(stuck + c.TypeOf(kind).Len(entry))
+	} else {
+		c.Reply.Int(stuck)
+	}
+	c.Reply.String("dead-stuck")
+	c.Reply.Int(stuck)
 }
 
 // MaxTime is the latest time that a job can be due at, in Unix milliseconds. Lua and JavaScript still

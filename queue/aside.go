@@ -88,7 +88,7 @@ func (a *aside) clone(chunks *storage.Chunks) *aside {
 	}
 	clone := &aside{leases: a.leases.clone(), delayed: a.delayed.Clone(), dead: a.dead.Clone(), tokens: a.tokens.clone(chunks)}
 	if a.notes != nil {
-		clone.notes = &notes{a.notes.left.Clone(), a.notes.right.Clone()}
+		clone.notes = &notes{left: a.notes.left.Clone(), right: a.notes.right.Clone()}
 	}
 	return clone
 }

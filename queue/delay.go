@@ -58,6 +58,9 @@ func qpush(c *keyspace.Call) error {
 	if err := l.admit(c, s.key, 1); err != nil {
 		return err
 	}
+	if l != nil && s.due <= c.Now() {
+		l.NeedToInsert(0)
+	}
 	s.id = keyspace.NewJobID()
 	s.apply(c, l)
 	switch {

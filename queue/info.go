@@ -31,40 +31,30 @@ func info(c *keyspace.Call, key []byte, o keyspace.Object) {
 }
 
 func replyInfo(c *keyspace.Call, key []byte, ready int, a *aside, tally keyspace.Tally) {
-	counts, deadKey := a.count(), c.Policy(key).DeadLetterKey(key)
-	dead := counts.Dead
-	if entry, found := c.DB.Peek(deadKey); found && entry.Kind == keyspace.List {
-		dead += entry.Object.(*list).Len()
-	}
+	counts := a.count()
 	var oldestLease int64
 	if a.leases != nil {
 		oldestLease = max(c.Now()-a.leases.firstStart, 0)
 	}
-	numbers := [...]struct {
-		name  string
-		value int64
-	}{
-		{"ready", int64(ready)},
-		{"delayed", int64(counts.Delayed)},
-		{"leased", int64(counts.Leased)},
-		{"waiting", int64(c.DB.Waiting(key))},
-		{"dead", int64(dead)},
-		{"dead-stuck", int64(counts.Dead)},
-		{"oldest-lease-age", oldestLease},
-		{"next-due", a.delayed.Next()},
-		{"unique-tokens", int64(counts.Tokens)},
-		{"pushes", int64(tally.Pushed)},
-		{"pops", int64(tally.Pushed) - int64(ready+counts.Jobs())},
-		{"redeliveries", int64(tally.Redelivered)},
-		{"dead-letters", int64(tally.DeadLettered)},
+	number := func(name string, value int64) {
+		c.Reply.String(name)
+		c.Reply.Int64(value)
 	}
-	c.Reply.Map(len(numbers) + 2)
+	c.Reply.Map(15)
 	c.Reply.String("type")
 	c.Reply.String("list")
-	for _, field := range numbers {
-		c.Reply.String(field.name)
-		c.Reply.Int64(field.value)
-	}
+	number("ready", int64(ready))
+	number("delayed", int64(counts.Delayed))
+	number("leased", int64(counts.Leased))
+	number("waiting", int64(c.DB.Waiting(key)))
+	c.ReplyDead(key, keyspace.List, counts.Dead)
+	number("oldest-lease-age", oldestLease)
+	number("next-due", a.delayed.Next())
+	number("unique-tokens", int64(counts.Tokens))
+	number("pushes", int64(tally.Pushed))
+	number("pops", int64(tally.Pushed)-int64(ready+counts.Jobs()))
+	number("redeliveries", int64(tally.Redelivered))
+	number("dead-letters", int64(tally.DeadLettered))
 	c.Reply.String("dead-letter-key")
-	c.Reply.Bulk(deadKey)
+	c.Reply.Bulk(c.Policy(key).DeadLetterKey(key))
 }

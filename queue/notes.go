@@ -13,7 +13,10 @@ import (
 //	elements  a b c d e f g h
 //	left      x · x
 //	right                 x x       · is an empty note
-type notes struct{ left, right chain.Chain }
+type notes struct {
+	left, right chain.Chain
+	searches
+}
 
 // notes is nil unless an element has one.
 func (l *list) notes() *notes {
@@ -26,7 +29,7 @@ func (l *list) notes() *notes {
 func (l *list) needNotes(c *keyspace.Call) *notes {
 	a := l.needAside()
 	if a.notes == nil {
-		a.notes = &notes{chain.New(c.Chunks(), chain.Unordered), chain.New(c.Chunks(), chain.Unordered)}
+		a.notes = &notes{left: chain.New(c.Chunks(), chain.Unordered), right: chain.New(c.Chunks(), chain.Unordered)}
 	}
 	return a.notes
 }
@@ -54,6 +57,7 @@ func (l *list) job(i int) job {
 // ahead of all others.
 func (l *list) putBack(c *keyspace.Call, j job) {
 	n := l.needNotes(c)
+	n.passed = nil
 	l.Insert(l.Len()-n.right.Len(), j.element)
 	n.right.Insert(0, j.appendHeader(c.Scratch()))
 }
@@ -68,6 +72,9 @@ func (l *list) pushFrom(c *keyspace.Call, origin, element []byte) {
 
 // insert precedes an insertion before position i of a list with the given length.
 func (n *notes) insert(i, length int) {
+	if i > 0 {
+		n.passed = nil
+	}
 	if i < n.left.Len() {
 		n.left.Insert(i, nil)
 	} else if start := length - n.right.Len(); i > start {
@@ -77,7 +84,7 @@ func (n *notes) insert(i, length int) {
 
 // delete precedes the deletion of count elements from position i on.
 func (n *notes) delete(i, count, length int) {
-	if i < n.left.Len() {
+	if n.deleted += count; i < n.left.Len() {
 		n.left.Delete(i, min(count, n.left.Len()-i))
 	}
 	if start := length - n.right.Len(); i+count > start {
@@ -104,5 +111,5 @@ func (n *notes) chains(yield func(*chain.Chain) bool) {
 }
 
 func decodeNotes(d *storage.Decoder) *notes {
-	return &notes{chain.Decode(d, chain.Unordered), chain.Decode(d, chain.Unordered)}
+	return &notes{left: chain.Decode(d, chain.Unordered), right: chain.Decode(d, chain.Unordered)}
 }

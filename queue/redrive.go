@@ -2,13 +2,14 @@ package queue
 
 import (
 	"bytes"
+	"strconv"
 
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
 )
 
 // One QREDRIVE sends back defaultRedrive letters unless it has a COUNT, and never more than maxRedrive.
-// It is replayed as it was given, so both are part of the stored format.
+// It is recorded with the COUNT that it sent, so maxRedrive can never be lowered.
 const (
 	defaultRedrive = 1000
 	maxRedrive     = 5000
@@ -22,7 +23,7 @@ func qredrive(c *keyspace.Call) error {
 	key := c.Args[1]
 	deadKey := c.Policy(key).DeadLetterKey(key)
 	if c.Authorize != nil {
-		if err := c.Authorize(deadKey); err != nil {
+		if err := c.Authorize(deadKey, true); err != nil {
 			return err
 		}
 	}
@@ -52,47 +53,110 @@ func redrive(c *keyspace.Call, key []byte, limit int) (sent int, err error) {
 		return 0, err
 	}
 	p := c.Policy(key)
+	room := limit
+	if p.MaxLen != 0 {
+		room = int(min(max(p.MaxLen-int64(l.jobs()), 0), int64(limit)))
+	}
 	deadKey := p.DeadLetterKey(key)
 	dead, _ := editReady(c, deadKey) // one of another type has none of the letters
-	letters := dead.lettersOf(key, limit)
-	stuck := l != nil && l.aside != nil && l.aside.dead != nil
-	if room := p.MaxLen - int64(l.jobs()); p.MaxLen != 0 && int64(len(letters)) > room {
-		if letters = letters[:max(room, 0)]; len(letters) == 0 && !stuck {
-			return 0, l.admit(c, key, 1)
-		}
-	}
-	if len(letters) == 0 && !stuck {
+	found := dead.findLetters(c, key, max(room, 1))
+	stuck := !found.cutShort && l != nil && l.aside != nil && l.aside.dead != nil
+	switch {
+	case stuck && room == 0: // those count already
+		found = letters{}
+	case stuck:
+	case len(found.positions) == 0 && found.cutShort:
+		return 0, c.Yield(key)
+	case len(found.positions) == 0:
 		return 0, nil
+	case room == 0:
+		return 0, l.admit(c, key, 1)
 	}
 
 	c.ChangedQuietly()
 	if l == nil {
 		l = create(c, key)
 	}
-	for _, position := range letters {
-		l.push(left, dead.At(position))
+	for _, element := range found.elements {
+		l.push(left, element)
 	}
-	for sent = len(letters); stuck && sent < limit && l.aside.dead.Len() > 0; sent++ {
-		l.push(left, parseJob(l.aside.dead.Pop().Body).element)
+	for sent = len(found.elements); stuck && sent < limit && l.aside.dead.Len() > 0 && !found.enough(c); sent++ {
+		element := parseJob(l.aside.dead.Pop().Body).element
+		l.push(left, element)
+		found.bytes += len(element)
 	}
 	l.changed(c, key, left.pushEvent())
-	if len(letters) > 0 {
-		dead.deleteAll(letters)
+	if len(found.positions) > 0 {
+		dead.deleteAll(found.positions)
+		dead.notes().setPassed(key, found.passed)
 		dead.changed(c, deadKey, right.popEvent())
 	}
+	c.Record(c.Args[0], key, []byte("COUNT"), strconv.AppendInt(nil, int64(sent), 10))
 	return sent, nil
 }
 
-// lettersOf returns the descending positions of up to limit elements, passing over those that are known
-// to be from other keys. l may be nil.
-func (l *list) lettersOf(source []byte, limit int) (positions []int) {
+// letters are some of a key's dead letters, from the right of the list that has them.
+type letters struct {
+	positions []int
+	elements  [][]byte
+	bytes     int
+	passed    int  // elements of other keys, which are all that is right of the last position besides these
+	cutShort  bool // there may be more, even within the limit
+}
+
+// enough is false in a replay, which goes by its COUNT alone.
+func (found *letters) enough(c *keyspace.Call) bool {
+	return found.bytes >= keyspace.RedriveBytes && !c.Replaying()
+}
+
+// findLetters returns up to limit elements, passing over those that are known to be from other keys. l may be nil.
+func (l *list) findLetters(c *keyspace.Call, source []byte, limit int) (found letters) {
 	if l == nil {
-		return nil
+		return found
 	}
-	for i := l.Len() - 1; i >= 0 && len(positions) < limit; i-- {
-		if origin := l.header(i).origin; origin == nil || bytes.Equal(origin, source) {
-			positions = append(positions, i)
+	found.passed = l.notes().passedFor(source)
+	for i, looks := l.Len()-1-found.passed, 0; i >= 0 && len(found.positions) < limit; i-- {
+		mustGoOn := c.Replaying() || !c.CanBlock && len(found.positions) == 0
+		if found.cutShort = found.enough(c) || looks >= keyspace.RedriveLooks && !mustGoOn; found.cutShort {
+			break
 		}
+		if origin := l.header(i).origin; origin != nil && !bytes.Equal(origin, source) {
+			looks, found.passed = looks+1, found.passed+1
+			continue
+		}
+		element := l.At(i)
+		found.positions, found.elements, found.bytes = append(found.positions, i), append(found.elements, element), found.bytes+len(element)
 	}
-	return positions
+	if len(found.positions) == 0 {
+		l.notes().setPassed(source, found.passed)
+	}
+	return found
+}
+
+// searches lets each of the keys that share a dead-letter list pass over the letters of the others only
+// once. It is not stored, and no replay depends on it.
+type searches struct {
+	// passed has how many elements at the right end are not from a key, plus deleted at that time. Each
+	// element that has left the list since may have been one of them.
+	passed  map[string]int
+	deleted int
+}
+
+// passedFor and setPassed may be called on nil.
+func (n *notes) passedFor(source []byte) int {
+	if n == nil {
+		return 0
+	}
+	return max(n.passed[string(source)]-n.deleted, 0)
+}
+
+func (n *notes) setPassed(source []byte, count int) {
+	const mostSources = 10_000
+	if n == nil || count == 0 {
+		return
+	}
+	if n.passed == nil || len(n.passed) > mostSources {
+		n.passed = map[string]int{}
+	}
+	n.passed[string(source)] = count + n.deleted
 }

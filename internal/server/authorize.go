@@ -6,7 +6,7 @@ import (
 )
 
 // authorize is keyspace.Call.Authorize, for a running command whose first argument is its only key.
-func (c *client) authorize(key []byte) error {
+func (c *client) authorize(key []byte, needed bool) error {
 	if c.unrestricted {
 		return nil
 	}
@@ -16,7 +16,9 @@ func (c *client) authorize(key []byte) error {
 		return err
 	}
 	if verdict := c.check(cmd, words); verdict.Reason != acl.Allowed {
-		c.logRefusal(verdict.Reason, verdict.Object, []byte(c.user.Name))
+		if needed {
+			c.logRefusal(verdict.Reason, verdict.Object, []byte(c.user.Name))
+		}
 		return command.Error("NOPERM No permissions to access a key")
 	}
 	return nil
