@@ -6,22 +6,30 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	cmd "example.org/broker/internal/command"
 	"example.org/broker/internal/group"
+	"example.org/broker/keyspace"
 )
 
-const asksForRoles = cmd.NoScript | cmd.Loading | cmd.Stale
+const (
+	asksForRoles = cmd.NoScript | cmd.Loading | cmd.Stale
+
+	// electionWait outlasts an election, and ends before clients' usual read timeouts.
+	electionWait = 2 * time.Second
+	electionPoll = 10 * time.Millisecond
+)
 
 // Every node answers as a Sentinel that watches one master: the leader.
 var sentinelCommands = family{Group: "sentinel", Category: "connection", Commands: []def{
 	{Name: "sentinel", Summary: "Tells Sentinel clients where the group's leader is.", Arity: -2},
 	{
-		Name: "sentinel|get-master-addr-by-name", Syntax: "name", Summary: "Tells the leader's host and port, or null while there is none.",
-		Arity: 3, Flags: asksForRoles, Run: asSentinel((*client).sentinelAddress),
+		Name: "sentinel|get-master-addr-by-name", Syntax: "name", Summary: "Tells the leader's host and port, or null if none is elected within two seconds.",
+		Arity: 3, Flags: asksForRoles, Run: asSentinel(afterElection((*client).sentinelAddress)),
 	},
-	{Name: "sentinel|masters", Summary: "Describes the leader, in a list.", Arity: 2, Flags: asksForRoles, Run: asSentinel((*client).sentinelMasters)},
-	{Name: "sentinel|master", Syntax: "name", Summary: "Describes the leader.", Arity: 3, Flags: asksForRoles, Run: asSentinel((*client).sentinelMaster)},
+	{Name: "sentinel|masters", Summary: "Describes the leader, in a list.", Arity: 2, Flags: asksForRoles, Run: asSentinel(afterElection((*client).sentinelMasters))},
+	{Name: "sentinel|master", Syntax: "name", Summary: "Describes the leader.", Arity: 3, Flags: asksForRoles, Run: asSentinel(afterElection((*client).sentinelMaster))},
 	{Name: "sentinel|replicas", Syntax: "name", Summary: "Describes the followers.", Arity: 3, Flags: asksForRoles, Run: asSentinel((*client).sentinelReplicas)},
 	{Name: "sentinel|slaves", Syntax: "name", Summary: "The older name of SENTINEL REPLICAS.", Arity: 3, Flags: asksForRoles, Run: asSentinel((*client).sentinelReplicas)},
 	{Name: "sentinel|sentinels", Syntax: "name", Summary: "Describes the other nodes, which answer as this one does.", Arity: 3, Flags: asksForRoles, Run: asSentinel((*client).sentinelOthers)},
@@ -32,8 +40,10 @@ var sentinelCommands = family{Group: "sentinel", Category: "connection", Command
 	},
 }}
 
+type sentinelAnswer func(*client, group.Status) error
+
 // asSentinel makes a subcommand of SENTINEL out of its answer for the group.
-func asSentinel(answer func(*client, group.Status) error) func(*client) error {
+func asSentinel(answer sentinelAnswer) func(*client) error {
 	return func(c *client) error {
 		s, args := c.server, c.call.Args
 		switch c.anyRole = true; {
@@ -46,6 +56,22 @@ func asSentinel(answer func(*client, group.Status) error) func(*client) error {
 			return nil
 		}
 		return cmd.Error("ERR No such master with that name")
+	}
+}
+
+// afterElection holds an answer back while no leader is online. A client that is sent to a dead leader, or to
+// none, uses up its retries or backs off for longer than the election takes.
+func afterElection(answer sentinelAnswer) sentinelAnswer {
+	return func(c *client, status group.Status) error {
+		if status.Leader != nil && status.Leader.Online || !c.call.CanBlock {
+			return answer(c, status)
+		}
+		c.wait.answer = func() {
+			if err := answer(c, c.server.group.Status()); err != nil {
+				c.replyError(err)
+			}
+		}
+		return c.call.Block(keyspace.Wait{Timeout: electionWait, RetryAt: c.server.Keyspace.Now + electionPoll.Milliseconds()})
 	}
 }
 
