@@ -88,5 +88,9 @@ func TestAcceptedJobsSurviveKill(t *testing.T) {
 func isDelayed(job int) bool { return job%10 == 0 }
 
 func without(jobs, others []int) []int {
-	return slices.DeleteFunc(slices.Clone(jobs), func(job int) bool { return slices.Contains(others, job) })
+	others = slices.Sorted(slices.Values(others))
+	return slices.DeleteFunc(slices.Clone(jobs), func(job int) bool {
+		_, found := slices.BinarySearch(others, job)
+		return found
+	})
 }

@@ -52,12 +52,18 @@ type process struct {
 
 func (p program) start(t testing.TB, server *brokertest.Server, role ...string) *process {
 	t.Helper()
+	return p.startWith(t, []string{"REDIS_URL=redis://" + server.Addr}, role...)
+}
+
+// startWith starts the program with the variables that tell it where to connect.
+func (p program) startWith(t testing.TB, env []string, role ...string) *process {
+	t.Helper()
 	ctx, cancel := context.WithCancel(interrupted)
 	proc := &process{t: t, name: strings.Join(role, " "), cancel: cancel, exited: make(chan struct{})}
 
 	cmd := exec.CommandContext(ctx, p[0], slices.Concat(p[1:], role)...)
 	// Little is inherited: a variable such as CELERY_BROKER_URL would send the jobs to someone's real server.
-	cmd.Env = []string{"REDIS_URL=redis://" + server.Addr, "PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}, env...)
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&proc.reports, &proc.log), &proc.log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -110,9 +116,16 @@ func (p *process) kill() {
 }
 
 // reported returns the numbers that the process has reported so far with this word.
-func (p *process) reported(word string) []int {
+func (p *process) reported(word string) []int { return numbersIn(p.reports.String(), word) }
+
+// latest returns the highest number of the last few reports with this word, or 0. It is cheap enough to poll.
+func (p *process) latest(word string) int {
+	return slices.Max(append(numbersIn(p.reports.tail(256), word), 0))
+}
+
+func numbersIn(reports, word string) []int {
 	var numbers []int
-	for _, match := range report.FindAllStringSubmatch(p.reports.String(), -1) {
+	for _, match := range report.FindAllStringSubmatch(reports, -1) {
 		if n, err := strconv.Atoi(match[2]); err == nil && match[1] == word {
 			numbers = append(numbers, n)
 		}
@@ -158,6 +171,12 @@ func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.String()
+}
+
+func (o *output) tail(size int) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return string(o.text.Bytes()[max(0, o.text.Len()-size):])
 }
 
 // crash kills the server with SIGKILL and starts it again where its clients will look for it.

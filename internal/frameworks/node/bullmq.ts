@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { FlowProducer, type Job, Queue, QueueEvents, Worker } from "bullmq";
-import { report, until, url } from "./harness.js";
+import { feed, group, report, until, url } from "./harness.js";
 
-const options = { connection: { url } };
+const options = { connection: group ?? { url } };
 
 const handlers: Record<string, (job: Job<number>) => Promise<number | void>> = {
   square: async (job) => job.data ** 2,
@@ -91,8 +91,13 @@ const [role, ...numbers] = process.argv.slice(2);
 if (role === "work") {
   work();
 } else {
-  const roles: Record<string, (queue: Queue<number>, ...numbers: number[]) => Promise<void>> = { tour, produce, audit };
-  const queue = new Queue<number>("jobs", options);
+  const roles: Record<string, (queue: Queue<number>, ...numbers: number[]) => Promise<void>> = {
+    tour,
+    produce,
+    audit,
+    feed: (queue) => feed(40, (job) => queue.add("numbered", job)), // slower than the worker
+  };
+  const queue = new Queue<number>("jobs", options).on("error", console.error);
   await roles[role](queue, ...numbers.map(Number));
   await queue.close();
 }

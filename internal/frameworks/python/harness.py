@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-URL = os.environ["REDIS_URL"]
+URL = os.environ.get("REDIS_URL", "")
 
 
 def report(word: str, n: int) -> None:
