@@ -2,10 +2,17 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/checks/bin:$(PATH)
 
-.PHONY: build test race fuzz frameworks dashboard lint docs bench tools
+.PHONY: build test race fuzz frameworks dashboard lint docs bench tools release installcheck
 
 build:
 	CGO_ENABLED=0 go build -o bin/broker ./cmd/broker
+
+# Writes dist/. TARGETS can name fewer systems, as in TARGETS=linux/amd64.
+release:
+	packaging/release dist $(TARGETS)
+
+installcheck:
+	packaging/installcheck
 
 test:
 	go test ./...
