@@ -3,10 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"example.org/broker/internal/bench"
 	"example.org/broker/internal/version"
+	"example.org/broker/storage"
 )
 
 // subcommand is something that the program does instead of serving.
@@ -24,7 +26,7 @@ var subcommands = []subcommand{
 	{"restore", "FILE [...]", "verify a backup, and put it into an empty directory", restoreData},
 	{"check", "DIR", "verify a stopped broker's data, without changing it", checkData},
 	{"repair", "DIR NEW", "save what is sound of damaged data into a new directory", repairData},
-	{"version", "", "print the version", printVersion},
+	{"version", "", "print the version, the commit and the data format", printVersion},
 }
 
 func findSubcommand(args []string) *subcommand {
@@ -46,5 +48,7 @@ func listSubcommands() string {
 
 func printVersion(_ []string, stdout, _ io.Writer) int {
 	fmt.Fprintf(stdout, "broker %s, compatible with Redis %s\n", version.Broker, version.Redis)
+	fmt.Fprintf(stdout, "commit %s\ndata format %d\n", version.Commit(), storage.Format)
+	fmt.Fprintf(stdout, "built with %s for %s/%s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return 0
 }
