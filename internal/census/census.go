@@ -28,8 +28,9 @@ type Census struct {
 	server    inproc.Server
 	attention time.Duration
 	pace      pace
-	limit     int           // of watches
-	period    time.Duration // from one sweep's start to the next, as a multiple of its time
+	limit     int // of watches
+	// spacing is the least time from the start of a sweep to that of the next.
+	spacing func(took time.Duration) time.Duration
 
 	mu      sync.Mutex // also guards every watch
 	watches map[subject]*watch
@@ -37,13 +38,18 @@ type Census struct {
 
 // New returns a Census that forgets a question which has not been repeated for the time of attention.
 func New(server inproc.Server, attention time.Duration) *Census {
-	return &Census{server: server, attention: attention, limit: maxWatches, period: 2, watches: map[subject]*watch{}}
+	return &Census{
+		server: server, attention: attention, limit: maxWatches, watches: map[subject]*watch{},
+		spacing: func(took time.Duration) time.Duration { return 2 * took },
+	}
 }
 
-// NewStanding is New for questions about every database that are repeated for ever. It sweeps more rarely.
+// NewStanding is New for questions about every database that are repeated for ever. It rests longer
+// between sweeps, but not for many minutes on a busy server, which makes them slow just when they matter.
 func NewStanding(server inproc.Server, attention time.Duration) *Census {
 	c := New(server, attention)
-	c.limit, c.period = 128, 10
+	c.limit = 128
+	c.spacing = func(took time.Duration) time.Duration { return took + min(9*took, max(took, time.Minute)) }
 	return c
 }
 
@@ -89,7 +95,7 @@ type watch struct {
 func (c *Census) ask(ctx context.Context, asker Asker, keyType string, newTally func() tally) (any, Status, error) {
 	c.mu.Lock()
 	w := c.watchFor(subject{asker.Rights, asker.DB, keyType})
-	if w.sweeping == nil && time.Since(w.began) >= c.period*w.took {
+	if w.sweeping == nil && time.Since(w.began) >= c.spacing(w.took) {
 		w.sweeping = make(chan struct{})
 		if w.result == nil {
 			w.result, w.status, w.began = newTally().result(), Status{Partial: true}, time.Now()

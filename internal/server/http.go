@@ -25,12 +25,13 @@ func mount(site *web.Site, in *insiders) {
 // openHTTP follows listen, so that the default port never takes the place of one that was asked for.
 func (s *Server) openHTTP() error {
 	listeners, err := s.listenHTTP()
-	if err != nil && s.config.HTTP.Port.Auto {
+	switch {
+	case err != nil && s.config.HTTP.Port.Auto:
 		s.log.Warn().Err(err).Msg("the dashboard and monitoring are off: set http-port to a free port, or to 0")
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("http-port: %w", err)
-	} else if len(listeners) == 0 {
+	case len(listeners) == 0:
 		return nil
 	}
 
