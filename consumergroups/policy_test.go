@@ -220,3 +220,13 @@ func TestALargeAckedTrimKeepsWhatIsPendingOrUnread(t *testing.T) {
 		}
 	}
 }
+
+func TestPoliciesDoNotActOnWhatAnotherServerDecided(t *testing.T) {
+	d := openDirect(t)
+	d.do("POLICY", "SET", "s", "MAX-LEN", 1)
+	d.do("POLICY", "SET", "__keyevent@0__:xadd", "CAPTURE", "events")
+	d.Keyspace.Obey(func() { d.fill(2) })
+	if d.Keyspace.ServeWaiters(); d.ask("XLEN", "s").Int() != 2 || d.ask("EXISTS", "events").Int() != 0 {
+		t.Error("the copy differs from what the other server has")
+	}
+}
