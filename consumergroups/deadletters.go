@@ -39,13 +39,14 @@ func (g *group) bury(c *keyspace.Call, key []byte, s *streams.Stream, most int) 
 			letter.Fields, size = entry.AppendFields(nil), size+len(entry)
 			to = destination(c, s, &letter, usual)
 		}
-		if to == nil {
-			dropped = append(dropped, d.id)
-		} else if letter.Post(c, to) == nil {
-			buried = append(buried, d.id)
-		} else {
+		if to != nil && letter.Post(c, to) != nil {
 			p.buryAt = c.Now() + stuckPause
 			break
+		}
+		if to == nil {
+			dropped = append(dropped, d.id)
+		} else {
+			buried = append(buried, d.id)
 		}
 		p.removeAll(d.id)
 	}
