@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/rs/zerolog"
 
 	"example.org/broker/storage/disk"
-	"example.org/broker/storage/internal/rawbadger"
 )
 
 // Badger writes through mappings of sparse files, where a full disk means SIGBUS. So every write to it goes
@@ -21,9 +19,6 @@ import (
 
 // largestFolio is how much of a file the kernel may want blocks for when one byte of it is touched.
 const largestFolio = 2 << 20
-
-// deletesPerCommit is well within what Badger takes in one transaction.
-const deletesPerCommit = 2048
 
 // backing is the part of a chunkDB that deals with room on the disk.
 type backing struct {
@@ -87,42 +82,4 @@ func allocate(f *os.File, offset, size int64) error {
 		return err
 	}
 	return nil
-}
-
-// deleteKeys deletes in order, and a few at a time, so that a checkpoint's garbage needs little room to go.
-func (c *chunkDB) deleteKeys(keys [][]byte) error {
-	for some := range slices.Chunk(keys, deletesPerCommit) {
-		err := c.room.spend(0, c.room.headroom, func() error {
-			b := c.newBatch()
-			for _, key := range some {
-				b.replace(key, 0, func(txn *badger.Txn, _ *badger.Item) error { return txn.Delete(key) })
-			}
-			return b.finish()
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// errUnchanged is how a change tells replace that it has left the key alone.
-var errUnchanged = errors.New("unchanged")
-
-// replace is do for a change that deletes a key or sets it anew, and so makes its old entry dead. The change
-// gets that, or nil.
-func (b *batch) replace(key []byte, size int, change func(*badger.Txn, *badger.Item) error) {
-	b.do(size, func(txn *badger.Txn) error {
-		old, err := txn.Get(key)
-		if err == nil || errors.Is(err, badger.ErrKeyNotFound) {
-			err = change(txn, old)
-		}
-		if errors.Is(err, errUnchanged) {
-			return nil
-		}
-		if at, inLog := rawbadger.PointerOf(old); inLog && err == nil {
-			b.vacated = append(b.vacated, at)
-		}
-		return err
-	})
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -99,6 +100,11 @@ func (c *chunkDB) view(txn *badger.Txn, read func(*badger.Txn) error) error {
 		return c.db.View(read)
 	}
 	return read(txn)
+}
+
+type partID struct {
+	chunk uint64
+	part  int
 }
 
 func partKey(id uint64, part int) []byte {
@@ -224,101 +230,47 @@ func (c *chunkDB) seal(m manifest) error {
 	if err != nil {
 		return err
 	}
-	return c.room.spend(0, c.room.headroom, func() error {
-		b := c.newBatch()
+	return c.transact(func(b *batch) {
 		c.sealed = m.NextChunk
-		b.replace(manifestCopyKey, len(value), func(txn *badger.Txn, _ *badger.Item) error { return txn.Set(manifestCopyKey, value) })
-		return b.finish()
+		b.replace(manifestCopyKey, b.find(manifestCopyKey), badger.NewEntry(manifestCopyKey, value))
 	})
 }
 
 // remove deletes those of the chunks that still exist.
 func (c *chunkDB) remove(ids []uint64) error {
-	var keys [][]byte
-	err := c.db.View(func(txn *badger.Txn) error {
-		for _, id := range ids {
-			err := eachPart(txn, id, func(item *badger.Item) error {
-				keys = append(keys, item.KeyCopy(nil))
-				return nil
-			})
-			if err != nil && !errors.Is(err, badger.ErrKeyNotFound) {
-				return err
-			}
-		}
-		return nil
-	})
-	// Last parts first, so that what a crash leaves of a chunk can still be found from its first.
-	slices.Reverse(keys)
-	return errors.Join(err, c.deleteKeys(keys))
+	firsts := make([]partID, len(ids))
+	for i, id := range ids {
+		firsts[i].chunk = id
+	}
+	return c.removeParts(firsts)
 }
 
 // removeFrom deletes every chunk from the ID on.
 func (c *chunkDB) removeFrom(id uint64) error {
-	var keys [][]byte
+	var parts []partID
 	err := c.db.View(func(txn *badger.Txn) error {
 		it := txn.NewIterator(badger.IteratorOptions{Prefix: []byte{chunkPrefix}})
 		defer it.Close()
 		for it.Seek(partKey(id, 0)); it.Valid(); it.Next() {
-			keys = append(keys, it.Item().KeyCopy(nil))
+			id, part, _ := parsePartKey(it.Item().Key())
+			parts = append(parts, partID{id, part})
 		}
 		return nil
 	})
-	return errors.Join(err, c.deleteKeys(keys))
+	return cmp.Or(err, c.removeParts(parts))
 }
 
-// batch spreads changes over as many transactions as they need. Unlike Badger's own, it also bounds
-// the values in each, since a value log is only closed between transactions.
-type batch struct {
-	*chunkDB
-	txn  *badger.Txn
-	size int
-	err  error
-
-	tallied bool                // txn has the next tally, and the census
-	vacated []rawbadger.Pointer // the entries that txn makes dead
-}
-
-// newBatch waits for any other to finish.
-func (c *chunkDB) newBatch() *batch {
-	c.writing.Lock()
-	return &batch{chunkDB: c, txn: c.db.NewTransaction(true)}
-}
-
-func (b *batch) do(size int, change func(*badger.Txn) error) {
-	if b.size+size > parcelSize+partSize {
-		b.commit()
-	}
-	b.size += size
-	if b.err == nil && !b.tallied {
-		next := tally{b.serial + 1, b.nextID, b.sealed}
-		b.err, b.tallied = errors.Join(b.txn.Set(tallyKey, next.encode()), b.txn.Set(censusKey, b.ledger.census().encode())), true
-	}
-	if b.err != nil {
-		return
-	}
-	if b.err = change(b.txn); errors.Is(b.err, badger.ErrTxnTooBig) {
-		b.err = nil
-		b.commit()
-		b.do(size, change)
-	}
-}
-
-func (b *batch) commit() {
-	if b.err == nil && b.tallied {
-		if b.err = b.allocateFor(b.size); b.err != nil {
-			return
+// removeParts deletes a few at a time, so that a checkpoint's garbage needs little room to go.
+func (c *chunkDB) removeParts(parts []partID) error {
+	for some := range slices.Chunk(parts, deletesPerCommit) {
+		err := c.transact(func(b *batch) {
+			for _, from := range some {
+				b.deleteParts(from.chunk, from.part)
+			}
+		})
+		if err != nil {
+			return err
 		}
-		if b.err = b.chunkDB.commit(b.txn); b.err == nil {
-			b.serial++
-			b.ledger.bury(b.vacated)
-		}
-		b.txn, b.size, b.tallied, b.vacated = b.db.NewTransaction(true), 0, false, nil
 	}
-}
-
-func (b *batch) finish() error {
-	b.commit()
-	b.txn.Discard()
-	b.writing.Unlock()
-	return b.err
+	return nil
 }

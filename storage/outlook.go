@@ -25,6 +25,8 @@ type outlook struct {
 	short string
 	// spare is what checkpoints and the journal can still have.
 	spare int64
+	// ample is the size below which any write may run, or 0.
+	ample int64
 	// tight says that space is worth more than work, and desperate that it is worth any work.
 	tight, desperate bool
 	// stuck says that a checkpoint waits for room, and none is on its way.
@@ -32,7 +34,7 @@ type outlook struct {
 }
 
 // carefree is a guest's outlook. Its checkpoints fail when they do not fit.
-var carefree = outlook{spare: math.MaxInt64}
+var carefree = outlook{spare: math.MaxInt64, ample: math.MaxInt64}
 
 // settle makes the room that of a serving broker. It keeps ballast, watches the disk until leave, and has
 // writes wait when they do not fit.
@@ -109,6 +111,9 @@ func (r *room) survey() {
 		o.short = descriptors
 	case waiting && lacking != nil:
 		o.short = lacking.Resource
+	}
+	if o.short == "" {
+		o.ample = o.spare / debtShare
 	}
 	o.tight = o.short != "" || o.Free < o.reserve+2*r.working
 	o.desperate = waiting || o.Free < r.forJournal()

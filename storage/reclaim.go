@@ -177,6 +177,11 @@ func (r *reclaimer) empty(a *logAccount) error {
 		}
 		survivors = survivors[n:]
 	}
+	if r.ledger.aliveIn(a) > 0 { // something was neither moved nor seen to die
+		if err := r.verifyTree(); err != nil {
+			return r.giveUpOn(a, &DamageError{Path: r.dir, Err: err})
+		}
+	}
 	a.emptyAt = r.version()
 	return nil
 }
@@ -187,16 +192,6 @@ func (r *reclaimer) survey(a *logAccount, path string) ([]survivor, error) {
 	if errors.Is(err, errBrokenEntry) {
 		r.room.log.Warn().Str("file", path).Msg("damage in a value log: what is alive in it is moved as it is")
 		return r.survivorsByTree(a.number)
-	}
-	var found int64
-	for _, s := range survivors {
-		found += int64(s.Size)
-	}
-	r.writing.Lock() // so that the ledger has heard of every deletion that the search saw
-	alive := r.ledger.aliveIn(a)
-	r.writing.Unlock()
-	if err == nil && found < alive {
-		err = r.verifyTree()
 	}
 	return survivors, err
 }
@@ -234,12 +229,10 @@ func (r *reclaimer) moveSome(log *os.File, survivors []survivor) (n int, err err
 	b := r.newBatch()
 	for i, value := range values {
 		s := survivors[i]
-		b.replace(s.key, len(value), func(txn *badger.Txn, old *badger.Item) error {
-			if at, _ := rawbadger.PointerOf(old); at != s.Pointer {
-				return errUnchanged
-			}
-			return txn.SetEntry(badger.NewEntry(s.key, value).WithMeta(old.UserMeta()))
-		})
+		old := b.find(s.key)
+		if at, _ := rawbadger.PointerOf(old); at == s.Pointer {
+			b.replace(s.key, old, badger.NewEntry(s.key, value).WithMeta(old.UserMeta()))
+		}
 	}
 	if err := b.finish(); err != nil {
 		return 0, err

@@ -134,6 +134,18 @@ func TestALogWithoutSurvivorsGoesUnread(t *testing.T) {
 	y.awaitRemoval(1)
 }
 
+func TestChunksOfSeveralPartsAreMovedAndRemovedWhole(t *testing.T) {
+	y := newYard(t, 2*partSize+8)
+	ids := y.store(4)
+	y.reopen()
+	must(t, errors.Join(y.remove(ids[:2]), y.removeFrom(ids[3])))
+	if alive := y.ledger.aliveIn(y.ledger.logs[1]); alive/1024 != 2*partSize/1024 {
+		t.Errorf("%d bytes are alive", alive)
+	}
+	y.awaitRemoval(1)
+	y.mustHold(ids[2:3])
+}
+
 func TestALogIsMovedOnlyOnceThatIsWorthIt(t *testing.T) {
 	y := newYard(t, 32<<10)
 	ids := y.store(100)

@@ -26,11 +26,6 @@ type source struct {
 	lacking error
 }
 
-type partID struct {
-	chunk uint64
-	part  int
-}
-
 type foundPart struct {
 	at      rawbadger.Pointer
 	kind    byte

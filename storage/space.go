@@ -51,12 +51,14 @@ func (s *Store) FilesForClients() int64 {
 	return limit - host.FileReserve(limit) - s.db.room.filesClaimed(limit)
 }
 
+// Ample reports whether any write of the size may run, as is usual. If not, CanAdd and CanRecord tell more.
+func (s *Store) Ample(size int) bool {
+	return int64(size) < s.db.room.outlook.Load().ample && !s.journal.Starving()
+}
+
 // CanAdd returns the resource that is too short for a write that adds so many bytes, or "" if it may run.
 func (s *Store) CanAdd(size int) (short string) {
-	if o := s.db.room.outlook.Load(); o.short != "" {
-		return o.short
-	}
-	return s.CanRecord(size)
+	return cmp.Or(s.db.room.outlook.Load().short, s.CanRecord(size))
 }
 
 // CanRecord is CanAdd for a write that takes data away, or only changes it. The write may still have to
@@ -115,9 +117,12 @@ func (s *Store) pressed() bool {
 // then, and may be what frees the room.
 func (s *Store) waitsForCheckpoint() bool {
 	o := s.db.room.outlook.Load()
-	_, fileIsComing := s.journalHolds(0)
-	return fileIsComing ||
-		!o.stuck && (s.journalLimit != 0 && s.journalBytes > s.journalLimit || s.chunks.wantsPause() || s.debt() > o.spare/debtShare)
+	if s.journal.Starving() {
+		if _, fileIsComing := s.journalHolds(0); fileIsComing {
+			return true
+		}
+	}
+	return !o.stuck && (s.journalLimit != 0 && s.journalBytes > s.journalLimit || s.chunks.wantsPause() || s.debt() > o.spare/debtShare)
 }
 
 // awaitArchiver accepts its next result, unless it is stuck.

@@ -23,6 +23,11 @@ func sizeOf(args [][]byte) (size int) {
 	return size
 }
 
+// saysItsSize is false for the commands whose few words can make much data.
+func saysItsSize(cmd *entry) bool {
+	return cmd.Name != "copy" && cmd.Name != "setrange" && cmd.Name != "setbit"
+}
+
 // unsaidSize estimates the data that a few words can make. Less than 1 MB is not worth knowing.
 func (c *client) unsaidSize(cmd *entry, args [][]byte) int {
 	const trifle = 1 << 20
@@ -56,44 +61,41 @@ func (c *client) checkSpace(cmd *entry, flags command.Flags, args [][]byte) erro
 	if !(flags | c.wouldRun(cmd, flags)).Has(command.Write | command.DenyOOM) {
 		return nil
 	}
-	size, fits := c.fits(cmd, args, c.transaction.size)
-	if fits {
+	s, size := c.server, c.transaction.size+sizeOf(args)
+	if s.isAmple(cmd, size) {
 		return nil
 	}
-	s := c.server
 	adds := addsData(cmd, flags) || cmd.Name == "exec" && slices.ContainsFunc(c.transaction.queued, func(q queuedCommand) bool {
 		return addsData(q.command, s.flagsFor(q.command, q.args))
 	})
-	return s.refuseForSpace(size, adds)
+	return c.findSpace(cmd, args, size, adds)
 }
 
 // checkSpaceInScript lets a script that has begun to write finish, as long as it can be recorded at all.
 func (c *client) checkSpaceInScript(run *scripting.Run, cmd *entry, words [][]byte) error {
-	size, fits := c.fits(cmd, words, run.Written)
-	if fits {
+	s, size := c.server, run.Written+sizeOf(words)
+	if s.isAmple(cmd, size) {
 		return nil
 	}
-	return c.server.refuseForSpace(size, run.Written == 0 && !run.AllowOOM && addsData(cmd, c.server.flagsFor(cmd, words)))
+	return c.findSpace(cmd, words, size, run.Written == 0 && !run.AllowOOM && addsData(cmd, s.flagsFor(cmd, words)))
 }
 
-// fits reports whether there is room for any command of this size, after the others of its transaction.
-func (c *client) fits(cmd *entry, args [][]byte, others int) (size int, _ bool) {
+// isAmple is all that a write costs here as a rule.
+func (s *Server) isAmple(cmd *entry, size int) bool {
+	return s.Store.Ample(size) && !s.journalFull && saysItsSize(cmd)
+}
+
+// findSpace takes the size of a command's words, with those before it in its transaction.
+func (c *client) findSpace(cmd *entry, args [][]byte, size int, addsData bool) error {
 	s, unsaid := c.server, c.unsaidSize(cmd, args)
-	size = others + sizeOf(args) + unsaid
-	if s.journalFull || s.Store.CanAdd(size) != "" {
-		return size, false
-	}
-	s.Store.Expect(unsaid)
-	return size, true
-}
-
-func (s *Server) refuseForSpace(size int, addsData bool) error {
+	size += unsaid
 	if short := s.Store.CanRecord(size); short != "" || s.journalFull {
 		return command.Error("NOSPACE not enough " + cmp.Or(short, "disk space") + " to record this write.")
 	}
 	if short := s.Store.CanAdd(size); short != "" && addsData {
 		return command.Error("NOSPACE short of " + short + ": writes that add data are refused until there is more. Reads, pops, acks and deletes go on.")
 	}
+	s.Store.Expect(unsaid)
 	return nil
 }
 

@@ -49,10 +49,13 @@ type Ration struct {
 	Releasable, Released bool
 }
 
-// Starved reports whether the journal cannot get another file. Any goroutine may call it.
+// Starving reports whether the journal cannot get another file. Any goroutine may call it.
+func (w *Writer) Starving() bool { return w.supply.starved.Load() }
+
+// Starved is Starving, with what is left if so.
 func (w *Writer) Starved() (Ration, bool) {
 	s := w.supply
-	if !s.starved.Load() {
+	if !w.Starving() {
 		return Ration{}, false
 	}
 	w.mu.Lock()
