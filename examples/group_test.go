@@ -16,7 +16,7 @@ import (
 func TestTheGroupOutlivesItsLeader(t *testing.T) {
 	first, broker := freePorts(t, 6), brokertest.Command(t)
 	run := exec.Command("group/run", strconv.Itoa(first))
-	run.Env = slices.Concat(broker.Env, []string{"BROKER="+broker.Path, "BROKER_HTTP_PORT=0"})
+	run.Env = slices.Concat(broker.Env, []string{"BROKER=" + broker.Path, "BROKER_HTTP_PORT=0"})
 	var log strings.Builder
 	run.Stderr = &log
 	stdout, err := run.StdoutPipe()
