@@ -63,7 +63,8 @@ func (sn *Snapshot) Close() {
 
 func (sn *Snapshot) read(id uint64) ([]byte, error) { return sn.db.readAt(sn.txn, id) }
 
-// ErrUnrecovered says that a directory's journal has writes that its checkpoint lacks.
+// ErrUnrecovered says that a directory's journal has writes that its checkpoint lacks. Recovering them
+// will not change its format.
 var ErrUnrecovered = errors.New("the broker did not stop cleanly")
 
 // ReadStopped lends the checkpoint of a directory that was closed, without loading its data. The
@@ -76,10 +77,16 @@ func ReadStopped(dir string, read func(*Snapshot) error) error {
 	if err != nil {
 		return err
 	}
-	if err = ErrUnrecovered; s.manifest.Closed && s.manifest.Root != 0 {
+	switch m := &s.manifest; {
+	case m.Closed && m.Root != 0:
 		snapshot := s.pin()
 		err = read(snapshot)
 		snapshot.Close()
+	case m.Format < Format:
+		err = fmt.Errorf("the broker of %s did not stop cleanly, and to recover its data here would upgrade it from format %d: "+
+			"start and stop that broker first, or have broker repair make a copy", dir, m.Format)
+	default:
+		err = ErrUnrecovered
 	}
 	return errors.Join(err, s.db.close(), s.lock.Close())
 }

@@ -163,7 +163,11 @@ func Open(o Options, settings Settings) (_ *Store, err error) {
 
 // Recover brings an empty state to where the last committed batch left it. From then on the store
 // keeps that state.
-func (s *Store) Recover(state State) (err error) {
+func (s *Store) Recover(state State) error { return s.RecoverIf(state, func() error { return nil }) }
+
+// RecoverIf is Recover for a caller that must see the state first. If admit fails, so does the store, and
+// the directory keeps its manifest and its journal, and so its format.
+func (s *Store) RecoverIf(state State, admit func() error) (err error) {
 	defer func() { s.fail(err) }()
 	defer CatchDamage(&err)
 
@@ -181,6 +185,9 @@ func (s *Store) Recover(state State) (err error) {
 			s.journalBytes += int64(len(batch))
 			return state.Replay(&Decoder{buf: batch, chunks: &s.chunks})
 		})
+	}
+	if err == nil {
+		err = admit()
 	}
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package backup_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/zeebo/xxh3"
 
 	"example.org/broker/internal/brokertest"
 	"example.org/broker/storage"
@@ -140,6 +143,19 @@ func TestRestoreRefusesABadFileAndLeavesNothing(t *testing.T) {
 	expectRun(t, brokertest.Command(t, "restore", "--verify", "testdata/format2.backup"), 0, "sound")
 }
 
+func TestABackupThatDoesNotLoadLeavesTheDirectoryUsable(t *testing.T) {
+	broker := brokertest.Start(t)
+	broker.Stop()
+	rootless := []byte("broker snapshot\n")
+	for _, number := range []uint64{storage.Format, 1, 2, 0} {
+		rootless = binary.BigEndian.AppendUint64(rootless, number)
+	}
+	file := writeTemp(t, binary.BigEndian.AppendUint64(rootless, xxh3.Hash(rootless)))
+	fails(t, "damaged", "restore", file, "--dir", broker.Dir)
+	broker.Restart()
+	broker.Dial().Expect("0", "DBSIZE")
+}
+
 func TestRestoreRefusesADirectoryWithData(t *testing.T) {
 	broker := brokertest.Start(t)
 	broker.Dial().Expect("+OK", "SET", "mine", "1")
@@ -163,6 +179,16 @@ func TestAStoppedDirectoryIsReadWithItsJournal(t *testing.T) {
 	empty := t.TempDir()
 	fails(t, "has no data", "backup", filepath.Join(empty, "backup"), "--dir", empty)
 	expectEmpty(t, empty)
+}
+
+func TestRootMakesNoFilesInAnotherUsersStore(t *testing.T) {
+	broker := brokertest.Start(t)
+	broker.Stop()
+	if err := os.Chown(filepath.Join(broker.Dir, "broker"), 1, -1); err != nil {
+		t.Skipf("only root can give a directory away: %v", err)
+	}
+	fails(t, "run this as that user", "backup", filepath.Join(t.TempDir(), "backup"), "--dir", broker.Dir)
+	fails(t, "run this as that user", "restore", "testdata/format2.backup", "--dir", broker.Dir)
 }
 
 // holdBacklog fills a list with more than sockets and windows hold, and returns one of its jobs.
@@ -204,13 +230,14 @@ func TestDamageIsNotCopied(t *testing.T) {
 }
 
 func TestAReaderThatStallsLosesItsSnapshot(t *testing.T) {
-	broker := brokertest.Start(t, "--repl-timeout", "1")
+	broker := brokertest.Start(t, "--repl-timeout", "3", "--timeout", "1") // which is not for those who are sent data
 	c := broker.Dial()
 	holdBacklog(c, 24)
 	for _, request := range [][]string{{"SNAPSHOT", "BACKUP"}, {"PSYNC", "?", "-1"}} {
 		must(t, broker.Dial().Send(request...))
 	}
 	must(t, brokertest.Poll(func() (bool, error) { return strings.Count(broker.Log(), "within repl-timeout") == 2, nil }))
+	c = broker.Dial()
 	awaitInfo(t, c, "downloads", "0")
 	awaitInfo(t, c, "connected_slaves", "0")
 }

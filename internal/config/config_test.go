@@ -46,6 +46,7 @@ func TestFlagsOverrideVariablesAndThoseTheFile(t *testing.T) {
 		File: "a.conf",
 		Environment: []string{
 			"BROKER_PORT=2", "BROKER_TIMEOUT=2", "BROKER_REQUIREPASS=", "BROKER_URL=x", "PORT=9", "BROKER_PORT=tcp://127.0.0.1:6379",
+			"BROKER_HTTP_PORT=tcp://127.0.0.1:8379",
 		},
 		Flags: []Directive{{Name: "timeout", Args: []string{"3"}}},
 	})

@@ -145,8 +145,8 @@ func (l *loader) variables(environment []string) (directives []Directive) {
 		name = strings.ToLower(strings.ReplaceAll(name, "_", "-"))
 		switch {
 		case !ours || value == "":
-		case strings.HasPrefix(name, "port") && strings.HasPrefix(value, "tcp://"):
-			// Kubernetes and Docker set BROKER_PORT to the address of a service named "broker".
+		case strings.Contains(name, "port") && strings.HasPrefix(value, "tcp://"):
+			// Kubernetes and Docker set BROKER_PORT to the address of a service named "broker", and BROKER_HTTP_PORT for "broker-http".
 		case Find(name) == nil:
 			note(&l.notes.UnknownVariables, variable)
 		default:

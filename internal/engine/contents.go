@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"example.org/broker/internal/command"
 	"example.org/broker/internal/scripting"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/bloom"
@@ -33,9 +32,6 @@ func ReadContents(d *storage.Decoder, now int64) Contents {
 	c.Policies = policy.DecodeRules(d)
 	return c
 }
-
-// Records are the commands that can stand in the journal.
-func (e *Engine) Records() *command.Table[*keyspace.Call] { return e.commands }
 
 // unloadedFlat returns a type whose objects are a *blob.Unloaded, which only its Len and Decode know of.
 func unloadedFlat(of *keyspace.Type) *keyspace.Type {

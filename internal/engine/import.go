@@ -2,10 +2,7 @@ package engine
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"sync/atomic"
 	"time"
@@ -26,9 +23,6 @@ const (
 	minUnstored   = 16 << 20
 	importedCache = 4 << 20
 )
-
-// IncomingDir is where the data for a store's directory is prepared.
-func IncomingDir(dir string) string { return dir + ".incoming" }
 
 // Import turns an RDB file into a closed data directory, for a store to adopt.
 type Import struct {
@@ -71,36 +65,7 @@ func (im *Import) Into(dir string, file *bufio.Reader) error {
 	return fill(storage.Options{Dir: dir, Log: im.Log}, im.Config, func(incoming string) error {
 		im.Dir = incoming
 		return im.Run(file)
-	}, func(*Engine) {})
-}
-
-// fill has a store that has no data adopt the directory that prepare makes, and then calls finish. The store
-// stays locked meanwhile, and gets all of the data or, even if the process is killed, none.
-func fill(o storage.Options, cfg config.Config, prepare func(incoming string) error, finish func(*Engine)) (err error) {
-	_, absent := os.Stat(o.Dir)
-	target, err := Open(o, &cfg, unobserved{})
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err = cmp.Or(err, target.Store.Close()); err != nil && errors.Is(absent, fs.ErrNotExist) {
-			err = errors.Join(err, os.RemoveAll(o.Dir))
-		}
-	}()
-	if !target.IsEmpty() {
-		return fmt.Errorf("%s has data already; choose another directory", o.Dir)
-	}
-	incoming := IncomingDir(o.Dir)
-	if err = os.RemoveAll(incoming); err == nil {
-		err = prepare(incoming)
-	}
-	if err == nil {
-		err = target.Store.Adopt(incoming)
-	}
-	if err == nil {
-		finish(target)
-	}
-	return errors.Join(err, os.RemoveAll(incoming))
+	})
 }
 
 type unobserved struct{}

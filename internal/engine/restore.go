@@ -10,18 +10,31 @@ import (
 // Restore fills a store's directory that has no data with what receive makes at another path, and returns
 // the number of keys. The data follows no master, even if that of the backup did: a full sync would undo it.
 func Restore(dir string, receive func(incoming string) error) (keys int, err error) {
-	err = fill(storage.Options{Dir: dir}, config.Default(), receive, func(e *Engine) {
-		e.SetUpstream(Upstream{})
+	cfg := config.Default()
+	err = fill(storage.Options{Dir: dir}, cfg, func(incoming string) error {
+		if err := receive(incoming); err != nil {
+			return err
+		}
+		// A checksum does not prove that the data loads, and once it is adopted there is no way back.
+		e, err := Open(storage.Options{Dir: incoming}, &cfg, unobserved{})
+		if err != nil {
+			return err
+		}
+		e.SetUpstream(e.upstream.WithoutMaster())
 		for i := range config.Databases {
 			keys += e.Keyspace.DB(i).Len()
 		}
+		return e.Store.Close()
 	})
 	return keys, err
 }
 
 // ReadStopped lends a snapshot of a directory on which no broker runs. If the last one was killed, the
-// data is first recovered, as at a start.
+// data is first recovered, as at a start, unless that would upgrade it.
 func ReadStopped(dir string, read func(*storage.Snapshot) error) error {
+	if err := checkOwner(dir); err != nil {
+		return err
+	}
 	if err := storage.ReadStopped(dir, read); !errors.Is(err, storage.ErrUnrecovered) {
 		return err
 	}

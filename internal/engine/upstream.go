@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -31,6 +32,11 @@ type Position struct {
 	Offset  int64
 	// DB is the database that the stream has selected.
 	DB int
+}
+
+// WithoutMaster returns what holds after a cut-over. It remembers the settings that must not bring the master back.
+func (u Upstream) WithoutMaster() Upstream {
+	return Upstream{Configured: u.Configured, Left: cmp.Or(u.Master, u.Left)}
 }
 
 // Upstream returns what was last set.

@@ -22,7 +22,7 @@ func TestEveryRecordHasAnEffect(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer e.Store.Close()
-	records := e.Records()
+	records := e.Commands()
 	for _, cmd := range records.All {
 		// The records that no client can send have no summary, and may have no flags.
 		if cmd.Run != nil && (cmd.Flags.Has(command.Write) || cmd.Summary == "") && effects[cmd.Name] == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func TestTheStreamResumesAfterAnyBreakAndNeverInsideATransaction(t *testing.T) {
 		m.greet(m.place([]string{history, nextHistory, nextHistory}[i]), "+CONTINUE "+nextHistory+"\r\n")
 		m.settle("MULTI", "INCR n", "PING", "EXEC")
 	}
-	await(t, c, fmt.Sprintf("master_replid:%s\r\nmaster_repl_offset:%d\r\n", nextHistory, m.offset))
+	await(t, c, fmt.Sprintf("master_replid:%s\r\nmaster_replid2:%040d\r\nmaster_repl_offset:%d\r\n", nextHistory, 0, m.offset))
 	c.Expect(`/^# Keyspace\r\ndb3:keys=1,.*\r\n$/`, "INFO", "keyspace")
 	c.Do("SELECT", "3")
 	c.Expect(`"4"`, "GET", "n")
@@ -256,4 +257,36 @@ func TestALongLoadDoesNotFillTheMastersOutputBuffer(t *testing.T) {
 	master.Expect("1", "WAIT", "1", "0")
 	c.Expect(fmt.Sprint(jobs), "LLEN", "jobs")
 	master.Expect(`/sync_full:1\r\nsync_partial_ok:0\r/`, "INFO", "stats")
+}
+
+func TestTheMastersScriptsNeedNoReplicasHere(t *testing.T) {
+	m, _, c := follow(t)
+	c.Expect("+OK", "CONFIG", "SET", "min-replicas-to-write", "1")
+	m.sync(oneKey)
+	m.settle(`EVAL "redis.call('RPUSH', 'jobs', 'a')" 0`)
+	c.Expect("1", "LLEN", "jobs")
+}
+
+func TestASettingThatWasLeftBehindDoesNotUndoARestore(t *testing.T) {
+	t.Parallel()
+	m, file, dir := newMaster(t), filepath.Join(t.TempDir(), "backup"), t.TempDir()
+	setting := []string{"--replicaof", "127.0.0.1", m.port}
+	broker := brokertest.Start(t, setting...)
+	_, port, _ := net.SplitHostPort(broker.Addr)
+	run := func(args ...string) string {
+		t.Helper()
+		out, err := brokertest.Command(t, args...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %v\n%s", args, err, out)
+		}
+		return string(out)
+	}
+	if said := run("backup", file, "--port", port); !strings.Contains(said, "may lack any number of writes") {
+		t.Errorf("a backup before the first sync says only %q", said)
+	}
+	m.sync(oneKey)
+	broker.Dial().Expect("+OK", "REPLICAOF", "NO", "ONE")
+	run("backup", file, "--port", port)
+	run("restore", file, "--dir", dir)
+	brokertest.Start(t, append(setting, "--dir", dir)...).Dial().Expect("4", "APPEND", "synced", "!")
 }

@@ -22,7 +22,7 @@ var adminCommands = family{Group: "server", Commands: []def{
 	},
 	{
 		Name: "role", Summary: "Tells whom the server follows, or who follows it.",
-		Arity: 1, Flags: aboutSelf | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).roleInGroup,
+		Arity: 1, Flags: aboutSelf | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).role,
 	},
 	{Name: "module", Summary: "Shows Redis modules, which cannot be loaded here.", Arity: -2},
 	{Name: "module|list", Summary: "Lists no modules.", Arity: 2, Flags: cmd.Admin | cmd.NoScript, Run: (*client).moduleList},

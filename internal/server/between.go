@@ -4,7 +4,12 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"example.org/broker/internal/command"
 )
+
+// What is posted to the poller may run in the middle of a busy script, so it must leave the data alone. Work
+// on the data goes through between.
 
 // progress is the outcome of one step of work that another goroutine has the loop do.
 type progress int
@@ -75,4 +80,28 @@ func (s *Server) untilSynced(ctx context.Context, look func()) error {
 		}
 		return stalled
 	})
+}
+
+// answerLater is for a handler that is about to block until some work is done. Any goroutine may call the
+// result, with the work's error. In a group, the connection outlasts this node's lead.
+func (c *client) answerLater() func(error) {
+	request, done := c.commandCount, false
+	c.anyRole = true
+	c.wait.answer = func() {
+		if done {
+			c.out.OK()
+		} else {
+			c.out.Error(command.Error("ERR The wait was cut short, and the outcome is unknown."))
+		}
+	}
+	return func(err error) {
+		c.server.poller.Post(func() {
+			if done = true; err != nil {
+				err = command.Error("ERR " + err.Error())
+			}
+			if c.wait.active() && c.commandCount == request {
+				c.interrupt(err)
+			}
+		})
+	}
 }

@@ -30,7 +30,7 @@ func (s *Server) whyUnready() string {
 	case s.group.isCatchingUp():
 		return "waiting for the group's data"
 	}
-	if _, _, up := leaderLink(s.group.Status()); !up {
+	if s.standing().link != replica.Connected {
 		return "the group has no leader"
 	}
 	return ""

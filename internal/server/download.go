@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.org/broker/internal/command"
+	"example.org/broker/internal/group"
 	"example.org/broker/storage"
 )
 
@@ -57,13 +58,23 @@ func (c *client) mayDownloadSnapshot() error {
 		}
 	}
 	switch {
-	case c.downstream().download != nil:
+	case c.isDownloading():
 		return errDownloading
 	case pinning >= maxSnapshots:
 		return errTooManySnapshots
+	case c.server.group != nil && c.server.group.lacksData():
+		return errCatchingUp
 	}
 	return nil
 }
+
+// lacksData reports whether a copy of this node's data could be far older than the group's, or empty.
+func (g *member) lacksData() bool {
+	return g.term == 0 && (g.isCatchingUp() ||
+		!slices.ContainsFunc(g.Status().Members, func(m group.MemberStatus) bool { return m.Self && !m.Learner }))
+}
+
+func (c *client) isDownloading() bool { return c.outbound != nil && c.outbound.download != nil }
 
 // fromSnapshot takes a snapshot. began runs on the loop at the moment that it shows, unless the client has
 // left. Then send runs on a goroutine of its own, with that moment's time, and after it rest, which needs

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -29,9 +30,8 @@ type follower struct {
 	cancel context.CancelFunc
 	ended  chan struct{} // closed when the latest link has stopped using the disk
 
-	cuttingOver bool
-	waiting     []*client // for the cut-over
-	warned      bool      // a cut-over was refused because the link has halted
+	answers []func(error) // for those who wait for the cut-over, while one is at work
+	warned  bool          // a cut-over was refused because the link has halted
 }
 
 // DataDir is the directory of the store of a server with these settings.
@@ -47,7 +47,7 @@ func (s *Server) resumeFollowing() {
 	}
 	u, configured := s.Upstream(), string(s.config.Following.Master)
 	if u.Master != "" && u.Store != s.Store.ID() {
-		u = withoutMaster(u)
+		u = u.WithoutMaster()
 	}
 	if configured != "" && configured != u.Configured && configured != u.Left {
 		u.Master, u.Store = configured, s.Store.ID()
@@ -60,10 +60,6 @@ func (s *Server) resumeFollowing() {
 	if s.config.Following.Master = config.MasterAddress(u.Master); u.Master != "" {
 		s.startLink()
 	}
-}
-
-func withoutMaster(u engine.Upstream) engine.Upstream {
-	return engine.Upstream{Configured: u.Configured, Left: u.Master}
 }
 
 // startLink follows the stored master, in place of any other.
@@ -109,7 +105,7 @@ func (c *client) replicaOf() error {
 	switch u := s.Upstream(); {
 	case master == "":
 		return c.cutOver()
-	case f.cuttingOver:
+	case f.answers != nil:
 		return command.Error("ERR REPLICAOF NO ONE is still at work")
 	case string(master) == u.Master && f.link.Status().State != replica.Halted:
 		c.out.Status("OK Already connected to specified master")
@@ -126,50 +122,45 @@ func (c *client) replicaOf() error {
 // cutOver has the client wait until the server takes writes.
 func (c *client) cutOver() error {
 	s, f := c.server, &c.server.follower
-	switch {
-	case f.link == nil:
+	if f.link == nil {
 		c.out.OK()
 		return nil
-	case c.call.Retried:
-		return command.Errorf("ERR the link has halted, so the master's later writes are missing here; "+
-			"to cut over all the same, send this again. The cause: %v", f.link.Status().Err)
 	}
-	if !f.cuttingOver {
+	if f.answers == nil {
 		if status := f.link.Status(); status.State != replica.Connected {
 			s.log.Warn().AnErr("cause", status.Err).Msg("cutting over while the link is down: the data may lack the master's latest writes, or all of them")
 		}
-		f.cuttingOver = true
 		f.link.Finish()
 		go s.finishCutOver(*f)
 	}
-	f.waiting = append(f.waiting, c)
-	c.wait.answer = func() { c.out.Error(command.Error("ERR the cut-over goes on; ask ROLE")) }
+	f.answers = append(f.answers, c.answerLater())
 	return c.call.Block(keyspace.Wait{})
 }
 
 // finishCutOver runs beside the loop. It fails only if the server stops, and then the role that is stored counts.
 func (s *Server) finishCutOver(f follower) {
 	<-f.ended
-	ctx, refused := context.Background(), f.link.Status().State == replica.Halted && !f.warned
-	if !refused {
+	var refusal error
+	ctx := context.Background()
+	if status := f.link.Status(); status.State == replica.Halted && !f.warned {
+		refusal = fmt.Errorf("the link has halted, so the master's later writes are missing here; "+
+			"to cut over all the same, send this again. The cause: %w", status.Err)
+	} else {
 		_ = s.untilSynced(ctx, func() {
 			s.log.Info().Int64("offset", s.Upstream().Offset).Msg("cut over: no longer following the master")
-			s.SetUpstream(withoutMaster(s.Upstream()))
+			s.SetUpstream(s.Upstream().WithoutMaster())
 		})
 	}
 	_ = s.between(ctx, func() progress {
-		waiting := s.follower.waiting
-		if refused {
-			s.follower.cuttingOver, s.follower.waiting, s.follower.warned = false, nil, true
+		for _, answer := range s.follower.answers {
+			answer(refusal)
+		}
+		if refusal != nil {
+			s.follower.answers, s.follower.warned = nil, true
 		} else {
 			f.cancel()
 			s.follower, s.config.Following.Master = follower{}, ""
 			s.setReadOnly(false)
-		}
-		for _, c := range waiting {
-			if c.wait.active() && c.wait.command.Flags == changesRole {
-				c.retry()
-			}
 		}
 		return finished
 	})

@@ -103,30 +103,6 @@ func (c *client) mustLead() error {
 	}
 }
 
-// answerLater is for a handler that is about to block until some work is done. Any goroutine may call the
-// result, with the work's error. The connection outlasts this node's lead.
-func (c *client) answerLater() func(error) {
-	request, done := c.commandCount, false
-	c.anyRole = true
-	c.wait.answer = func() {
-		if done {
-			c.out.OK()
-		} else {
-			c.out.Error(cmd.Error("ERR The wait was cut short, and the outcome is unknown."))
-		}
-	}
-	return func(err error) {
-		c.server.poller.Post(func() {
-			if done = true; err != nil {
-				err = cmd.Error("ERR " + err.Error())
-			}
-			if c.wait.active() && c.commandCount == request {
-				c.interrupt(err)
-			}
-		})
-	}
-}
-
 func (c *client) failover() error {
 	args := c.call.Args[1:]
 	switch {

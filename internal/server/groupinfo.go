@@ -7,64 +7,54 @@ import (
 
 	cmd "example.org/broker/internal/command"
 	"example.org/broker/internal/group"
+	"example.org/broker/internal/replica"
 	"example.org/broker/keyspace"
 )
 
 // To INFO, ROLE and WAIT, the leader is a master and the followers are its replicas. Offsets count entries.
 
-func (s *Server) infoRoles(r *report) {
-	if s.group != nil {
-		s.infoRoleInGroup(r)
-	} else {
-		s.infoReplication(r)
-	}
-}
-
 // isMaster holds from the election on, since requests that come before the lead is taken wait for it.
 func (g *member) isMaster() bool { return g.term != 0 || g.isTakingOver() }
 
-// onlineFollowers returns the host, port and offset of each.
-func onlineFollowers(status group.Status) (followers [][3]string) {
-	for _, m := range status.Members {
-		if m.Online && !m.Self {
-			host, port := splitAddress(m.Announce)
-			followers = append(followers, [3]string{host, port, strconv.FormatUint(m.Stored, 10)})
+func (g *member) standing(status group.Status) standing {
+	st := standing{follows: !g.isMaster(), offset: int64(g.store.Applied()), host: "?", link: replica.Waiting}
+	if leader := status.Leader; leader != nil {
+		var digits string
+		st.host, digits = splitAddress(leader.Announce)
+		if st.port, _ = strconv.Atoi(digits); leader.Online {
+			st.link = replica.Connected
 		}
 	}
-	return followers
-}
-
-// leaderLink returns a follower's master as Redis names it.
-func leaderLink(status group.Status) (host string, port int, up bool) {
-	if status.Leader == nil {
-		return "?", 0, false
+	for _, m := range status.Members {
+		if m.Online && !m.Self && !st.follows {
+			host, port := splitAddress(m.Announce)
+			st.replicas = append(st.replicas, [3]string{host, port, strconv.FormatUint(m.Stored, 10)})
+		}
 	}
-	host, digits := splitAddress(status.Leader.Announce)
-	port, _ = strconv.Atoi(digits)
-	return host, port, status.Leader.Online
+	return st
 }
 
 func (s *Server) infoRoleInGroup(r *report) {
-	status, applied := s.group.Status(), s.group.store.Applied()
-	if s.group.isMaster() {
-		followers := onlineFollowers(status)
-		r.add("role", "master")
-		r.add("connected_slaves", len(followers))
-		for i, f := range followers {
-			r.add(fmt.Sprint("slave", i), fmt.Sprintf("ip=%s,port=%s,state=online,offset=%s,lag=0", f[0], f[1], f[2]))
-		}
-	} else {
-		host, port, up := leaderLink(status)
-		r.add("role", "slave")
-		r.add("master_host", host)
-		r.add("master_port", port)
-		r.add("master_link_status", map[bool]string{true: "up", false: "down"}[up])
-		r.add("slave_repl_offset", applied)
+	status := s.group.Status()
+	st := s.group.standing(status)
+	if st.follows {
+		infoLink(r, st)
+		r.add("slave_repl_offset", st.offset)
 		r.add("slave_read_only", true)
-		r.add("connected_slaves", 0)
+	} else {
+		r.add("role", "master")
 	}
-	r.add("master_repl_offset", applied)
+	r.add("connected_slaves", len(st.replicas))
+	for i, f := range st.replicas {
+		r.add(fmt.Sprint("slave", i), fmt.Sprintf("ip=%s,port=%s,state=online,offset=%s,lag=0", f[0], f[1], f[2]))
+	}
+	r.add("master_repl_offset", st.offset)
 	s.infoGroup(r, status)
+
+	// Those who follow by Redis's protocol count bytes, and so have names of their own.
+	r.add("replica_stream_offset", s.replicas.offset)
+	s.infoLinks(r, "replica")
+	s.infoFeed(r)
 }
 
 func (s *Server) infoGroup(r *report, status group.Status) {
@@ -89,33 +79,6 @@ func (s *Server) infoGroup(r *report, status group.Status) {
 		}
 		r.add(fmt.Sprint("member", i), string(line[1:]))
 	}
-}
-
-func (c *client) roleInGroup() error {
-	g := c.server.group
-	if g == nil {
-		return c.role()
-	}
-	status, applied := g.Status(), int64(g.store.Applied())
-	if g.isMaster() {
-		followers := onlineFollowers(status)
-		c.out.Array(3)
-		c.out.String("master")
-		c.out.Int64(applied)
-		c.out.Array(len(followers))
-		for _, f := range followers {
-			c.out.Strings(f[:]...)
-		}
-		return nil
-	}
-	host, port, up := leaderLink(status)
-	c.out.Array(5)
-	c.out.String("slave")
-	c.out.String(host)
-	c.out.Int(port)
-	c.out.String(map[bool]string{true: "connected", false: "connect"}[up])
-	c.out.Int64(applied)
-	return nil
 }
 
 // waitForFollowers is WAIT. A majority has each write before its reply, so it matters only for more than that.

@@ -65,6 +65,9 @@ func (s *Server) listenHTTP() ([]net.Listener, error) {
 		if port = resp + config.HTTPPortOffset; port > math.MaxUint16 {
 			return nil, fmt.Errorf("there is no port %d", port)
 		}
+		if g := &s.config.Group; strings.HasSuffix(cmp.Or(g.Bind, g.Peers[g.Node]), fmt.Sprint(":", port)) {
+			return nil, fmt.Errorf("the port %d is for peers", port)
+		}
 	}
 	before := len(s.listeners)
 	err := s.listenTCP(port, false)

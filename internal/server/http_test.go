@@ -58,6 +58,11 @@ func TestDefaultHTTPPort(t *testing.T) {
 	if status, err := askStatus(http.DefaultClient, url); !strings.Contains(status, `"user":"default"`) {
 		t.Fatalf("got %s, %v", status, err)
 	}
+
+	s.Restart("--node", "a", "--peers", "a="+taken.Addr().String())
+	if !strings.Contains(s.Log(), "is for peers") {
+		t.Fatal("the default port must give way to the peers'")
+	}
 }
 
 func askStatus(client *http.Client, url string) (string, error) {

@@ -49,7 +49,7 @@ var infoSections = []struct {
 	{"Memory", true, (*Server).infoMemory},
 	{"Persistence", true, (*Server).infoPersistence},
 	{"Stats", true, (*Server).infoStats},
-	{"Replication", true, (*Server).infoRoles},
+	{"Replication", true, (*Server).infoReplication},
 	{"CPU", true, (*Server).infoCPU},
 	{"Hotkeys", true, (*Server).infoHotkeys},
 	{"Modules", true, func(*Server, *report) {}},

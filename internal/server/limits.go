@@ -119,7 +119,7 @@ func (c *client) checkLimits() {
 
 // idleFor is how long the client has been silent without waiting for anything from us.
 func (c *client) idleFor() time.Duration {
-	if c.wait.active() || c.heldBack() || len(c.held) > 0 || c.subscriber.Subscribed() || c.monitoring || c.isReplica() || c.server.runnable.has(c) {
+	if c.wait.active() || c.heldBack() || len(c.held) > 0 || c.subscriber.Subscribed() || c.monitoring || c.isDownloading() || c.server.runnable.has(c) {
 		return 0
 	}
 	return c.server.now - max(c.activeAt, c.sentAt)

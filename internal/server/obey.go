@@ -99,7 +99,7 @@ func (h *masterHost) obey(at *engine.Position, commands []replica.Command) (_ []
 			size++
 		}
 		c.seesData()
-		h.current, h.readOnly = c, false
+		h.current, h.readOnly, h.scripts.outOfMemory = c, false, false
 		h.Keyspace.Obey(func() { err = h.runTransaction(commands[:size], now) })
 		h.current, h.readOnly, h.Keyspace.Now, c.call.Args = nil, true, now, nil
 		h.Keyspace.ServeWaiters()

@@ -156,9 +156,9 @@ func (s *Server) goodReplicas() int64 {
 	return s.countReplicas(func(link *replicaLink) bool { return link.lag() <= s.config.Replicas.MaxLag })
 }
 
-// checkReplicas applies min-replicas-to-write to a command with these flags.
+// checkReplicas applies min-replicas-to-write to a command with these flags. A master's writes are made already.
 func (s *Server) checkReplicas(flags cmd.Flags) error {
-	if cfg := &s.config.Replicas; flags.Has(cmd.Write) && cfg.MaxLag > 0 && s.goodReplicas() < cfg.MinToWrite {
+	if cfg := &s.config.Replicas; flags.Has(cmd.Write) && cfg.MaxLag > 0 && s.follower.link == nil && s.goodReplicas() < cfg.MinToWrite {
 		return errNoReplicas
 	}
 	return nil

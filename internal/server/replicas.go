@@ -48,6 +48,8 @@ type feedMark struct {
 }
 
 const (
+	noHistory = "0000000000000000000000000000000000000000"
+
 	pingCommand = "*1\r\n$4\r\nPING\r\n"
 	ackRequest  = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r\n$1\r\n*\r\n"
 )
@@ -80,7 +82,7 @@ func (s *Server) feedLimits() feed.Limits {
 // startFeed must be called between requests.
 func (s *Server) startFeed() {
 	rs := &s.replicas
-	rs.mirror, rs.feed = mirror.New(s.Records()), feed.New(s.config.Dir, rs.offset, s.feedLimits())
+	rs.mirror, rs.feed = mirror.New(s.Commands()), feed.New(s.config.Dir, rs.offset, s.feedLimits())
 	rs.released, rs.lastChange, rs.pingedAt = rs.offset, rs.offset, s.now
 	s.Keyspace.SetMirror(rs.mirror)
 }
@@ -219,21 +221,30 @@ func (s *Server) tendFeed() {
 }
 
 // infoReplicas adds the part of INFO replication that is about those who follow this server.
-func (s *Server) infoReplicas(r *report) {
+func (s *Server) infoReplicas(r *report, history string, offset int64) {
 	rs := &s.replicas
 	r.add("connected_slaves", len(rs.links))
+	s.infoLinks(r, "slave")
+	r.add("master_failover_state", "no-failover")
+	r.add("master_replid", history)
+	r.add("master_replid2", noHistory)
+	r.add("master_repl_offset", offset)
+	r.add("second_repl_offset", -1)
+	s.infoFeed(r)
+}
+
+func (s *Server) infoLinks(r *report, prefix string) {
 	if cfg := &s.config.Replicas; cfg.MinToWrite > 0 && cfg.MaxLag > 0 {
 		r.add("min_slaves_good_slaves", s.goodReplicas())
 	}
-	for i, link := range rs.links {
+	for i, link := range s.replicas.links {
 		host, port := link.address()
-		r.add(fmt.Sprint("slave", i), fmt.Sprintf("ip=%s,port=%s,state=%s,offset=%d,lag=%d", host, port, link.state(), link.acked, link.lag()))
+		r.add(fmt.Sprint(prefix, i), fmt.Sprintf("ip=%s,port=%s,state=%s,offset=%d,lag=%d", host, port, link.state(), link.acked, link.lag()))
 	}
-	r.add("master_failover_state", "no-failover")
-	r.add("master_replid", rs.historyID())
-	r.add("master_replid2", fmt.Sprintf("%040d", 0))
-	r.add("master_repl_offset", rs.offset)
-	r.add("second_repl_offset", -1)
+}
+
+func (s *Server) infoFeed(r *report) {
+	rs := &s.replicas
 	r.add("repl_backlog_active", rs.feed != nil)
 	r.add("repl_backlog_size", s.config.Replicas.BacklogSize)
 	var first, length, memory, disk int64
@@ -258,13 +269,12 @@ func (s *Server) infoSyncs(r *report) {
 	r.add("sync_partial_err", s.stats.syncs.failedPartial)
 }
 
-// replicaList returns the offset of the stream that replicas get, and each one's address, port and offset.
-func (s *Server) replicaList() (offset int64, replicas [][3]string) {
+func (s *Server) onlineReplicas() (replicas [][3]string) {
 	for _, link := range s.replicas.links {
 		if link.online {
 			host, port := link.address()
 			replicas = append(replicas, [3]string{host, port, fmt.Sprint(link.acked)})
 		}
 	}
-	return s.replicas.offset, replicas
+	return replicas
 }

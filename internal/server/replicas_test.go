@@ -253,3 +253,27 @@ func TestBackupOverTLS(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestOnlyTheLeaderOfAGroupIsFollowedAndShowsItsReplicas(t *testing.T) {
+	t.Parallel()
+	g := brokertest.StartGroup(t, "--repl-ping-replica-period", "3600")
+	leader, follower := g.Nodes[g.Leader()], g.Nodes[g.Followers()[0]]
+	dialReplica(t, follower).expectAnswer("-NOMASTERLINK", "PSYNC", "?", "-1")
+	if role := follower.Dial().Do("HELLO").Field("role").Text; role != "replica" {
+		t.Errorf("a follower greets as %q", role)
+	}
+
+	r, c := dialReplica(t, leader), leader.Dial()
+	r.fullSync()
+	c.Expect("+OK", "SET", "k", "v")
+	r.expect("SELECT 0", "SET k v")
+	offset := strconv.Itoa(r.offset)
+	r.send("REPLCONF", "ACK", offset)
+	awaitReplication(t, c, "replica_stream_offset", equals(offset))
+	awaitReplication(t, c, "replica0", func(line string) bool { return strings.Contains(line, ",offset="+offset+",") })
+
+	// A copy of a node that has yet to get the data would be sound, and empty.
+	newcomer := g.Start("d")
+	dialReplica(t, newcomer).expectAnswer("-LOADING", "SNAPSHOT", "BACKUP")
+	dialReplica(t, newcomer, "rdb-only", "1").expectAnswer("-LOADING", "SYNC")
+}

@@ -3,53 +3,102 @@ package server
 import (
 	"cmp"
 	"strconv"
-	"strings"
 	"time"
 
 	"example.org/broker/internal/replica"
 )
 
-// INFO replication and ROLE describe both directions: whom this server follows, and who follows it.
+// standing is a server's place in replication, in the terms of Redis's ROLE.
+type standing struct {
+	follows bool
+	offset  int64
+
+	// The master, if it follows.
+	host string
+	port int
+	link replica.State
+
+	// Otherwise the host, the port and the offset of each replica that is online.
+	replicas [][3]string
+}
+
+func (s *Server) standing() standing {
+	switch {
+	case s.group != nil:
+		return s.group.standing(s.group.Status())
+	case s.follower.link == nil:
+		return standing{offset: s.replicas.offset, replicas: s.onlineReplicas()}
+	}
+	host, digits := s.config.Following.Master.Split()
+	st := standing{follows: true, offset: -1, host: host, link: s.follower.link.Status().State}
+	if st.port, _ = strconv.Atoi(digits); st.link == replica.Connected {
+		st.offset = s.Upstream().Offset
+	}
+	return st
+}
+
+func (c *client) role() error {
+	if c.server.follower.link != nil {
+		c.seesData() // the offset
+	}
+	st := c.server.standing()
+	if st.follows {
+		c.out.Array(5)
+		c.out.String("slave")
+		c.out.String(st.host)
+		c.out.Int(st.port)
+		c.out.String(string(st.link))
+		c.out.Int64(st.offset)
+		return nil
+	}
+	c.out.Array(3)
+	c.out.String("master")
+	c.out.Int64(st.offset)
+	c.out.Array(len(st.replicas))
+	for _, r := range st.replicas {
+		c.out.Strings(r[:]...)
+	}
+	return nil
+}
 
 // roleName is for HELLO.
 func (s *Server) roleName() string {
-	if s.follower.link != nil {
+	if s.follower.link != nil || s.group != nil && !s.group.isMaster() {
 		return "replica"
 	}
 	return "master"
 }
 
+// infoReplication describes both directions: whom this server follows, and who follows it.
 func (s *Server) infoReplication(r *report) {
-	if s.follower.link == nil {
+	switch {
+	case s.group != nil:
+		s.infoRoleInGroup(r)
+	case s.follower.link == nil:
 		r.add("role", "master")
-		s.infoReplicas(r)
-		return
+		s.infoReplicas(r, s.replicas.historyID(), s.replicas.offset)
+	default:
+		s.infoMaster(r)
+		// As on a replica of Redis, the ID and the offset are the master's, so that the two can be compared.
+		s.infoReplicas(r, cmp.Or(s.Upstream().History, noHistory), s.Upstream().Offset)
 	}
-	r.add("role", "slave")
-	s.infoMaster(r)
+}
 
-	// As on a replica of Redis, the ID and the offset are the master's, so that the two can be compared.
-	var own report
-	s.infoReplicas(&own)
-	for line := range strings.Lines(own.String()) {
-		if !strings.HasPrefix(line, "master_replid:") && !strings.HasPrefix(line, "master_repl_offset:") {
-			r.WriteString(line)
-		}
-	}
-	r.add("master_replid", cmp.Or(s.Upstream().History, strings.Repeat("0", 40)))
-	r.add("master_repl_offset", s.Upstream().Offset)
+// infoLink begins what a server says that follows.
+func infoLink(r *report, st standing) {
+	r.add("role", "slave")
+	r.add("master_host", st.host)
+	r.add("master_port", st.port)
+	r.add("master_link_status", map[bool]string{true: "up", false: "down"}[st.link == replica.Connected])
 }
 
 func (s *Server) infoMaster(r *report) {
-	host, port := s.config.Following.Master.Split()
-	status, applied := s.follower.link.Status(), s.Upstream().Offset
-	state, lastHeard, received := "down", int64(-1), applied
-	if status.State == replica.Connected {
-		state, lastHeard, received = "up", secondsSince(status.LastHeard), max(status.Received, applied)
+	st, status, applied := s.standing(), s.follower.link.Status(), s.Upstream().Offset
+	lastHeard, received := int64(-1), applied
+	if st.link = status.State; status.State == replica.Connected { // it may have changed since
+		lastHeard, received = secondsSince(status.LastHeard), max(status.Received, applied)
 	}
-	r.add("master_host", host)
-	r.add("master_port", port)
-	r.add("master_link_status", state)
+	infoLink(r, st)
 	r.add("master_last_io_seconds_ago", lastHeard)
 	r.add("master_sync_in_progress", status.State == replica.Syncing)
 	r.add("slave_read_repl_offset", received)
@@ -87,37 +136,4 @@ func secondsSince(t time.Time) int64 {
 		return -1
 	}
 	return seconds(time.Since(t))
-}
-
-func (c *client) role() error {
-	if c.server.follower.link != nil {
-		c.roleOfFollower()
-		return nil
-	}
-	offset, replicas := c.server.replicaList()
-	c.out.Array(3)
-	c.out.String("master")
-	c.out.Int64(offset)
-	c.out.Array(len(replicas))
-	for _, replica := range replicas {
-		c.out.Strings(replica[:]...)
-	}
-	return nil
-}
-
-func (c *client) roleOfFollower() {
-	s := c.server
-	c.seesData()
-	host, digits := s.config.Following.Master.Split()
-	port, _ := strconv.Atoi(digits)
-	state, offset := s.follower.link.Status().State, int64(-1)
-	if state == replica.Connected {
-		offset = s.Upstream().Offset
-	}
-	c.out.Array(5)
-	c.out.String("slave")
-	c.out.String(host)
-	c.out.Int(port)
-	c.out.String(string(state))
-	c.out.Int64(offset)
 }

@@ -5,6 +5,7 @@ import (
 	cmd "example.org/broker/internal/command"
 	"example.org/broker/internal/export"
 	"example.org/broker/internal/rdb"
+	"example.org/broker/internal/replica"
 	"example.org/broker/storage"
 )
 
@@ -50,6 +51,9 @@ func (c *client) sendCopy(what string, job backup.Job) error {
 	}
 	s, d := c.server, c.beginDownload(backup.Heartbeat)
 	out := backup.NewSender(d.share)
+	if st := s.standing(); st.follows && st.link != replica.Connected {
+		out.Note("The broker has no link to the server that it follows, so this copy may lack any number of writes.")
+	}
 	d.fromSnapshot(func() {}, func(snapshot *storage.Snapshot, now int64) error {
 		return job(d.ctx, snapshot, now, out)
 	}, func(err error) { s.logDownload(c, what, out.End(err)) })

@@ -61,7 +61,7 @@ func (c *client) psync() error {
 		return err
 	case len(args) > 3 && cmd.Is(args[3], "FAILOVER"):
 		return cmd.Error("ERR PSYNC FAILOVER is not supported")
-	case c.downstream().download != nil:
+	case c.isDownloading():
 		return errDownloading
 	case c.downstream().fileOnly:
 		return c.sendFileOnly(fmt.Sprintf("+FULLRESYNC %s %d\r\n", newMark(), 0))
