@@ -2,6 +2,8 @@ package server
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net"
 	"strconv"
 	"time"
@@ -89,9 +91,11 @@ func (l *replicaLink) stream(reader *feed.Reader) {
 func (l *replicaLink) check() (ended bool) {
 	c, s := l.client, l.client.server
 	switch {
+	case l.reader != nil && l.reader.Err() != nil && !errors.Is(l.reader.Err(), context.Canceled):
+		// The goroutine may have met the error first, and so have ended the download already.
+		s.noteReplicaError(c, l.reader.Err().Error())
+		l.cancel()
 	case l.ctx.Err() != nil || c.closing:
-	case l.reader != nil && l.reader.Err() != nil:
-		l.drop(l.reader.Err().Error())
 	case l.acknowledges && l.sentAt != 0 && s.now-max(l.sentAt, c.activeAt) > s.replicationTimeout():
 		l.drop("it has been silent for repl-timeout")
 	default:
