@@ -98,6 +98,23 @@ func (c *client) browse() {
 	))...)
 }
 
+// checkTimersRing expects the last leader to end what earlier ones began, without a client's help.
+func (r *run) checkTimersRing() {
+	ask := func(args ...string) brokertest.Reply { return r.leader().ask(replyTime, args...) }
+	r.await("no lease or delayed job is overdue", func() bool {
+		page := ask("QPENDING", "jobs", "COUNT", "1000").Elems
+		return len(page) == 2 && !slices.ContainsFunc(page[1].Elems, func(job brokertest.Reply) bool {
+			return job.Field("due").Int() < time.Now().UnixMilli()
+		})
+	})
+	r.await("no delivery has outlasted ACK-WAIT", func() bool {
+		owned := func(entry brokertest.Reply) bool { return entry.Elems[1].Text != "" }
+		policy := ask("POLICY", "GET", "events")
+		return policy.Kind == brokertest.Array &&
+			(!strings.Contains(strings.ToUpper(policy.String()), "ACK-WAIT") || !slices.ContainsFunc(ask("XPENDING", "events", "workers", "-", "+", "1000").Elems, owned))
+	})
+}
+
 // checkNodesAgree allows for followers that lag, and for the last timers.
 func (r *run) checkNodesAgree() {
 	var difference string

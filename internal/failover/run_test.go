@@ -94,6 +94,7 @@ func (r *run) play() {
 	r.readEverything()
 	r.checkHistory()
 	r.checkLedger()
+	r.checkTimersRing()
 	r.checkNodesAgree()
 	checkpoints := r.diary.count(`"message":"checkpoint"`)
 	if checkpoints == 0 {
