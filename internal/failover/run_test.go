@@ -145,7 +145,7 @@ func (r *run) await(what string, holds func() bool) {
 	for deadline := time.Now().Add(brokertest.Patience); !holds(); time.Sleep(30 * time.Millisecond) {
 		if r.checkAlive(); time.Now().After(deadline) {
 			for _, n := range r.members {
-				r.diary.note("%s says: %q", n, n.ask(replyTime, "INFO", "replication", "persistence", "clients").Text)
+				r.diary.note("%s says: %q", n, n.ask(replyTime, "INFO", "replication").Text)
 			}
 			r.t.Fatalf("waited in vain until %s", what)
 		}

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"slices"
 	"time"
 
 	"go.etcd.io/raft/v3"
@@ -21,7 +22,7 @@ const (
 	// caughtUp is how far behind a learner may be when it gets its vote.
 	caughtUp = 8 << 20
 
-	// stalledAfter is how long the leader's disk may hold up an entry that the followers have committed.
+	// stalledAfter is how long the leader's disk may hold up an entry that a follower has stored.
 	stalledAfter = 2 * time.Second
 )
 
@@ -41,7 +42,7 @@ func (n *Node) tend() {
 			n.log.Keep(n.wants(logs))
 			due = n.dueChange(logs)
 			stored, _ := n.log.LastIndex() // it never fails
-			stalled = disk.isStalled(stored, n.progress.Leading != 0 && r.BasicStatus().GetCommit() > stored)
+			stalled = disk.isStalled(stored, n.hasHeirBeyond(stored, logs))
 		})
 		switch {
 		case founders != nil:
@@ -68,6 +69,12 @@ func (w *diskWatch) isStalled(stored uint64, holdsUp bool) bool {
 		w.stored, w.since = stored, time.Now()
 	}
 	return time.Since(w.since) > stalledAfter
+}
+
+// hasHeirBeyond reports whether a follower has stored more than this leader, and could lead without it.
+func (n *Node) hasHeirBeyond(stored uint64, logs map[uint64]progress) bool {
+	others := n.members.Without(n.id)
+	return slices.ContainsFunc(others.Voters(), func(m raftlog.Member) bool { return logs[m.ID].Match > stored }) && n.haveMajority(others, n.members)
 }
 
 func (n *Node) wants(logs map[uint64]progress) (wanted []raftlog.Want) {
