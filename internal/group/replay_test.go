@@ -2,6 +2,7 @@ package group_test
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"example.org/broker/internal/brokertest"
@@ -36,4 +37,16 @@ func TestCountingAHyperLogLogChangesNothingOnAFollower(t *testing.T) {
 	}
 	leader.Expect("2", "PFCOUNT", "seen")
 	everywhere(g, leader.Do("GET", "seen").String(), "GET", "seen")
+}
+
+func TestAFollowersReadsDoNotWaitForAnotherClientsMessage(t *testing.T) {
+	t.Parallel()
+	g := brokertest.StartGroup(t)
+	leader, follower := leaderOf(g), followerOf(g)
+	publisher, c := follower.Dial(), reader(follower)
+	must(t, syscall.Kill(leader.Pid, syscall.SIGSTOP))
+	must(t, publisher.Send("PUBLISH", "news", "lost"))
+	for range 3 {
+		c.Expect("nil", "GET", "key")
+	}
 }

@@ -72,9 +72,12 @@ func (c *client) outputLimit() *config.OutputLimit {
 
 // seesData says that what the client does from now on may depend on any write so far.
 func (c *client) seesData() {
+	if g := c.server.group; g != nil && g.term == 0 {
+		return // all of a follower's data is committed, and its batches only hold other clients' messages
+	}
 	c.needs, _ = c.server.Store.OpenBatch()
 	c.server.cause = c.needs
-	if g := c.server.group; g != nil && g.term != 0 {
+	if g := c.server.group; g != nil {
 		g.store.Await() // only a majority can tell that no other node leads by now
 	}
 }

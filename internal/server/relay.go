@@ -48,8 +48,8 @@ func (c *client) publishInGroup(call *pubsub.Call, handler func(*pubsub.Call) er
 	if g.term == 0 && g.leader == "" {
 		return errNoLeader
 	}
-	c.seesData()
-	if g.term == 0 {
+	if c.seesData(); g.term == 0 {
+		c.needs, _ = s.Store.OpenBatch()
 		g.relay.add(call.Args...)
 		g.store.Await()
 		c.out.Int(s.hub.Receivers(isShardPublish(call.Args), call.Args[1]))
