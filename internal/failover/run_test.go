@@ -26,7 +26,7 @@ const (
 	// usualSeeds have every kind of fault between them.
 	usualSeeds = "1-4"
 	// runsAtOnce is more than there are cores, since a run mostly waits.
-	runsAtOnce = 6
+	runsAtOnce = 8
 )
 
 func TestFaultsLoseNoAcknowledgedWriteAndShowNoStaleRead(t *testing.T) {
