@@ -192,7 +192,7 @@ func awaitOffset(t *testing.T, replica *brokertest.Server, offset string) {
 
 // compareCopies compares all keys of some databases, but for some fields of XINFO.
 func compareCopies(p *pair, firstDB, lastDB int, ignored []string) {
-	ignored = append(ignored, "active-time") // when the command reached that server
+	ignored = append(ignored, "active-time")               // when the command reached that server
 	p.normalizers["ZRANGE"] = func(_ []string, r *reply) { // older versions write scores with more digits
 		for i := 1; i < len(r.Elems); i += 2 {
 			score, _ := strconv.ParseFloat(r.Elems[i].Text, 64)

@@ -37,7 +37,7 @@ func (s *Server) advanceGroup() (more bool) {
 		return true
 	case g.term == 0 && leading != 0 && leading == g.appliedTerm && !more:
 		s.takeLead()
-	case g.term == 0 && (g.refused || g.relay.isOverdue(s.now)):
+	case g.term == 0 && (g.refused || g.forwardIsOverdue(s.now)):
 		s.giveUp()
 	case g.handOver != nil && !g.store.Ahead():
 		g.handOver()

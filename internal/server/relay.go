@@ -29,9 +29,9 @@ type relay struct {
 	forwarded [][]byte // to the leader, and not published yet
 }
 
-func (r *relay) isOverdue(now time.Duration) bool { return r.token != nil && now > r.deadline }
+func (r *relay) forwardIsOverdue(now time.Duration) bool { return r.token != nil && now > r.deadline }
 
-func (r *relay) add(words ...[]byte) {
+func (r *relay) queueForward(words ...[]byte) {
 	r.outgoing.Array(len(words))
 	for _, word := range words {
 		r.outgoing.Bulk(word)
@@ -50,7 +50,7 @@ func (c *client) publishInGroup(call *pubsub.Call, handler func(*pubsub.Call) er
 	}
 	if c.seesData(); g.term == 0 {
 		c.needs, _ = s.Store.OpenBatch()
-		g.relay.add(call.Args...)
+		g.queueForward(call.Args...)
 		g.store.Await()
 		c.out.Int(s.hub.Receivers(isShardPublish(call.Args), call.Args[1]))
 		return nil
@@ -65,7 +65,7 @@ func (c *client) publishInGroup(call *pubsub.Call, handler func(*pubsub.Call) er
 func (s *Server) forwardMessages() error {
 	g := s.group
 	g.token, g.deadline = []byte(nuid.Next()), s.now+forwardTime
-	g.relay.add(g.token)
+	g.queueForward(g.token)
 	return g.Forward(g.outgoing.Drain(nil))
 }
 
