@@ -107,7 +107,7 @@ func (r *room) survey() {
 		o.short = diskSpace
 	case scarce(inodes, o.Inodes, inodeReserve):
 		o.short = inodes
-	case scarce(descriptors, maxFiles(fileLimit), r.files()) || !host.HasFiles(host.FileReserve(fileLimit)/3):
+	case scarce(descriptors, maxFiles(fileLimit), r.files()) || !host.HasFiles(r.filesToAdd(fileLimit)):
 		o.short = descriptors
 	case waiting && lacking != nil:
 		o.short = lacking.Resource
@@ -136,6 +136,10 @@ func (r *room) announce(before, o *outlook) {
 
 // files is about how many the store keeps open.
 func (r *room) files() int64 { return r.logs.Load() + r.tables.Load() + 8 }
+
+// filesToAdd is how many descriptors must be free for data to be added. It is more than a checkpoint needs,
+// which must still be able to store what was added until then.
+func (r *room) filesToAdd(limit int64) int64 { return max(host.FileReserve(limit)/3, 2*r.newFiles()) }
 
 // maxFiles is how many the store may grow to. A quarter of the descriptors is always left to clients.
 func maxFiles(limit int64) int64 {

@@ -186,11 +186,12 @@ func TestRatiosAreBetweenMedians(t *testing.T) {
 	}
 	board := scoreboard{contenders("", "", ""), []row{{"queue", "jobs", map[string]rounds{
 		"broker":       atRates(9e6, 1.2e6, 1e3),
+		"group":        atRates(350e3),
 		"redis":        atRates(300e3, 100e3, 400e3),
 		"redis-memory": atRates(900e3),
 		"valkey":       atRates(300e3, 500e3),
 	}}}}
-	want := []string{"queue, jobs/s", "1.20M", "300k", "900k", "400k", "4.00x", "3.00x"}
+	want := []string{"queue, jobs/s", "1.20M", "350k", "300k", "900k", "400k", "4.00x", "3.00x"}
 	if got := board.rates()[1]; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

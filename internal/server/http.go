@@ -54,7 +54,9 @@ func (s *Server) openHTTP() error {
 	if address.IP.IsUnspecified() { // which no browser opens
 		address.IP = map[bool]net.IP{true: net.IPv4(127, 0, 0, 1), false: net.IPv6loopback}[address.IP.To4() != nil]
 	}
-	s.log.Info().Str("url", scheme+"://"+address.String()).Msg("serving the dashboard")
+	s.poller.Post(func() { // once the start has succeeded
+		s.log.Info().Str("url", scheme+"://"+address.String()).Msg("serving the dashboard")
+	})
 	return nil
 }
 

@@ -99,7 +99,7 @@ func pfCount(c *keyspace.Call) error {
 // remember writes an estimate into its sketch. GET can see that, so it is a change, though without an event.
 // A follower waits for its leader to make it.
 func remember(c *keyspace.Call, key []byte, estimate int64) {
-	if !c.Leading() && !c.Replaying() {
+	if c.DB.Paused() && !c.Replaying() {
 		return
 	}
 	var field [8]byte
