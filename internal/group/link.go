@@ -13,6 +13,9 @@ const (
 	queueLength   = 1024
 	redialAfter   = 100 * time.Millisecond
 	helloInterval = 200 * time.Millisecond
+	// commitLinger is how long the news of a commit waits for the next entry, which brings it too. Under load
+	// that halves the messages, and followers replay during a sync instead of competing with the leader's commands.
+	commitLinger = 2 * time.Millisecond
 	// offlineAfter is how long a peer may be silent and still count as there.
 	offlineAfter = time.Second
 )
@@ -162,12 +165,23 @@ func (n *Node) useLane(ctx context.Context, p *peer, l *lane, purpose, address s
 		end(err)
 	})
 
+	linger := time.NewTimer(commitLinger)
 	for frames := []frame(nil); ; clear(frames) {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case first := <-queue:
 			frames = append(frames[:0], first)
+		}
+		if frames[0].onlyTellsCommit() {
+			linger.Reset(commitLinger)
+			select {
+			case <-linger.C:
+			case next := <-queue:
+				if frames = append(frames, next); next.message.GetType() == pb.MsgApp {
+					frames[0], frames = next, frames[:1]
+				}
+			}
 		}
 		for len(queue) > 0 && len(frames) < 4 {
 			frames = append(frames, <-queue)
@@ -176,6 +190,10 @@ func (n *Node) useLane(ctx context.Context, p *peer, l *lane, purpose, address s
 			return err
 		}
 	}
+}
+
+func (f frame) onlyTellsCommit() bool {
+	return f.message.GetType() == pb.MsgApp && len(f.message.Entries) == 0
 }
 
 func (n *Node) setQueue(l *lane, queue chan frame) {
