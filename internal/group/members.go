@@ -187,7 +187,7 @@ func (n *Node) HandOver(name string) error {
 		case heir.ID != 0 && status.Lead != 0 && status.Lead != n.id:
 			return true, nil
 		case heir.ID != 0 && status.Lead == n.id && status.LeadTransferee == 0:
-			return false, fmt.Errorf("%s did not take the lead in time", heir.Name)
+			heir = raftlog.Member{} // Raft gives up after half a second, which one that is behind may need
 		case heir.ID != 0:
 			return false, nil
 		case n.progress.Leading == 0:
