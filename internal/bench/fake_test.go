@@ -105,6 +105,9 @@ func (f *fake) execute(conn net.Conn, args []string) (reply string) {
 		f.keys[args[1]] = f.admit(last)
 		return "+OK\r\n"
 	case "GET":
+		if len(f.keys[last]) == 0 { // a failed trial deletes its keys while requests are still on their way
+			return "$-1\r\n"
+		}
 		return string(redcon.AppendBulkString(nil, f.keys[last][0]))
 	case "DEL":
 		for _, key := range args[1:] {

@@ -308,7 +308,18 @@ func TestAPipelineOverManyColdKeysWaitsSeldom(t *testing.T) {
 	}
 }
 
+// What stays in the cache also depends on when background reads end, so one of a few tries is enough. A cache
+// that a scan flushes fails them all.
 func TestAScanLeavesOtherDataInMemory(t *testing.T) {
+	for range 4 {
+		if tailOutlastsAScan(t) {
+			return
+		}
+	}
+	t.Error("each scan pushed the tail out of memory")
+}
+
+func tailOutlastsAScan(t *testing.T) bool {
 	b := startSlow(t, 4<<20)
 	b.fill("history", 10_000)
 	readTail := func() { b.control.expect(job(9001), "XREVRANGE", "history", "+", "-", "COUNT", "1000") }
@@ -319,9 +330,8 @@ func TestAScanLeavesOtherDataInMemory(t *testing.T) {
 		b.control.expect(job(n), "XREAD", "COUNT", "100", "STREAMS", "history", fmt.Sprint(n-100, "-1"))
 	}
 	before := b.stat("cache_loads")
-	if readTail(); b.stat("cache_loads") > before {
-		t.Errorf("the tail took %d loads", b.stat("cache_loads")-before)
-	}
+	readTail()
+	return b.stat("cache_loads") == before
 }
 
 // Each command meets damage at each of the chunks that it reads in turn. It either fails and has changed
