@@ -185,6 +185,9 @@ func TestRootMakesNoFilesInAnotherUsersStore(t *testing.T) {
 	broker := brokertest.Start(t)
 	broker.Stop()
 	if err := os.Chown(filepath.Join(broker.Dir, "broker"), 1, -1); err != nil {
+		if os.Getenv("CI") == "true" {
+			t.Fatalf("CI requires root, to give a directory away: %v", err)
+		}
 		t.Skipf("only root can give a directory away: %v", err)
 	}
 	fails(t, "run this as that user", "backup", filepath.Join(t.TempDir(), "backup"), "--dir", broker.Dir)
