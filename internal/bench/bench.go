@@ -33,6 +33,8 @@ const measureIntro = `Usage:
   broker bench [flags] [workload...]           measure a running server
   broker bench compare [flags] [workload...]   start the broker, Redis and Valkey in turn
   broker bench restart [flags] [backlog...]    time their first answer after kill -9
+  broker bench commands [flags] [name...]      compare them on every command
+  broker bench conditions [flags] [name...]    and on a few commands under many conditions
 
 Loads any server that speaks the Redis protocol, and fails unless every message
 arrives intact and exactly once. A rate is what was delivered over the time until
@@ -52,6 +54,9 @@ Examples:
   broker bench leases queue --policies 1000
 `
 
+// A form is one way to run the subcommand.
+type form func(ctx context.Context, args []string, stdout, stderr io.Writer) error
+
 // Main runs the subcommand with the arguments that follow "bench", and returns
 // its exit code. Results go to stdout, progress and errors to stderr.
 func Main(args []string, stdout, stderr io.Writer) int {
@@ -60,10 +65,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the tidying
 
 	name, run := "broker bench", measure
-	if len(args) > 0 && args[0] == "compare" {
-		name, run, args = "broker bench compare", compare, args[1:]
-	} else if len(args) > 0 && args[0] == "restart" {
-		name, run, args = "broker bench restart", restart, args[1:]
+	forms := map[string]form{"compare": compare, "restart": restart, "commands": surveyCommands, "conditions": surveyConditions}
+	if len(args) > 0 && forms[args[0]] != nil {
+		name, run, args = name+" "+args[0], forms[args[0]], args[1:]
 	}
 	switch err := run(ctx, args, stdout, stderr); {
 	case err == nil || errors.Is(err, pflag.ErrHelp):

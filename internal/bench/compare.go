@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,7 @@ type contender struct {
 	title      string
 	program    string
 	args       []string
+	transport  string
 	syncedPeer bool
 	replicated bool
 	optional   bool // a missing program is no error
@@ -49,7 +51,7 @@ func contenders(self, redis, valkey string) []contender {
 	peer := []string{"--bind", "127.0.0.1", "--save", ""}
 	synced := slices.Concat(peer, []string{"--appendonly", "yes", "--appendfsync", "always"})
 	return []contender{
-		{name: subject, title: "Broker", program: self},
+		{name: subject, title: "Broker", program: self, args: []string{"--http-port", "0"}},
 		{name: "group", title: "Group of three", program: self, replicated: true},
 		{name: baseline, title: "Redis, synced", program: redis, args: synced, syncedPeer: true},
 		{name: "redis-memory", title: "Redis, no persistence", program: redis, args: peer},
@@ -66,26 +68,34 @@ type comparison struct {
 	log        io.Writer
 }
 
-// parse sets the comparison up from the command line, and returns the workloads to run.
-func (c *comparison) parse(o *options, args []string, intro string, servers []string, stdout io.Writer) ([]workload, error) {
+// declare adds the flags that set a comparison up, and returns what to call once they are parsed.
+func (c *comparison) declare(o *options, servers ...string) (settle func() error) {
 	names := o.StringSlice("servers", servers, "the servers to measure")
 	redis := o.String("redis", "redis-server", "the Redis server program")
 	valkey := o.String("valkey", "valkey-server", "the Valkey server program")
 	o.StringVar(&c.dir, "dir", ".", "where the servers' directories go: choose a real disk")
 	o.Var(counts(&c.rounds, 1000), "rounds", "turns for each server and workload")
+	return func() error {
+		c.timeout = o.timeout
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		if err := c.choose(contenders(self, *redis, *valkey), *names); err != nil {
+			return err
+		}
+		return os.MkdirAll(c.dir, 0o750)
+	}
+}
+
+// parse sets the comparison up from the command line, and returns the workloads to run.
+func (c *comparison) parse(o *options, args []string, intro string, servers []string, stdout io.Writer) ([]workload, error) {
+	settle := c.declare(o, servers...)
 	workloads, err := o.parse(args, intro, stdout)
 	if err != nil {
 		return nil, err
 	}
-	c.timeout = o.timeout
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	if err := c.choose(contenders(self, *redis, *valkey), *names); err != nil {
-		return nil, err
-	}
-	return workloads, os.MkdirAll(c.dir, 0o750)
+	return workloads, settle()
 }
 
 func compare(ctx context.Context, args []string, stdout, stderr io.Writer) error {
@@ -144,10 +154,11 @@ func (c *comparison) run(ctx context.Context, w workload) ([]row, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", label, err)
 			}
-			for phase, r := range results {
+			for _, r := range results {
 				fmt.Fprintln(c.log, " ", who.name, r)
-				if phase == len(rows) {
-					rows = append(rows, row{r.title, r.unit, map[string]rounds{}})
+				phase := slices.IndexFunc(rows, func(known row) bool { return known.title == r.title })
+				if phase < 0 {
+					phase, rows = len(rows), append(rows, row{r.title, r.unit, map[string]rounds{}})
 				}
 				rows[phase].byServer[who.name] = append(rows[phase].byServer[who.name], r)
 			}
@@ -159,6 +170,7 @@ func (c *comparison) run(ctx context.Context, w workload) ([]row, error) {
 func (c *comparison) turn(ctx context.Context, w workload, who contender, label string) ([]result, error) {
 	update, finish := progress.Show(c.log, label)
 	defer finish()
+	who.transport = w.transport
 	s, err := startServer(ctx, who, c.dir, c.timeout)
 	if err != nil {
 		return nil, err
@@ -166,8 +178,8 @@ func (c *comparison) turn(ctx context.Context, w workload, who contender, label 
 	results, err := runTrial(ctx, w, s.target, update)
 	cpu, stopErr := s.stop()
 	for i := range results {
-		// The phases of a backlog cannot be told apart, so each gets an equal share.
-		results[i].serverCPU = cpu / time.Duration(len(results))
+		// Phases that do not know their own share get equal ones.
+		results[i].serverCPU = cmp.Or(results[i].serverCPU, cpu/time.Duration(len(results)))
 	}
 	return results, errors.Join(err, stopErr)
 }

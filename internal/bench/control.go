@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
@@ -9,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tidwall/redcon"
 	"golang.org/x/sys/unix"
 )
 
@@ -17,14 +17,15 @@ import (
 type target struct {
 	addr       string        // host:port, or the path of a Unix socket
 	timeout    time.Duration // the longest silence that is not a failure
+	tls        *tls.Config   // nil for plain text
 	disposable bool          // its data is about to be deleted, so keys can stay
 }
 
 // A control is a plain blocking connection, for all that is not the load itself.
 type control struct {
 	net.Conn
+	socket  net.Conn // the same, unless that speaks TLS
 	timeout time.Duration
-	unread  []byte
 }
 
 func (t target) dial() (*control, error) {
@@ -36,17 +37,26 @@ func (t target) dial() (*control, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &control{Conn: conn, timeout: t.timeout}, nil
+	c := &control{Conn: conn, socket: conn, timeout: t.timeout}
+	if t.tls != nil {
+		c.Conn = tls.Client(&tunnel{Conn: conn}, t.tls)
+	}
+	return c, nil
 }
 
-// do runs one command on a connection of its own.
-func (t target) do(args ...string) error {
+// ask runs one command on a connection of its own.
+func (t target) ask(args ...string) ([]byte, error) {
 	c, err := t.dial()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer c.Close()
-	return c.do(args...)
+	return c.ask(args...)
+}
+
+func (t target) do(args ...string) error {
+	_, err := t.ask(args...)
+	return err
 }
 
 // knows runs a command, and reports false if the server has no such command.
@@ -58,57 +68,70 @@ func (t target) knows(args ...string) (bool, error) {
 	return err == nil, err
 }
 
-// open runs the setup commands on a new connection and returns it detached.
-func (t target) open(setup [][]string) (fd int, err error) {
+// open runs the setup commands on a new connection, and hands it to the loop with its client.
+func (t target) open(l *loop, user client, setup [][]string) error {
 	c, err := t.dial()
 	if err != nil {
-		return 0, err
+		return err
 	}
-	defer c.Close()
+	defer c.socket.Close()
 	for _, args := range setup {
 		if err := c.do(args...); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	return c.detach()
-}
-
-// do sends a command and waits for a reply that is not an error.
-func (c *control) do(args ...string) error {
-	if err := c.exchange(command(args...)); err != nil {
-		return fmt.Errorf("%s: %w", args[0], err)
+	fd, err := c.detach()
+	if err != nil {
+		return err
 	}
+	if session, ok := c.Conn.(*tls.Conn); ok {
+		user = secure(user, session)
+	}
+	l.add(fd, user)
 	return nil
 }
 
-func (c *control) exchange(request string) error {
+// ask sends a command, and returns its reply, still encoded, unless that is an error.
+func (c *control) ask(args ...string) ([]byte, error) {
+	reply, err := c.exchange(command(args...))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", args[0], err)
+	}
+	return reply, nil
+}
+
+func (c *control) do(args ...string) error {
+	_, err := c.ask(args...)
+	return err
+}
+
+func (c *control) exchange(request string) (reply []byte, err error) {
 	if err := c.SetDeadline(time.Now().Add(c.timeout)); err != nil {
-		return err
+		return nil, err
 	}
 	if _, err := io.WriteString(c, request); err != nil {
-		return err
+		return nil, err
 	}
-	for {
-		if n, reply := redcon.ReadNextRESP(c.unread); n > 0 {
-			c.unread = c.unread[n:]
-			if reply.Type == redcon.Error {
-				return unexpected(reply.Raw)
-			}
-			return nil
-		}
-		buf := slices.Grow(c.unread, 256)
-		n, err := c.Read(buf[len(buf):cap(buf)])
+	s := skimmer{tolerance: nulls}
+	for skimmed := 0; ; {
+		reply = slices.Grow(reply, 256)
+		n, err := c.Read(reply[len(reply):cap(reply)])
 		if err != nil {
-			return err
+			return nil, err
 		}
-		c.unread = buf[:len(buf)+n]
+		reply = reply[:len(reply)+n]
+		in := scanner{input: reply[skimmed:]}
+		if ended, err := s.skim(&in); ended > 0 || err != nil {
+			return reply, err
+		}
+		skimmed = len(reply) - len(in.unread())
 	}
 }
 
 // detach returns a non-blocking descriptor for the socket, which outlives Close
 // and which Go's own poller does not watch.
 func (c *control) detach() (fd int, err error) {
-	raw, err := c.Conn.(syscall.Conn).SyscallConn()
+	raw, err := c.socket.(syscall.Conn).SyscallConn()
 	if err != nil {
 		return 0, err
 	}

@@ -21,7 +21,7 @@ const (
 	maxDepth    = 100_000
 )
 
-// options are the flags that both forms of the command share.
+// options are the flags that the forms of the command share.
 type options struct {
 	*pflag.FlagSet
 	overrides dimensions
@@ -46,8 +46,7 @@ func newOptions() *options {
 	return o
 }
 
-// parse declares the shared flags after the caller's own, reads args and returns
-// the workloads to run. For --help it writes to stdout and returns pflag.ErrHelp.
+// parse declares the flags of workloads after the caller's own, reads args and returns the workloads to run.
 func (o *options) parse(args []string, intro string, stdout io.Writer) ([]workload, error) {
 	d := &o.overrides
 	o.DurationVarP(&o.duration, "duration", "d", 3*time.Second, "how long to send for; what is left is then drained")
@@ -61,26 +60,31 @@ func (o *options) parse(args []string, intro string, stdout io.Writer) ([]worklo
 	o.Var(sizes(&d.backlog, 1, math.MaxInt/2), "bytes", "size of a backlog, such as 5GB")
 	o.Var(counts(&d.delayed, maxKeys), "delayed", "jobs that wait in delays, such as 5M")
 	o.Var(counts(&o.policies, maxPolicies), "policies", "set this many policies first, on a server that has them")
-	o.DurationVar(&o.timeout, "timeout", 30*time.Second, "fail when the server is silent for this long")
 
-	switch err := o.Parse(args); {
-	case errors.Is(err, pflag.ErrHelp):
-		o.printHelp(stdout, intro)
+	var help strings.Builder
+	fmt.Fprintf(&help, "%s\nWorkloads (by default all but the backlogs and delays; payloads are 100 random bytes unless stated):\n", intro)
+	for _, load := range catalogue {
+		fmt.Fprintf(&help, "  %-16s%s\n", load.title, load.summary)
+	}
+	if err := o.read(args, help.String(), stdout); err != nil {
 		return nil, err
-	case err != nil:
-		return nil, usageError{err}
-	case o.duration <= 0 || o.timeout <= 0:
-		return nil, usagef("--duration and --timeout must be positive")
 	}
 	return o.workloads()
 }
 
-func (o *options) printHelp(w io.Writer, intro string) {
-	fmt.Fprintf(w, "%s\nWorkloads (by default all but the backlogs and delays; payloads are 100 random bytes unless stated):\n", intro)
-	for _, load := range catalogue {
-		fmt.Fprintf(w, "  %-16s%s\n", load.title, load.summary)
+// read declares the last flag and reads args. For --help it writes to stdout and returns pflag.ErrHelp.
+func (o *options) read(args []string, help string, stdout io.Writer) error {
+	o.DurationVar(&o.timeout, "timeout", 30*time.Second, "fail when the server is silent for this long")
+	switch err := o.Parse(args); {
+	case errors.Is(err, pflag.ErrHelp):
+		fmt.Fprintf(stdout, "%s\nFlags:\n%s", help, o.FlagUsages())
+		return err
+	case err != nil:
+		return usageError{err}
+	case o.duration <= 0 || o.timeout <= 0:
+		return usagef("--duration and --timeout must be positive")
 	}
-	fmt.Fprintf(w, "\nFlags:\n%s", o.FlagUsages())
+	return nil
 }
 
 func (o *options) workloads() ([]workload, error) {
@@ -148,5 +152,24 @@ func (q *quantity) Set(text string) error {
 		return fmt.Errorf("must be from %d to %d", q.least, q.most)
 	}
 	*q.value = int(math.Round(n))
+	return nil
+}
+
+// A choice is a flag that takes one of a few words.
+type choice struct {
+	value *string
+	words []string
+}
+
+func oneOf(value *string, words ...string) *choice { return &choice{value, words} }
+
+func (c *choice) Type() string   { return strings.Join(c.words, "|") }
+func (c *choice) String() string { return *c.value }
+
+func (c *choice) Set(text string) error {
+	if !slices.Contains(c.words, text) {
+		return fmt.Errorf("must be one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = text
 	return nil
 }

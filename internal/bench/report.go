@@ -26,6 +26,8 @@ func (r result) String() string {
 // each returns one unit's share of total, in nanoseconds.
 func (r result) each(total time.Duration) float64 { return float64(total) / float64(r.count) }
 
+func (r result) serverCost() float64 { return r.each(r.serverCPU) }
+
 // driverBusy returns the percentage of a core that the driver used. Near 100,
 // the rate is the driver's limit and not the server's.
 func (r result) driverBusy() float64 { return 100 * float64(r.driverCPU) / float64(r.elapsed) }
@@ -33,15 +35,22 @@ func (r result) driverBusy() float64 { return 100 * float64(r.driverCPU) / float
 func formatCount(n float64) string { return threeDigits(n, "", "k", "M", "G") }
 
 func formatTime[T time.Duration | float64](nanoseconds T) string {
-	if nanoseconds == 0 {
-		return "-"
-	}
 	return threeDigits(float64(nanoseconds), " ns", " µs", " ms", " s")
 }
 
+func formatRatio(ratio float64) string {
+	if ratio == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.2fx", ratio)
+}
+
 // threeDigits rounds n to three digits of the largest unit that fits. Each unit
-// is a thousand of the one before.
+// is a thousand of the one before. Zero stands for what was not measured.
 func threeDigits(n float64, units ...string) string {
+	if n == 0 {
+		return "-"
+	}
 	for ; n >= 999.5 && len(units) > 1; units = units[1:] {
 		n /= 1000
 	}

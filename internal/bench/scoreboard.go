@@ -20,6 +20,18 @@ type row struct {
 	byServer    map[string]rounds
 }
 
+func (r row) rate(server string) float64 { return r.byServer[server].median(result.rate) }
+
+// lead returns the broker's rate as a multiple of synced Redis's, or zero if either did not run.
+func (r row) lead() float64 { return ratio(r.rate(subject), r.rate(baseline)) }
+
+func ratio(a, b float64) float64 {
+	if b == 0 {
+		return 0
+	}
+	return a / b
+}
+
 // rounds are one server's results for one row.
 type rounds []result
 
@@ -58,26 +70,16 @@ func (s *scoreboard) rates() [][]string {
 	}
 	table := [][]string{append(header, "Broker / synced Redis", "Broker / best synced")}
 	for _, r := range s.rows {
-		rate := func(server string) float64 { return r.byServer[server].median(result.rate) }
 		line, best := []string{fmt.Sprintf("%s, %s/s", r.title, r.unit)}, 0.0
 		for _, c := range s.contenders {
-			if line = append(line, "-"); len(r.byServer[c.name]) > 0 {
-				line[len(line)-1] = formatCount(rate(c.name))
-			}
+			line = append(line, formatCount(r.rate(c.name)))
 			if c.syncedPeer {
-				best = max(best, rate(c.name))
+				best = max(best, r.rate(c.name))
 			}
 		}
-		table = append(table, append(line, ratio(rate(subject), rate(baseline)), ratio(rate(subject), best)))
+		table = append(table, append(line, formatRatio(r.lead()), formatRatio(ratio(r.rate(subject), best))))
 	}
 	return table
-}
-
-func ratio(a, b float64) string {
-	if a == 0 || b == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%.2fx", a/b)
 }
 
 // timings are the columns of the second table, in nanoseconds.
@@ -88,7 +90,7 @@ var timings = []struct {
 	{"p50", func(r result) float64 { return float64(r.latency.p50) }},
 	{"p99", func(r result) float64 { return float64(r.latency.p99) }},
 	{"p99.9", func(r result) float64 { return float64(r.latency.p999) }},
-	{"Server CPU", func(r result) float64 { return r.each(r.serverCPU) }},
+	{"Server CPU", result.serverCost},
 	{"Driver CPU", func(r result) float64 { return r.each(r.driverCPU) }},
 	{"PING p50", func(r result) float64 { return float64(r.ping.p50) }},
 	{"PING p99", func(r result) float64 { return float64(r.ping.p99) }},

@@ -41,7 +41,11 @@ func startServer(ctx context.Context, c contender, parent string, timeout time.D
 		return nil, err
 	}
 	s := &server{target: target{addr: addr, timeout: timeout, disposable: true}, dir: dir}
-	if err := s.launch(c.program, slices.Concat([]string{"--port", port, "--dir", dir}, c.args)); err != nil {
+	listener, err := s.listenBy(c.transport)
+	if err == nil {
+		err = s.launch(c.program, slices.Concat([]string{"--port", port, "--dir", dir}, c.args, listener))
+	}
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	if err := s.awaitAnswer(ctx, "PING"); err != nil {

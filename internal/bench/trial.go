@@ -33,6 +33,7 @@ type trial struct {
 	schedule   schedule
 	ledger     ledger
 	unanswered int // messages and acknowledgements that the server has yet to confirm
+	serials    int // numbers that templates have used
 	results    []result
 }
 
@@ -100,11 +101,9 @@ func (t *trial) connect(n int, newClient func(i int) client, setup ...[]string) 
 	// A PING shows that the server has accepted the connection, before the clock starts.
 	setup = append([][]string{{"PING"}}, setup...)
 	for i := range n {
-		fd, err := t.server.open(setup)
-		if err != nil {
+		if err := t.server.open(&t.loop, newClient(i), setup); err != nil {
 			return err
 		}
-		t.loop.add(fd, newClient(i))
 	}
 	return nil
 }

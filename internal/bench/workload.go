@@ -14,6 +14,7 @@ type workload struct {
 	unit    string // what the rate counts
 	play    func(context.Context, *trial) error
 	dimensions
+	manner
 
 	duration time.Duration
 	rate     int  // messages offered each second; zero is as many as the server takes
@@ -27,6 +28,7 @@ type dimensions struct {
 	depth     int // commands in a pipeline, and COUNT in a stream read
 	size      int // bytes in a payload
 	keys      int // distinct keys or patterns
+	elements  int // in each key of a survey
 	backlog   int // bytes to pile up before the first is consumed
 	delayed   int // jobs that wait for their time, which only the broker can do
 }

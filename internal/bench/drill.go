@@ -1,0 +1,278 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A drill is a command to repeat. One that uses something up takes turns with another that puts it back,
+// so that each finds work for as long as the drill lasts, and the data stays as the next drill needs it.
+type drill struct {
+	title  string
+	steps  [][]string // the words of a template for each command
+	traits trait
+}
+
+type trait uint8
+
+const (
+	writes  trait = 1 << iota
+	lenient       // a reply may have a part that is zero, negative or empty
+	whole         // its time grows with the key, so that on a large one it runs one at a time
+	global        // likewise with the number of keys
+	ordered       // {n} must grow, so that one connection does the work of all
+)
+
+const (
+	// manyElements is the size above which a key is large.
+	manyElements = 1000
+
+	// fillBatch is the most elements in one command that fills a key, and fillBytes about the most in flight.
+	fillBatch, fillBytes = 100, 1 << 20
+
+	// relay is a script that runs its arguments as a command.
+	relay = "return redis.call(unpack(ARGV))"
+)
+
+// read declares a drill, whose title is made of its words in capitals, as in SET-NX+DEL.
+func read(commands string, traits ...trait) (d drill) {
+	var titles []string
+	for step := range strings.SplitSeq(commands, ";") {
+		d.steps = append(d.steps, strings.Fields(step))
+		capitals := slices.DeleteFunc(strings.Fields(step), func(word string) bool {
+			return strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != ""
+		})
+		titles = append(titles, strings.Join(capitals, "-"))
+	}
+	d.title = strings.Join(titles, "+")
+	for _, t := range traits {
+		d.traits |= t
+	}
+	return d
+}
+
+func write(commands string, traits ...trait) drill { return read(commands, append(traits, writes)...) }
+
+func (d drill) named(title string) drill {
+	d.title = title
+	return d
+}
+
+func (d drill) is(t trait) bool { return d.traits&t != 0 }
+
+// A driller sends commands from a source, a pipeline's depth at a time, and skims their replies.
+type driller struct {
+	pipeline
+	skimmer
+	depth int
+	next  source
+}
+
+// A source appends the next command, and returns the number of replies that it gets. Unless more is
+// set, it only finishes what it has begun, and then returns 0.
+type source func(out []byte, more bool) (_ []byte, replies int)
+
+func (d *driller) request(out []byte, now time.Duration) []byte {
+	if d.waiting > 0 {
+		return out
+	}
+	for range d.depth {
+		var replies int
+		if out, replies = d.next(out, d.schedule.due(d.ledger.sent, now) <= now); replies == 0 {
+			break
+		}
+		d.waiting += replies
+		d.ledger.sent++
+	}
+	d.unanswered += d.waiting
+	return out
+}
+
+func (d *driller) receive(in *scanner, _ time.Duration) error {
+	replies, err := d.skim(in)
+	d.waiting -= replies
+	d.unanswered -= replies
+	return err
+}
+
+// A sink takes whatever comes.
+type sink struct{}
+
+func (sink) request(out []byte, _ time.Duration) []byte { return out }
+
+func (sink) receive(in *scanner, _ time.Duration) error {
+	*in = scanner{}
+	return nil
+}
+
+// serial returns a spot's new number, which is greater than that of any element.
+func (t *trial) serial() int {
+	t.serials++
+	return maxKeys + t.serials
+}
+
+// populate runs each of the commands for every element of every key, or for every key if it names no element.
+func (t *trial) populate(ctx context.Context, commands ...string) error {
+	for _, text := range commands {
+		command, elements := newTemplate(strings.Fields(text)), 1
+		if strings.Contains(text, "{e}") || strings.Contains(text, "{i}") || strings.Contains(text, "...") {
+			elements = t.elements
+		}
+		batch, span, all := 1, t.keys*elements, t.keys*elements
+		if command.repeated != nil {
+			batch = max(min(fillBatch, fillBytes/t.size), 1)
+		}
+		if command.namesKey() {
+			span = elements
+		}
+		var spots []spot
+		done := 0
+		next := func(out []byte, more bool) ([]byte, int) {
+			if !more {
+				return out, 0
+			}
+			spots = spots[:0]
+			for end := min(done+batch, (done/span+1)*span); done < end; done++ {
+				spots = append(spots, spot{done / elements, done % elements, t.serial()})
+			}
+			return command.append(out, &t.ledger.payloads, spots...), 1
+		}
+		depth := max(fillBytes/t.size/min(batch, span), 1)
+		t.schedule = schedule{count: uint64(all / span * ((span + batch - 1) / batch)), deadline: never}
+		if _, err := t.runDrillers(ctx, 1, depth, skimmer{tolerance: zeros}, func(int) source { return next }); err != nil {
+			return fmt.Errorf("%s: %w", text, err)
+		}
+	}
+	return nil
+}
+
+// runDrillers times new connections until the schedule ends.
+func (t *trial) runDrillers(ctx context.Context, n, depth int, s skimmer, newSource func(i int) source) (result, error) {
+	defer t.loop.hangUp()
+	var setup [][]string
+	if t.resp3 {
+		setup = append(setup, []string{"HELLO", "3"})
+	}
+	err := t.connect(n, func(i int) client { return &driller{pipeline{trial: t}, s, depth, newSource(i)} }, setup...)
+	if err == nil && t.notify {
+		err = t.connect(1, func(int) client { return sink{} }, []string{"PSUBSCRIBE", "__keyevent@0__:*"})
+	}
+	if err != nil {
+		return result{}, err
+	}
+	before, err := t.server.cpu()
+	if err != nil {
+		return result{}, err
+	}
+	t.ledger.sent = 0
+	r, err := t.measure(func() error {
+		return t.drive(ctx, t.allSent, func(now time.Duration) float64 { return t.schedule.elapsed(t.ledger.sent, now) })
+	})
+	if err != nil {
+		return result{}, err
+	}
+	after, err := t.server.cpu()
+	r.count, r.serverCPU = t.ledger.sent, after-before
+	return r, err
+}
+
+// runDrill times d, unless the server lacks one of its commands.
+func (t *trial) runDrill(ctx context.Context, d drill) error {
+	var steps []template
+	for _, words := range d.steps {
+		if known, err := t.server.has(words[0]); !known {
+			return err
+		}
+		step, err := t.prepare(words)
+		if err != nil {
+			return err
+		}
+		steps = append(steps, step)
+	}
+	connections, depth := t.producers, t.depth
+	if d.is(whole) && t.elements > manyElements || d.is(global) && t.keys > manyElements {
+		connections, depth = 1, 1
+	} else if d.is(ordered) {
+		connections, depth = 1, connections*depth
+	}
+	t.schedule = newSchedule(t.workload)
+	var s skimmer
+	if d.is(lenient) {
+		s.tolerance = zeros
+	}
+	r, err := t.runDrillers(ctx, connections, depth, s, func(i int) source {
+		return t.cycle(steps, i, connections)
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.title, err)
+	}
+	r.title = d.title
+	t.results = append(t.results, r)
+	return nil
+}
+
+// prepare makes a step's template. It fills in {dump}, which is what DUMP makes of the first key.
+func (t *trial) prepare(words []string) (template, error) {
+	if t.within == "script" {
+		words = append([]string{"EVALSHA", fmt.Sprintf("%x", sha1.Sum([]byte(relay))), "0"}, words...)
+	}
+	step := newTemplate(words)
+	if i := slices.Index(words, "{dump}"); i >= 0 {
+		dump, err := t.server.ask("DUMP", string(spot{}.append(nil, 'k')))
+		if err != nil {
+			return step, err
+		}
+		step.head[i] = word{encoded: dump}
+	}
+	return step, nil
+}
+
+// cycle is the source of one of several connections, which goes through the steps for one random spot
+// after another. Where there are enough spots, each connection has its own, and never finds one half done.
+func (t *trial) cycle(steps []template, connection, connections int) source {
+	spots, step := t.keys*t.elements, 0
+	share := max(spots/connections, 1)
+	var at spot
+	multi, exec := command("MULTI"), command("EXEC")
+	return func(out []byte, more bool) ([]byte, int) {
+		if step == 0 {
+			if !more {
+				return out, 0
+			}
+			n := (connection + connections*rand.IntN(share)) % spots
+			at = spot{n % t.keys, n / t.keys, t.serial()}
+		}
+		command := &steps[step]
+		step = (step + 1) % len(steps)
+		if t.within == "multi" {
+			return append(command.append(append(out, multi...), &t.ledger.payloads, at), exec...), 3
+		}
+		return command.append(out, &t.ledger.payloads, at), 1
+	}
+}
+
+// has reports whether the server has the command.
+func (t target) has(name string) (bool, error) {
+	info, err := t.ask("COMMAND", "INFO", name)
+	return err == nil && !bytes.HasSuffix(info, []byte("-1"+crlf)), err
+}
+
+// cpu returns the processor time that the server says it has used.
+func (t target) cpu() (total time.Duration, err error) {
+	info, err := t.ask("INFO", "cpu")
+	for line := range strings.FieldsSeq(string(info)) {
+		name, value, _ := strings.Cut(line, ":")
+		if name == "used_cpu_sys" || name == "used_cpu_user" {
+			seconds, _ := strconv.ParseFloat(value, 64) // what is no number counts as nothing
+			total += time.Duration(seconds * float64(time.Second))
+		}
+	}
+	return total, err
+}
