@@ -1,13 +1,11 @@
 package bench
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha1"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -202,6 +200,9 @@ func (t *trial) runDrill(ctx context.Context, d drill) error {
 	} else if d.is(ordered) {
 		connections, depth = 1, connections*depth
 	}
+	if err := t.server.settle(); err != nil {
+		return err
+	}
 	t.schedule = newSchedule(t.workload)
 	var s skimmer
 	if d.is(lenient) {
@@ -258,21 +259,3 @@ func (t *trial) cycle(steps []template, connection, connections int) source {
 	}
 }
 
-// has reports whether the server has the command.
-func (t target) has(name string) (bool, error) {
-	info, err := t.ask("COMMAND", "INFO", name)
-	return err == nil && !bytes.HasSuffix(info, []byte("-1"+crlf)), err
-}
-
-// cpu returns the processor time that the server says it has used.
-func (t target) cpu() (total time.Duration, err error) {
-	info, err := t.ask("INFO", "cpu")
-	for line := range strings.FieldsSeq(string(info)) {
-		name, value, _ := strings.Cut(line, ":")
-		if name == "used_cpu_sys" || name == "used_cpu_user" {
-			seconds, _ := strconv.ParseFloat(value, 64) // what is no number counts as nothing
-			total += time.Duration(seconds * float64(time.Second))
-		}
-	}
-	return total, err
-}

@@ -48,7 +48,7 @@ var families = []family{
 		write("INCREX {k} BYINT 37 EX 86400"),
 		write("INCRBYFLOAT {k} 0.25"),
 	}},
-	{name: "keys", flat: true, fill: []string{"SET {k} {n} EX 86400"}, drills: []drill{
+	{name: "keyspace", flat: true, fill: []string{"SET {k} {n} EX 86400"}, drills: []drill{
 		read("EXISTS {k}"),
 		read("TYPE {k}"),
 		read("TOUCH {k}"),

@@ -206,8 +206,8 @@ func (s *survey) courses() (courses []course, err error) {
 	}
 	entries, err = pick(entries, s.names, "family or command", func(e entry, name string) bool {
 		is := func(text string) bool { return strings.EqualFold(text, name) }
-		return e.family == name || is(e.family+"/"+e.title) || is(e.title) ||
-			name != "keys" && slices.ContainsFunc(e.steps, func(words []string) bool { return is(words[0]) })
+		return is(e.family) || is(e.family+"/"+e.title) || is(e.title) ||
+			slices.ContainsFunc(e.steps, func(words []string) bool { return is(words[0]) })
 	})
 	for _, f := range families {
 		f.drills = nil
