@@ -32,9 +32,12 @@ const (
 const measureIntro = `Usage:
   broker bench [flags] [workload...]           measure a running server
   broker bench compare [flags] [workload...]   start the broker, Redis and Valkey in turn
-  broker bench restart [flags] [backlog...]    time their first answer after kill -9
   broker bench commands [flags] [name...]      compare them on every command
   broker bench conditions [flags] [name...]    and on a few commands under many conditions
+  broker bench latency [flags] [workload...]   time their deliveries at fixed rates
+  broker bench stalls [flags] [case...]        time their longest pauses
+  broker bench memory [flags] [case...]        weigh their data and connections
+  broker bench restart [flags] [backlog...]    time their first answer after kill -9
 
 Loads any server that speaks the Redis protocol, and fails unless every message
 arrives intact and exactly once. A rate is what was delivered over the time until
@@ -65,7 +68,10 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the tidying
 
 	name, run := "broker bench", measure
-	forms := map[string]form{"compare": compare, "restart": restart, "commands": surveyCommands, "conditions": surveyConditions}
+	forms := map[string]form{
+		"compare": compare, "commands": surveyCommands, "conditions": surveyConditions,
+		"latency": latency, "stalls": stalls, "memory": memory, "restart": restart,
+	}
 	if len(args) > 0 && forms[args[0]] != nil {
 		name, run, args = name+" "+args[0], forms[args[0]], args[1:]
 	}

@@ -184,7 +184,7 @@ func TestRatiosAreBetweenMedians(t *testing.T) {
 		}
 		return rs
 	}
-	board := scoreboard{contenders("", "", ""), []row{{"queue", "jobs", map[string]rounds{
+	board := scoreboard{contenders("", "", ""), []row{{"queue", "", "jobs", map[string]rounds{
 		"broker":       atRates(9e6, 1.2e6, 1e3),
 		"group":        atRates(350e3),
 		"redis":        atRates(300e3, 100e3, 400e3),

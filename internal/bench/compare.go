@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -99,23 +101,35 @@ func (c *comparison) parse(o *options, args []string, intro string, servers []st
 }
 
 func compare(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	c := comparison{rounds: 3, log: stderr}
-	workloads, err := c.parse(newOptions(), args, compareIntro, []string{subject, baseline, "redis-memory", "valkey"}, stdout)
+	c, o := comparison{rounds: 3, log: stderr}, newOptions()
+	chart := o.String("chart", "", "draw the ratios to synced Redis in this SVG file")
+	workloads, err := c.parse(o, args, compareIntro, []string{subject, baseline, "redis-memory", "valkey"}, stdout)
 	if err != nil {
 		return err
 	}
-
-	// What was measured before a failure or an interrupt is still worth having.
-	board := scoreboard{contenders: c.contenders}
-	defer board.print(stdout)
-	for _, w := range workloads {
-		rows, err := c.run(ctx, w)
-		if err != nil {
-			return err
+	if *chart != "" {
+		if c.find(subject) < 0 || c.find(baseline) < 0 {
+			return usagef("--chart needs the servers %s and %s", subject, baseline)
 		}
-		board.rows = append(board.rows, rows...)
+		if _, err := os.Stat(filepath.Dir(*chart)); err != nil {
+			return usagef("--chart: %w", err)
+		}
 	}
-	return nil
+	board, err := c.runAll(ctx, workloads)
+	board.print(stdout)
+	if err != nil || *chart == "" {
+		return err
+	}
+	var svg bytes.Buffer
+	if err := board.chart(&svg); err != nil {
+		return err
+	}
+	return os.WriteFile(*chart, svg.Bytes(), 0o644)
+}
+
+// find returns the index of a contender, or -1.
+func (c *comparison) find(name string) int {
+	return slices.IndexFunc(c.contenders, func(who contender) bool { return who.name == name })
 }
 
 func (c *comparison) choose(all []contender, names []string) error {
@@ -139,6 +153,19 @@ func (c *comparison) choose(all []contender, names []string) error {
 	return nil
 }
 
+// runAll returns what it measured even after a failure or an interrupt, since that is still worth having.
+func (c *comparison) runAll(ctx context.Context, workloads []workload) (scoreboard, error) {
+	board := scoreboard{contenders: c.contenders}
+	for _, w := range workloads {
+		rows, err := c.run(ctx, w)
+		if err != nil {
+			return board, err
+		}
+		board.rows = append(board.rows, rows...)
+	}
+	return board, nil
+}
+
 // run plays every round of w, and returns a row for each of its phases.
 func (c *comparison) run(ctx context.Context, w workload) ([]row, error) {
 	var rows []row
@@ -158,7 +185,7 @@ func (c *comparison) run(ctx context.Context, w workload) ([]row, error) {
 				fmt.Fprintln(c.log, " ", who.name, r)
 				phase := slices.IndexFunc(rows, func(known row) bool { return known.title == r.title })
 				if phase < 0 {
-					phase, rows = len(rows), append(rows, row{r.title, r.unit, map[string]rounds{}})
+					phase, rows = len(rows), append(rows, row{r.title, w.summary, r.unit, map[string]rounds{}})
 				}
 				rows[phase].byServer[who.name] = append(rows[phase].byServer[who.name], r)
 			}

@@ -15,10 +15,10 @@ import (
 
 // A target is a server to measure.
 type target struct {
-	addr       string        // host:port, or the path of a Unix socket
-	timeout    time.Duration // the longest silence that is not a failure
-	tls        *tls.Config   // nil for plain text
-	disposable bool          // its data is about to be deleted, so keys can stay
+	addr    string        // host:port, or the path of a Unix socket
+	timeout time.Duration // the longest silence that is not a failure
+	tls     *tls.Config   // nil for plain text
+	process *server       // if we started it; its data is about to be deleted, so keys can stay
 }
 
 // A control is a plain blocking connection, for all that is not the load itself.

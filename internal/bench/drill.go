@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A drill is a command to repeat. One that uses something up takes turns with another that puts it back,
@@ -31,9 +30,6 @@ const (
 const (
 	// manyElements is the size above which a key is large.
 	manyElements = 1000
-
-	// fillBatch is the most elements in one command that fills a key, and fillBytes about the most in flight.
-	fillBatch, fillBytes = 100, 1 << 20
 
 	// relay is a script that runs its arguments as a command.
 	relay = "return redis.call(unpack(ARGV))"
@@ -65,120 +61,10 @@ func (d drill) named(title string) drill {
 
 func (d drill) is(t trait) bool { return d.traits&t != 0 }
 
-// A driller sends commands from a source, a pipeline's depth at a time, and skims their replies.
-type driller struct {
-	pipeline
-	skimmer
-	depth int
-	next  source
-}
-
-// A source appends the next command, and returns the number of replies that it gets. Unless more is
-// set, it only finishes what it has begun, and then returns 0.
-type source func(out []byte, more bool) (_ []byte, replies int)
-
-func (d *driller) request(out []byte, now time.Duration) []byte {
-	if d.waiting > 0 {
-		return out
-	}
-	for range d.depth {
-		var replies int
-		if out, replies = d.next(out, d.schedule.due(d.ledger.sent, now) <= now); replies == 0 {
-			break
-		}
-		d.waiting += replies
-		d.ledger.sent++
-	}
-	d.unanswered += d.waiting
-	return out
-}
-
-func (d *driller) receive(in *scanner, _ time.Duration) error {
-	replies, err := d.skim(in)
-	d.waiting -= replies
-	d.unanswered -= replies
-	return err
-}
-
-// A sink takes whatever comes.
-type sink struct{}
-
-func (sink) request(out []byte, _ time.Duration) []byte { return out }
-
-func (sink) receive(in *scanner, _ time.Duration) error {
-	*in = scanner{}
-	return nil
-}
-
 // serial returns a spot's new number, which is greater than that of any element.
 func (t *trial) serial() int {
 	t.serials++
 	return maxKeys + t.serials
-}
-
-// populate runs each of the commands for every element of every key, or for every key if it names no element.
-func (t *trial) populate(ctx context.Context, commands ...string) error {
-	for _, text := range commands {
-		command, elements := newTemplate(strings.Fields(text)), 1
-		if strings.Contains(text, "{e}") || strings.Contains(text, "{i}") || strings.Contains(text, "...") {
-			elements = t.elements
-		}
-		batch, span, all := 1, t.keys*elements, t.keys*elements
-		if command.repeated != nil {
-			batch = max(min(fillBatch, fillBytes/t.size), 1)
-		}
-		if command.namesKey() {
-			span = elements
-		}
-		var spots []spot
-		done := 0
-		next := func(out []byte, more bool) ([]byte, int) {
-			if !more {
-				return out, 0
-			}
-			spots = spots[:0]
-			for end := min(done+batch, (done/span+1)*span); done < end; done++ {
-				spots = append(spots, spot{done / elements, done % elements, t.serial()})
-			}
-			return command.append(out, &t.ledger.payloads, spots...), 1
-		}
-		depth := max(fillBytes/t.size/min(batch, span), 1)
-		t.schedule = schedule{count: uint64(all / span * ((span + batch - 1) / batch)), deadline: never}
-		if _, err := t.runDrillers(ctx, 1, depth, skimmer{tolerance: zeros}, func(int) source { return next }); err != nil {
-			return fmt.Errorf("%s: %w", text, err)
-		}
-	}
-	return nil
-}
-
-// runDrillers times new connections until the schedule ends.
-func (t *trial) runDrillers(ctx context.Context, n, depth int, s skimmer, newSource func(i int) source) (result, error) {
-	defer t.loop.hangUp()
-	var setup [][]string
-	if t.resp3 {
-		setup = append(setup, []string{"HELLO", "3"})
-	}
-	err := t.connect(n, func(i int) client { return &driller{pipeline{trial: t}, s, depth, newSource(i)} }, setup...)
-	if err == nil && t.notify {
-		err = t.connect(1, func(int) client { return sink{} }, []string{"PSUBSCRIBE", "__keyevent@0__:*"})
-	}
-	if err != nil {
-		return result{}, err
-	}
-	before, err := t.server.cpu()
-	if err != nil {
-		return result{}, err
-	}
-	t.ledger.sent = 0
-	r, err := t.measure(func() error {
-		return t.drive(ctx, t.allSent, func(now time.Duration) float64 { return t.schedule.elapsed(t.ledger.sent, now) })
-	})
-	if err != nil {
-		return result{}, err
-	}
-	after, err := t.server.cpu()
-	r.count, r.serverCPU = t.ledger.sent, after-before
-	return r, err
 }
 
 // runDrill times d, unless the server lacks one of its commands.
@@ -204,11 +90,11 @@ func (t *trial) runDrill(ctx context.Context, d drill) error {
 		return err
 	}
 	t.schedule = newSchedule(t.workload)
-	var s skimmer
+	var allowed tolerance
 	if d.is(lenient) {
-		s.tolerance = zeros
+		allowed = zeros
 	}
-	r, err := t.runDrillers(ctx, connections, depth, s, func(i int) source {
+	r, err := t.runDrillers(ctx, connections, depth, allowed, func(i int) source {
 		return t.cycle(steps, i, connections)
 	})
 	if err != nil {
@@ -258,4 +144,3 @@ func (t *trial) cycle(steps []template, connection, connections int) source {
 		return command.append(out, &t.ledger.payloads, at), 1
 	}
 }
-

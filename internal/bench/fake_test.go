@@ -94,7 +94,7 @@ func (f *fake) execute(conn net.Conn, args []string) (reply string) {
 		return array(2, args[1], f.pop(args[1]))
 	case "BLMOVE":
 		return string(redcon.AppendBulkString(nil, f.pop(args[1])))
-	case "LREM":
+	case "LREM", "INCR":
 		return ":1\r\n"
 	case "XREAD", "XREADGROUP":
 		key := args[len(args)-2]

@@ -72,7 +72,7 @@ var families = []family{
 		write("SET new:{n} {n} PX 1"),
 		write("SET new:{n} {n}; MOVE new:{n} 1"),
 	}},
-	{name: "bitmaps", fill: []string{"SETBIT {k} 7 1", "BITFIELD {k} ... SET u8 #{i} 85", "COPY {k} {k}:b"}, drills: withCopies(
+	{name: "bitmaps", fill: []string{"BITFIELD {k} ... SET u8 #{i} 85", once + "COPY {k} {k}:b"}, drills: withCopies(
 		read("GETBIT {k} {i}", lenient),
 		read("BITFIELD_RO {k} GET u8 #{i}"),
 		read("GETRANGE {k} {i} {i}"),
@@ -116,7 +116,7 @@ var families = []family{
 		write("HSETEX {k} EX 86400 FIELDS 1 {e} {n}"),
 		write("HPERSIST {k} FIELDS 1 {e}; HPEXPIRE {k} {n} FIELDS 1 {e}"),
 	}},
-	{name: "sets", fill: []string{"SADD {k} ... {e}", "SADD {k}:b e00000000 e00000003 other"}, drills: withCopies(
+	{name: "sets", fill: []string{"SADD {k} ... {e}", once + "SADD {k}:b e00000000 e00000003 other"}, drills: withCopies(
 		read("SISMEMBER {k} {e}"),
 		read("SMISMEMBER {k} {e} e00000000 {e} e00000000"),
 		read("SCARD {k}"),
@@ -142,7 +142,7 @@ var families = []family{
 		write("SORT {k} STORE {k}:to", whole),
 		write("SREM {k} {i}; SADD {k} {i}"),
 	}},
-	{name: "sorted-sets", fill: []string{"ZADD {k} ... {i} {e}", "ZADD {k}:b 1 e00000000 2 e00000003 3 other"}, drills: withCopies(
+	{name: "sorted-sets", fill: []string{"ZADD {k} ... {i} {e}", once + "ZADD {k}:b 1 e00000000 2 e00000003 3 other"}, drills: withCopies(
 		read("ZSCORE {k} {e}"),
 		read("ZMSCORE {k} {e} e00000000 {e} e00000000"),
 		read("ZCARD {k}"),
@@ -230,7 +230,7 @@ var families = []family{
 		write("XADD {k} MAXLEN ~ 1000 * f {v}"),
 		write("XADD {k} * f {v}; XTRIM {k} MAXLEN 8", lenient),
 	)},
-	{name: "groups", fill: []string{"XADD {k} {i}-1 f {v}", "XGROUP CREATE {k} g 0", "XREADGROUP GROUP g c STREAMS {k} >"}, drills: []drill{
+	{name: "groups", fill: []string{"XADD {k} {i}-1 f {v}", once + "XGROUP CREATE {k} g 0", once + "XREADGROUP GROUP g c STREAMS {k} >"}, drills: []drill{
 		read("XPENDING {k} g"),
 		read("XPENDING {k} g IDLE 0 {i} + 10", lenient),
 		read("XINFO GROUPS {k}", lenient),

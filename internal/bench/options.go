@@ -24,6 +24,7 @@ const (
 // options are the flags that the forms of the command share.
 type options struct {
 	*pflag.FlagSet
+	defaults  []string // the workloads to run if none is named
 	overrides dimensions
 	duration  time.Duration
 	timeout   time.Duration
@@ -41,6 +42,11 @@ func usagef(format string, args ...any) error {
 
 func newOptions() *options {
 	o := &options{FlagSet: pflag.NewFlagSet("bench", pflag.ContinueOnError)}
+	for _, w := range catalogue {
+		if !w.extra {
+			o.defaults = append(o.defaults, w.title)
+		}
+	}
 	o.SortFlags = false
 	o.SetOutput(io.Discard)
 	return o
@@ -61,12 +67,8 @@ func (o *options) parse(args []string, intro string, stdout io.Writer) ([]worklo
 	o.Var(counts(&d.delayed, maxKeys), "delayed", "jobs that wait in delays, such as 5M")
 	o.Var(counts(&o.policies, maxPolicies), "policies", "set this many policies first, on a server that has them")
 
-	var help strings.Builder
-	fmt.Fprintf(&help, "%s\nWorkloads (by default all but the backlogs and delays; payloads are 100 random bytes unless stated):\n", intro)
-	for _, load := range catalogue {
-		fmt.Fprintf(&help, "  %-16s%s\n", load.title, load.summary)
-	}
-	if err := o.read(args, help.String(), stdout); err != nil {
+	const heading = "\nWorkloads (a star marks those that run unless some are named; payloads are 100 random bytes unless stated):\n"
+	if err := o.read(args, intro+heading+describe(catalogue, o.defaults...), stdout); err != nil {
 		return nil, err
 	}
 	return o.workloads()
@@ -87,17 +89,29 @@ func (o *options) read(args []string, help string, stdout io.Writer) error {
 	return nil
 }
 
+// describe lists workloads for --help.
+func describe(workloads []workload, starred ...string) (text string) {
+	for _, w := range workloads {
+		if slices.Contains(starred, w.title) {
+			w.title += " *"
+		}
+		text += fmt.Sprintf("  %-17s%s\n", w.title, w.summary)
+	}
+	return text
+}
+
 func (o *options) workloads() ([]workload, error) {
+	names := o.Args()
+	if len(names) == 0 {
+		names = o.defaults
+	}
 	var chosen []workload
-	for _, name := range o.Args() {
+	for _, name := range names {
 		i := slices.IndexFunc(catalogue, func(w workload) bool { return w.title == name })
 		if i < 0 {
 			return nil, usagef("unknown workload %q", name)
 		}
 		chosen = append(chosen, catalogue[i])
-	}
-	if len(chosen) == 0 {
-		chosen = slices.DeleteFunc(slices.Clone(catalogue), func(w workload) bool { return w.backlog > 0 || w.delayed > 0 })
 	}
 	for i := range chosen {
 		w := &chosen[i]

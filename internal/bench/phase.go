@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -24,9 +23,11 @@ type result struct {
 	title     string
 	unit      string
 	count     uint64 // of units
+	messages  uint64 // sent, each of which may make many units
 	elapsed   time.Duration
 	latency   percentiles // from send to delivery; zero for a backlog, where it means nothing
 	ping      percentiles // zero without the probe
+	memory    footprint
 	driverCPU time.Duration
 	serverCPU time.Duration // known only for a server that we started
 }
@@ -44,6 +45,7 @@ func (t *trial) exchange(ctx context.Context, weight uint64) error {
 		return err
 	}
 	r.count, r.elapsed, r.latency = t.ledger.delivered*weight, t.ledger.lastDelivery, summarize(&t.ledger.latency)
+	r.messages = t.ledger.sent
 	t.results = append(t.results, r)
 	return t.linger()
 }
@@ -91,18 +93,20 @@ func (t *trial) allDelivered(now time.Duration) bool {
 }
 
 // measure restarts the clock and times work.
-func (t *trial) measure(work func() error) (result, error) {
-	stopProbe := func() (percentiles, error) { return percentiles{}, nil }
-	if t.probe {
-		stopProbe = startProbe(t.server)
+func (t *trial) measure(work func() error) (r result, err error) {
+	timed := func() error {
+		cpu := ownCPU()
+		t.loop.epoch, t.loop.lastActive = time.Now(), 0
+		err := work()
+		r.title, r.unit, r.elapsed, r.driverCPU = t.title, t.unit, t.loop.now(), ownCPU()-cpu
+		return err
 	}
-	cpu := ownCPU()
-	t.loop.epoch, t.loop.lastActive = time.Now(), 0
-	err := work()
-	r := result{title: t.title, unit: t.unit, elapsed: t.loop.now(), driverCPU: ownCPU() - cpu}
-	var probeErr error
-	r.ping, probeErr = stopProbe()
-	return r, cmp.Or(err, probeErr)
+	if t.probe {
+		r.ping, err = whileProbing(t.server, timed)
+	} else {
+		err = timed()
+	}
+	return r, err
 }
 
 // drive runs the loop until done.

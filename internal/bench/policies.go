@@ -31,7 +31,7 @@ func (t *trial) setPolicies() (remove func() error, err error) {
 		}
 		return nil
 	}
-	if !t.server.disposable {
+	if t.server.process == nil {
 		remove = func() error { return forEach("DEL") }
 	}
 	return remove, forEach("SET", "MAX-LEN", "1000000000000", "MAX-DELIVERIES", "10", "BACKOFF", "1000")

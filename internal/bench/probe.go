@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"time"
 
 	"example.org/broker/internal/histogram"
@@ -8,25 +9,24 @@ import (
 
 const probeInterval = time.Millisecond
 
-// startProbe times a PING about every millisecond, until stop is called. It
-// runs outside the loop, so that it waits for the server and not for the load.
-func startProbe(server target) (stop func() (percentiles, error)) {
-	var times histogram.Histogram
-	stopped, outcome := make(chan struct{}), make(chan error)
-	go func() { outcome <- probe(server, &times, stopped) }()
-	return func() (percentiles, error) {
-		close(stopped)
-		err := <-outcome
-		return summarize(&times), err
-	}
-}
-
-func probe(server target, times *histogram.Histogram, stopped <-chan struct{}) error {
+// whileProbing times a PING about every millisecond during work. It does so
+// outside the loop, so that it waits for the server and not for the load.
+func whileProbing(server target, work func() error) (percentiles, error) {
 	c, err := server.dial()
 	if err != nil {
-		return err
+		return percentiles{}, err
 	}
 	defer c.Close()
+	var times histogram.Histogram
+	stopped, outcome := make(chan struct{}), make(chan error)
+	go func() { outcome <- probe(c, &times, stopped) }()
+	err = work()
+	close(stopped)
+	err = cmp.Or(err, <-outcome)
+	return summarize(&times), err
+}
+
+func probe(c *control, times *histogram.Histogram, stopped <-chan struct{}) error {
 	ticker := time.NewTicker(probeInterval)
 	defer ticker.Stop()
 	for {

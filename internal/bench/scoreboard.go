@@ -16,8 +16,8 @@ type scoreboard struct {
 
 // A row is one phase of one workload.
 type row struct {
-	title, unit string
-	byServer    map[string]rounds
+	title, summary, unit string
+	byServer             map[string]rounds
 }
 
 func (r row) rate(server string) float64 { return r.byServer[server].median(result.rate) }
@@ -59,7 +59,7 @@ func (s *scoreboard) print(w io.Writer) {
 	}
 	printTable(w, s.rates())
 	fmt.Fprintln(w)
-	printTable(w, s.details())
+	printTable(w, s.details(slices.Concat([]column{spreadColumn}, latencyColumns, costColumns, pingColumns)))
 	fmt.Fprint(w, "\nCPU is per job, delivery, message or command. A server's covers its whole life, start and stop included.\n")
 }
 
@@ -82,38 +82,21 @@ func (s *scoreboard) rates() [][]string {
 	return table
 }
 
-// timings are the columns of the second table, in nanoseconds.
-var timings = []struct {
-	title  string
-	figure func(result) float64
-}{
-	{"p50", func(r result) float64 { return float64(r.latency.p50) }},
-	{"p99", func(r result) float64 { return float64(r.latency.p99) }},
-	{"p99.9", func(r result) float64 { return float64(r.latency.p999) }},
-	{"Server CPU", result.serverCost},
-	{"Driver CPU", func(r result) float64 { return r.each(r.driverCPU) }},
-	{"PING p50", func(r result) float64 { return float64(r.ping.p50) }},
-	{"PING p99", func(r result) float64 { return float64(r.ping.p99) }},
-	{"PING max", func(r result) float64 { return float64(r.ping.max) }},
-}
-
-func (s *scoreboard) details() [][]string {
-	header := []string{"Workload", "Server", "Slowest to fastest round", "Driver busy"}
-	for _, t := range timings {
-		header = append(header, t.title)
+func (s *scoreboard) details(columns []column) [][]string {
+	header := []string{"Workload", "Server"}
+	for _, c := range columns {
+		header = append(header, c.title)
 	}
 	table := [][]string{header}
 	for _, r := range s.rows {
-		for _, c := range s.contenders {
-			rs := r.byServer[c.name]
+		for _, who := range s.contenders {
+			rs := r.byServer[who.name]
 			if len(rs) == 0 {
 				continue
 			}
-			rates := rs.sorted(result.rate)
-			spread := formatCount(rates[0]) + " to " + formatCount(rates[len(rates)-1])
-			line := []string{r.title, c.title, spread, fmt.Sprintf("%.0f%%", rs.median(result.driverBusy))}
-			for _, t := range timings {
-				line = append(line, formatTime(rs.median(t.figure)))
+			line := []string{r.title, who.title}
+			for _, c := range columns {
+				line = append(line, c.text(rs))
 			}
 			table = append(table, line)
 		}
@@ -124,6 +107,9 @@ func (s *scoreboard) details() [][]string {
 // printTable writes a header and its rows as Markdown, padded to read well as
 // plain text. It leaves out the columns that hold nothing but dashes.
 func printTable(w io.Writer, table [][]string) {
+	if len(table) == 1 {
+		return
+	}
 	lines := make([]string, len(table))
 	rule := ""
 	for column := range table[0] {

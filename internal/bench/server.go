@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -40,7 +42,8 @@ func startServer(ctx context.Context, c contender, parent string, timeout time.D
 	if err != nil {
 		return nil, err
 	}
-	s := &server{target: target{addr: addr, timeout: timeout, disposable: true}, dir: dir}
+	s := &server{dir: dir}
+	s.target = target{addr: addr, timeout: timeout, process: s}
 	listener, err := s.listenBy(c.transport)
 	if err == nil {
 		err = s.launch(c.program, slices.Concat([]string{"--port", port, "--dir", dir}, c.args, listener))
@@ -120,4 +123,18 @@ func (s *server) stop() (cpu time.Duration, err error) {
 		err = errors.Join(err, fmt.Errorf("%s ended with %v:\n%s", s.cmd.Path, state, bytes.TrimSpace(s.output.Bytes())))
 	}
 	return cpu + state.UserTime() + state.SystemTime(), errors.Join(err, os.RemoveAll(s.dir))
+}
+
+// kill ends the process at once, and waits for it. A child that it forked goes too, or it would go on writing.
+func (s *server) kill() error {
+	pid := s.cmd.Process.Pid
+	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid)) // only Linux tells
+	for word := range strings.FieldsSeq(string(children)) {
+		if child, err := strconv.Atoi(word); err == nil {
+			_ = syscall.Kill(child, syscall.SIGKILL) // fails only if it has exited
+		}
+	}
+	err := s.cmd.Process.Kill()
+	<-s.exited
+	return err
 }

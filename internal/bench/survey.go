@@ -262,7 +262,7 @@ func (c course) workload(duration time.Duration) workload {
 	w := workload{title: c.name + " " + c.arguments(), unit: "commands", dimensions: c.dimensions, manner: c.manner, duration: duration}
 	w.depth = cmp.Or(w.depth, min(max(256<<10/w.size, 1), 64))
 	w.play = func(ctx context.Context, t *trial) error {
-		if err := t.populate(ctx, c.fill...); err != nil {
+		if err := t.populate(ctx, max(1<<20/t.size, 1), c.fill...); err != nil {
 			return err
 		}
 		if err := t.configure(); err != nil {

@@ -74,7 +74,7 @@ func (t *trial) key(suffix string) string {
 }
 
 func (t *trial) removeKeys() error {
-	if t.litter == nil || t.server.disposable {
+	if t.litter == nil || t.server.process != nil {
 		return nil
 	}
 	c, err := t.server.dial()

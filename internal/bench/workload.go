@@ -12,6 +12,7 @@ type workload struct {
 	title   string
 	summary string
 	unit    string // what the rate counts
+	extra   bool   // it runs only if it is named
 	play    func(context.Context, *trial) error
 	dimensions
 	manner
@@ -59,19 +60,22 @@ var catalogue = []workload{
 		title: "fanout-single", summary: "PUBLISH to 50 subscribers, one at a time", unit: "deliveries", play: playFanout,
 		dimensions: dimensions{producers: 1, consumers: 50, depth: 1, size: 100},
 	}, {
+		title: "fanout-writes", summary: "fanout-single while 8 other clients INCR", unit: "deliveries", play: playFanoutBesideWrites, extra: true,
+		dimensions: dimensions{producers: 1, consumers: 50, depth: 1, size: 100},
+	}, {
 		title: "patterns", summary: "PUBLISH past 1,000 patterns of which one matches, 64 deep", unit: "messages", play: playPatterns,
 		dimensions: dimensions{producers: 1, consumers: 1, depth: 64, size: 100, keys: 1000},
 	}, {
 		title: "set-get", summary: "8 clients SET then GET over 1M keys, 32 pairs deep", unit: "commands", play: playSetGet,
 		dimensions: dimensions{producers: 8, depth: 32, size: 100, keys: 1_000_000},
 	}, {
-		title: "backlog", summary: "fill a list with 1 GB of 1 KB jobs, then pop them in order", unit: "jobs", play: playListBacklog,
+		title: "backlog", summary: "fill a list with 1 GB of 1 KB jobs, then pop them in order", unit: "jobs", play: playListBacklog, extra: true,
 		dimensions: dimensions{depth: 512, size: 1024, backlog: 1 << 30},
 	}, {
-		title: "backlog-stream", summary: "fill a stream likewise, read it in order, then XTRIM", unit: "jobs", play: playStreamBacklog,
+		title: "backlog-stream", summary: "fill a stream likewise, read it in order, then XTRIM", unit: "jobs", play: playStreamBacklog, extra: true,
 		dimensions: dimensions{depth: 512, size: 1024, backlog: 1 << 30},
 	}, {
-		title: "delays", summary: "keep 5M delayed jobs waiting, and time how late they come out (broker only)", unit: "jobs", play: playDelays,
+		title: "delays", summary: "keep 5M delayed jobs waiting, and time how late they come out (broker only)", unit: "jobs", play: playDelays, extra: true,
 		dimensions: dimensions{producers: 4, consumers: 4, depth: 64, size: 100, delayed: 5_000_000},
 	},
 }
@@ -104,6 +108,15 @@ func playGroups(ctx context.Context, t *trial) error {
 func playFanout(ctx context.Context, t *trial) error {
 	channel := t.name("news")
 	return broadcast(ctx, t, channel, []string{"message", channel}, []string{"SUBSCRIBE", channel})
+}
+
+func playFanoutBesideWrites(ctx context.Context, t *trial) error {
+	const writers = 8
+	incr := command("INCR", t.key("counter"))
+	if err := t.connect(writers, func(int) client { return &bystander{pipeline{trial: t}, incr} }); err != nil {
+		return err
+	}
+	return playFanout(ctx, t)
 }
 
 func playPatterns(ctx context.Context, t *trial) error {
