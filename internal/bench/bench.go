@@ -5,6 +5,11 @@
 // drives them all, a schedule says when they may send, and a ledger numbers each
 // message and ticks it off on delivery. The driver has to outrun the server on
 // a single core, so nothing on a message's path allocates or reads the clock.
+//
+// A comparison (compare.go) starts servers in turn and plays workloads on them.
+// The other forms of the command are comparisons with workloads of their own. Those
+// of a survey (survey.go) run the drills of families.go, which are templates of
+// commands, and only skim the replies.
 package bench
 
 import (

@@ -160,6 +160,17 @@ func TestCommandLineMistakesAreExplained(t *testing.T) {
 	}
 	wantRun(t, "compare --servers memcached", exitUsage, `unknown server "memcached"`)
 	wantRun(t, "compare --redis "+filepath.Join(t.TempDir(), "absent"), exitUsage, "cannot run redis")
+	for line, want := range map[string]string{
+		"commands HGOT":                          `unknown family or command "HGOT"`,
+		"commands --transport udp":               "must be one of tcp, tls, unix",
+		"conditions rain":                        `unknown condition "rain"`,
+		"stalls tree":                            `unknown case "tree"`,
+		"restart --servers broker":               "name the workloads",
+		"latency --servers broker":               "Redis sets the rate",
+		"compare --servers broker --chart a.svg": "--chart needs the servers",
+	} {
+		wantRun(t, line, exitUsage, want)
+	}
 	wantRun(t, "--help", exitOK, "queue-single", "--addr")
 	wantRun(t, "compare --help", exitOK, "queue-single", "--rounds")
 }

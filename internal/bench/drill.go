@@ -28,8 +28,8 @@ const (
 )
 
 const (
-	// manyElements is the size above which a key is large.
-	manyElements = 1000
+	// Above these, a key or a database is large.
+	manyElements, manyKeys = 1000, 1000
 
 	// relay is a script that runs its arguments as a command.
 	relay = "return redis.call(unpack(ARGV))"
@@ -61,6 +61,9 @@ func (d drill) named(title string) drill {
 
 func (d drill) is(t trait) bool { return d.traits&t != 0 }
 
+// firstKey is what {k} stands for if there is only one key.
+func firstKey() string { return string(spot{}.append(nil, 'k')) }
+
 // serial returns a spot's new number, which is greater than that of any element.
 func (t *trial) serial() int {
 	t.serials++
@@ -81,13 +84,10 @@ func (t *trial) runDrill(ctx context.Context, d drill) error {
 		steps = append(steps, step)
 	}
 	connections, depth := t.producers, t.depth
-	if d.is(whole) && t.elements > manyElements || d.is(global) && t.keys > manyElements {
+	if d.is(whole) && t.elements > manyElements || d.is(global) && t.keys > manyKeys {
 		connections, depth = 1, 1
 	} else if d.is(ordered) {
 		connections, depth = 1, connections*depth
-	}
-	if err := t.server.settle(); err != nil {
-		return err
 	}
 	t.schedule = newSchedule(t.workload)
 	var allowed tolerance
@@ -112,7 +112,7 @@ func (t *trial) prepare(words []string) (template, error) {
 	}
 	step := newTemplate(words)
 	if i := slices.Index(words, "{dump}"); i >= 0 {
-		dump, err := t.server.ask("DUMP", string(spot{}.append(nil, 'k')))
+		dump, err := t.server.ask("DUMP", firstKey())
 		if err != nil {
 			return step, err
 		}

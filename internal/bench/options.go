@@ -6,8 +6,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -136,54 +134,14 @@ func (d *dimensions) override(with dimensions) {
 	set(&d.delayed, with.delayed)
 }
 
-// A quantity is a flag that takes a bounded number with an optional suffix.
-type quantity struct {
-	value       *int
-	least, most int
-	kind        string
-	suffixes    map[string]float64
-}
-
-func counts(value *int, most int) *quantity {
-	return &quantity{value, 1, most, "count", map[string]float64{"": 1, "K": 1e3, "M": 1e6}}
-}
-
-func sizes(value *int, least, most int) *quantity {
-	return &quantity{value, least, most, "size", map[string]float64{"": 1, "B": 1, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30}}
-}
-
-func (q *quantity) Type() string   { return q.kind }
-func (q *quantity) String() string { return strconv.Itoa(*q.value) }
-
-func (q *quantity) Set(text string) error {
-	suffix := strings.TrimLeft(text, "-.0123456789")
-	n, err := strconv.ParseFloat(strings.TrimSuffix(text, suffix), 64)
-	scale, known := q.suffixes[strings.ToUpper(suffix)]
-	if err != nil || !known {
-		return fmt.Errorf("not a %s", q.kind)
+// pick returns the items that go by any of the names, or all if there are no names.
+func pick[T any](items []T, names []string, kind string, goesBy func(T, string) bool) ([]T, error) {
+	for _, name := range names {
+		if !slices.ContainsFunc(items, func(item T) bool { return goesBy(item, name) }) {
+			return nil, usagef("unknown %s %q", kind, name)
+		}
 	}
-	if n *= scale; n < float64(q.least) || n > float64(q.most) {
-		return fmt.Errorf("must be from %d to %d", q.least, q.most)
-	}
-	*q.value = int(math.Round(n))
-	return nil
-}
-
-// A choice is a flag that takes one of a few words.
-type choice struct {
-	value *string
-	words []string
-}
-
-func oneOf(value *string, words ...string) *choice { return &choice{value, words} }
-
-func (c *choice) Type() string   { return strings.Join(c.words, "|") }
-func (c *choice) String() string { return *c.value }
-
-func (c *choice) Set(text string) error {
-	if !slices.Contains(c.words, text) {
-		return fmt.Errorf("must be one of %s", strings.Join(c.words, ", "))
-	}
-	*c.value = text
-	return nil
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return goesBy(item, name) })
+	}), nil
 }

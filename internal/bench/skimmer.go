@@ -62,18 +62,18 @@ func (s *skimmer) begin(line []byte) error {
 	if len(text) == 0 || text[0] == '-' || text[0] == '0' {
 		needs = zeros
 	}
-	switch {
+	switch n, isCount := decimal(text); {
 	case kind == ':':
 	case kind == '+' || kind == ',' || kind == '#':
 		return nil
-	case kind == '_' || string(text) == "-1":
+	case isCount && (kind == '$' || kind == '='):
+		s.skip = n + len(crlf)
+	case isCount && (kind == '*' || kind == '~' || kind == '>'):
+		s.parts += n
+	case isCount && kind == '%':
+		s.parts += 2 * n
+	case kind == '_' || kind != '-' && string(text) == "-1":
 		needs = nulls
-	case kind == '$' || kind == '=':
-		s.skip = decimal(text) + len(crlf)
-	case kind == '*' || kind == '~' || kind == '>':
-		s.parts += decimal(text)
-	case kind == '%':
-		s.parts += 2 * decimal(text)
 	default:
 		return unexpected(line)
 	}
@@ -83,9 +83,12 @@ func (s *skimmer) begin(line []byte) error {
 	return nil
 }
 
-func decimal(digits []byte) (n int) {
+func decimal(digits []byte) (n int, ok bool) {
 	for _, c := range digits {
+		if c < '0' || c > '9' {
+			return 0, false
+		}
 		n = n*10 + int(c-'0')
 	}
-	return n
+	return n, 0 < len(digits) && len(digits) < 18
 }

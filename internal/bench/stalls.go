@@ -41,14 +41,13 @@ func stallCase(title, summary string, d dimensions, fill string) workload {
 		remove := func(args ...string) []func() error {
 			return []func() error{func() error { return t.server.do(args...) }, rest, t.server.settle, checkpoint}
 		}
-		key := string(spot{}.append(nil, 'k'))
 		events := []event{
 			{"at rest", []func() error{rest}},
 			{"growth", []func() error{grow}},
 			{"checkpoint", []func() error{checkpoint}},
-			{"DEL", remove("DEL", key)},
+			{"DEL", remove("DEL", firstKey())},
 			{"growth again", []func() error{grow}},
-			{"expiry", remove("PEXPIRE", key, "1")},
+			{"expiry", remove("PEXPIRE", firstKey(), "1")},
 		}
 		if t.keys > 1 {
 			events = append(events[:3], event{"FLUSHALL ASYNC", remove("FLUSHALL", "ASYNC")})

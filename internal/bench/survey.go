@@ -1,11 +1,8 @@
 package bench
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -104,6 +101,13 @@ func newSurvey() *survey {
 	return s
 }
 
+func parseSurvey(args []string) (*survey, error) {
+	s := newSurvey()
+	err := s.flags.Parse(args)
+	s.names = s.flags.Args()
+	return s, err
+}
+
 func surveyCommands(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	help := commandsIntro + "\nFamilies:\n"
 	for _, f := range families {
@@ -121,15 +125,15 @@ func surveyConditions(ctx context.Context, args []string, stdout, stderr io.Writ
 	return runSurveys(ctx, args, help, nil, stdout, stderr, func(parts []string) (surveys []*survey, err error) {
 		chosen, err := pick(conditions, parts, "condition", strings.Contains)
 		for _, condition := range chosen {
-			s := newSurvey()
-			if err := s.flags.Parse(strings.Fields(condition)); err != nil {
+			s, err := parseSurvey(strings.Fields(condition))
+			if err != nil {
 				return nil, err
 			}
-			if s.names = s.flags.Args(); len(s.names) == 0 {
+			if len(s.names) == 0 {
 				s.names = typical
 			}
 			if s.keys == 0 && s.elements == 0 {
-				s.keys = manyElements
+				s.keys = manyKeys
 			}
 			surveys = append(surveys, s)
 		}
@@ -137,18 +141,7 @@ func surveyConditions(ctx context.Context, args []string, stdout, stderr io.Writ
 	})
 }
 
-// pick returns the items that go by any of the names, or all if there are no names.
-func pick[T any](items []T, names []string, kind string, goesBy func(T, string) bool) ([]T, error) {
-	for _, name := range names {
-		if !slices.ContainsFunc(items, func(item T) bool { return goesBy(item, name) }) {
-			return nil, usagef("unknown %s %q", kind, name)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
-		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return goesBy(item, name) })
-	}), nil
-}
-
+// runSurveys is what the two forms share. Their own flags are added, and choose gets the other arguments.
 func runSurveys(ctx context.Context, args []string, help string, flags *pflag.FlagSet, stdout, stderr io.Writer,
 	choose func(names []string) ([]*survey, error),
 ) error {
@@ -185,109 +178,4 @@ func runSurveys(ctx context.Context, args []string, help string, flags *pflag.Fl
 		board.add(course, rows)
 	}
 	return nil
-}
-
-// A course is what one server does in one turn: it gets a family's data, and runs some of its drills.
-type course struct {
-	family
-	survey
-}
-
-func (s *survey) courses() (courses []course, err error) {
-	type entry struct {
-		family string
-		drill
-	}
-	var entries []entry
-	for _, f := range families {
-		for _, d := range f.drills {
-			entries = append(entries, entry{f.name, d})
-		}
-	}
-	entries, err = pick(entries, s.names, "family or command", func(e entry, name string) bool {
-		is := func(text string) bool { return strings.EqualFold(text, name) }
-		return is(e.family) || is(e.family+"/"+e.title) || is(e.title) ||
-			slices.ContainsFunc(e.steps, func(words []string) bool { return is(words[0]) })
-	})
-	for _, f := range families {
-		f.drills = nil
-		for _, e := range entries {
-			if e.family == f.name {
-				f.drills = append(f.drills, e.drill)
-			}
-		}
-		for _, shape := range s.shapes(f) {
-			c := course{f, *s}
-			if c.keys, c.elements = shape[0], shape[1]; len(f.drills) > 0 {
-				courses = append(courses, c)
-			}
-		}
-	}
-	return courses, err
-}
-
-// shapes returns the numbers of keys and elements to try a family with.
-func (s *survey) shapes(f family) [][2]int {
-	const few, million = 8, 1_000_000
-	shapes := [][2]int{{manyElements, few}, {1, million}}
-	switch {
-	case s.keys > 0 || s.elements > 0:
-		shapes = [][2]int{{cmp.Or(s.keys, 1), cmp.Or(s.elements, few)}}
-	case f.fill == nil:
-		shapes = shapes[:1]
-	}
-	for i, shape := range shapes {
-		if f.flat {
-			shapes[i] = [2]int{cmp.Or(s.keys, max(shape[0], shape[1])), 1}
-		}
-	}
-	return shapes
-}
-
-// arguments returns the flags that repeat the course.
-func (c course) arguments() string {
-	text := fmt.Sprint("--keys ", c.keys)
-	if !c.flat {
-		text += fmt.Sprint(" --elements ", c.elements)
-	}
-	c.flags.VisitAll(func(f *pflag.Flag) {
-		if f.Changed && f.Name != "keys" && f.Name != "elements" {
-			text += strings.TrimSuffix(" --"+f.Name+" "+f.Value.String(), " true")
-		}
-	})
-	return strings.TrimSpace(strings.ReplaceAll(text+" ", "000000 ", "M "))
-}
-
-func (c course) workload(duration time.Duration) workload {
-	w := workload{title: c.name + " " + c.arguments(), unit: "commands", dimensions: c.dimensions, manner: c.manner, duration: duration}
-	w.depth = cmp.Or(w.depth, min(max(256<<10/w.size, 1), 64))
-	w.play = func(ctx context.Context, t *trial) error {
-		if err := t.populate(ctx, max(1<<20/t.size, 1), c.fill...); err != nil {
-			return err
-		}
-		if err := t.configure(); err != nil {
-			return err
-		}
-		for _, d := range c.drills {
-			if err := t.runDrill(ctx, d); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return w
-}
-
-// configure makes the server ready for the trial's manner.
-func (t *trial) configure() (err error) {
-	if t.within == "script" {
-		err = t.server.do("SCRIPT", "LOAD", relay)
-	}
-	if t.notify && err == nil {
-		err = t.server.do("CONFIG", "SET", "notify-keyspace-events", "KEA")
-	}
-	if t.everysec && err == nil {
-		err = t.server.do("CONFIG", "SET", "appendfsync", "everysec")
-	}
-	return err
 }
