@@ -39,7 +39,7 @@ type Call struct {
 	Wait Wait
 
 	changed, recorded bool
-	misses            int64 // the keyspace's, before the command
+	hits, misses      int64 // the keyspace's, before the command
 }
 
 // Run executes a handler and records what it changed. Clients' commands come through Try.

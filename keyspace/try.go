@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"errors"
 	"time"
 
 	"example.org/broker/internal/config"
@@ -15,22 +14,18 @@ import (
 //   - reads what it needs before its first change, with Chain.Need if it uses it later: until then a miss
 //     delays no other client, and damage is only the command's error;
 //   - calls ChangedQuietly, or Chunks.Alter, before it changes a plain field and goes on to use a chain.
-func (c *Call) Try(handler func(*Call) error, attempt *storage.Attempt) error {
-	stats := &c.DB.keyspace.Stats
-	before := *stats
-	c.misses = stats.Misses
-	err := c.try(handler, attempt)
-	if err != nil && errors.Is(err, storage.ErrMiss) {
-		*stats = before
-	}
-	return err
+func (c *Call) Try(handler func(*Call) error, attempt *storage.Attempt) (err error) {
+	ks := c.DB.keyspace
+	c.hits, c.misses = ks.Stats.Hits, ks.Stats.Misses
+	ks.chunks.Begin(attempt)
+	defer ks.chunks.End(&err)
+	return c.Run(handler)
 }
 
-func (c *Call) try(handler func(*Call) error, attempt *storage.Attempt) (err error) {
-	chunks := c.Chunks()
-	chunks.Begin(attempt)
-	defer chunks.End(&err)
-	return c.Run(handler)
+// Undo must follow a Try that was broken off.
+func (c *Call) Undo() {
+	stats := &c.DB.keyspace.Stats
+	stats.Hits, stats.Misses = c.hits, c.misses
 }
 
 // tryRing calls a Type.Ring, and returns the milliseconds for which its key must rest. Work that meets

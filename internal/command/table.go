@@ -1,6 +1,7 @@
 package command
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 )
@@ -13,15 +14,19 @@ type Entry[C any] struct {
 	// Index is the entry's place in Table.All.
 	Index int
 
-	word string // the last part of the name, in upper case
+	word   string // the last part of the name, in upper case
+	digest uint64 // of the word
+	brief  bool   // no other word of its length has that digest
 }
+
+const slotBits = 11
 
 // Table finds commands by name.
 type Table[C any] struct {
 	// All has the commands and the subcommands in the order of their declaration.
 	All []*Entry[C]
 	// slots is open-addressed by a hash that ignores letter case, so that a name needs no conversion.
-	slots [2048]*Entry[C]
+	slots [1 << slotBits]*Entry[C]
 }
 
 // NewTable collects the commands of some families.
@@ -51,6 +56,7 @@ func (t *Table[C]) Add(def Def[C], group, category string) {
 		parent.Subcommands = append(parent.Subcommands, e)
 		return
 	}
+	e.digest, e.brief = digest([]byte(e.word)), len(e.word) <= 8 && !strings.ContainsFunc(e.word, func(r rune) bool { return r < 'A' || r > 'Z' })
 	*t.slot([]byte(e.word)) = e
 }
 
@@ -85,15 +91,25 @@ func (t *Table[C]) Resolve(words [][]byte) (*Entry[C], error) {
 
 // slot returns where the command with this name is, or would go.
 func (t *Table[C]) slot(name []byte) **Entry[C] {
-	var hash uint32
-	for _, c := range name[:min(len(name), 32)] {
-		hash = hash*31 + uint32(c|0x20)
-	}
-	for ; ; hash++ {
-		if slot := &t.slots[hash%uint32(len(t.slots))]; *slot == nil || Is(name, (*slot).word) {
+	sum := digest(name)
+	for i := sum * 0x9e3779b97f4a7c15 >> (64 - slotBits); ; i++ {
+		slot := &t.slots[i%uint64(len(t.slots))]
+		if e := *slot; e == nil || e.digest == sum && len(e.word) == len(name) && (e.brief || Is(name, e.word)) {
 			return slot
 		}
 	}
+}
+
+// digest is the first four and the last four bytes of a name, with its letters in lower case.
+func digest(name []byte) (sum uint64) {
+	if len(name) >= 4 {
+		sum = uint64(binary.LittleEndian.Uint32(name))<<32 | uint64(binary.LittleEndian.Uint32(name[len(name)-4:]))
+	} else {
+		for _, c := range name {
+			sum = sum<<8 | uint64(c)
+		}
+	}
+	return sum | 0x2020202020202020
 }
 
 func (e *Entry[C]) subcommand(name []byte) *Entry[C] {

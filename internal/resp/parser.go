@@ -2,6 +2,7 @@ package resp
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"regexp"
 
@@ -104,17 +105,15 @@ func (p *Parser) Next(input []byte, args [][]byte) ([][]byte, int, error) {
 
 // SplitSmall splits a whole, valid request whose lengths are all short, or else returns the size 0.
 func SplitSmall(input []byte, args [][]byte) (_ [][]byte, size int) {
-	count, size := shortLength(input, 0)
-	if size == 0 || input[0] != '*' {
+	count, size := shortLength(eightBytes(input, 0), '*')
+	if size == 0 {
 		return nil, 0
 	}
 	for ; count > 0; count-- {
-		if size >= len(input) || input[size] != '$' {
-			return nil, 0
-		}
-		length, start := shortLength(input, size)
+		length, line := shortLength(eightBytes(input, size), '$')
+		start := size + line
 		end := start + length
-		if size = end + 2; start == 0 || size > len(input) || input[end] != '\r' || input[end+1] != '\n' {
+		if size = end + len("\r\n"); line == 0 || size > len(input) || binary.LittleEndian.Uint16(input[end:]) != lineEnd {
 			return nil, 0
 		}
 		args = append(args, input[start:end:end])
@@ -122,19 +121,31 @@ func SplitSmall(input []byte, args [][]byte) (_ [][]byte, size int) {
 	return args, size
 }
 
+const lineEnd = '\r' | '\n'<<8
+
+// eightBytes returns the input from a place on, the first byte lowest, with zeros for any beyond its end.
+func eightBytes(input []byte, at int) (word uint64) {
+	if at+8 <= len(input) {
+		return binary.LittleEndian.Uint64(input[at:])
+	}
+	for i, c := range input[at:] {
+		word |= uint64(c) << (8 * i)
+	}
+	return word
+}
+
 // shortLength reads a line such as "$5\r\n" with a length from 1 to 9999, which no limit forbids, and
-// returns where it ends, or else 0.
-func shortLength(input []byte, start int) (length, end int) {
-	for end = start + 1; end < len(input)-1 && end <= start+5; end++ {
-		digit := input[end] - '0'
-		if digit > 9 {
-			if length > 0 && input[end] == '\r' && input[end+1] == '\n' {
-				return length, end + 2
+// returns the size of the line, or else 0.
+func shortLength(word uint64, kind byte) (length, size int) {
+	if byte(word) == kind && byte(word>>8) != '0' {
+		for size = 4; size < 8; size++ {
+			word >>= 8
+			if byte(word)-'0' > 9 {
+				break
 			}
-			break
-		}
-		if length = length*10 + int(digit); length == 0 {
-			break
+			if length = length*10 + int(word&0xf); uint16(word>>8) == lineEnd {
+				return length, size
+			}
 		}
 	}
 	return 0, 0
@@ -163,8 +174,8 @@ var (
 
 // read returns the length in the line at start and where the line ends, or end 0 if it is incomplete.
 func (l *lengthLine) read(input []byte, start int) (n int64, end int, err error) {
-	if short, end := shortLength(input, start); end > 0 {
-		return int64(short), end, nil
+	if short, size := shortLength(eightBytes(input, start), input[start]); size > 0 {
+		return int64(short), start + size, nil
 	}
 	line := input[start+1 : min(len(input), start+maxLine)]
 	digits := bytes.IndexByte(line, '\r')

@@ -58,7 +58,7 @@ func (w *Writer) Int64(n int64) {
 		w.Tape.add(KindInteger, n)
 		return
 	}
-	w.tail = redcon.AppendInt(w.room(headerRoom), n)
+	w.tail = appendHeader(w.room(headerRoom), KindInteger, n)
 }
 
 // Flag writes 1 for true and 0 for false, as integers in both protocols.
@@ -99,7 +99,7 @@ func (w *Writer) Bulk(b []byte) {
 		addText(w.Tape, KindBulk, b)
 		return
 	}
-	w.tail = redcon.AppendBulk(w.room(len(b)+headerRoom), b)
+	w.tail = append(append(appendHeader(w.room(len(b)+headerRoom), KindBulk, int64(len(b))), b...), '\r', '\n')
 }
 
 // String writes a binary-safe string.
@@ -205,7 +205,7 @@ func (w *Writer) header(resp2, resp3 Kind, n int) {
 		w.Tape.add(w.kind(resp2, resp3), int64(n))
 		return
 	}
-	w.tail = appendHeader(w.room(headerRoom), w.kind(resp2, resp3), n)
+	w.tail = appendHeader(w.room(headerRoom), w.kind(resp2, resp3), int64(n))
 }
 
 func (w *Writer) insertHeader(at Mark, resp2, resp3 Kind, n int) {
@@ -217,7 +217,7 @@ func (w *Writer) insertHeader(at Mark, resp2, resp3 Kind, n int) {
 		return
 	}
 	var scratch [headerRoom]byte
-	header := appendHeader(scratch[:0], w.kind(resp2, resp3), n)
+	header := appendHeader(scratch[:0], w.kind(resp2, resp3), int64(n))
 	if at.block == len(w.full) {
 		w.tail = slices.Insert(w.tail, at.offset, header...)
 		return
@@ -233,8 +233,17 @@ func (w *Writer) kind(resp2, resp3 Kind) Kind {
 	return resp2
 }
 
-func appendHeader(dst []byte, kind Kind, n int) []byte {
-	return append(strconv.AppendInt(append(dst, byte(kind)), int64(n), 10), '\r', '\n')
+// appendHeader spells out the numbers that most replies have, which takes a third of strconv's time.
+func appendHeader(dst []byte, kind Kind, n int64) []byte {
+	switch u := uint64(n); {
+	case u < 10:
+		return append(dst, byte(kind), byte('0'+u), '\r', '\n')
+	case u < 100:
+		return append(dst, byte(kind), byte('0'+u/10), byte('0'+u%10), '\r', '\n')
+	case u < 1000:
+		return append(dst, byte(kind), byte('0'+u/100), byte('0'+u/10%10), byte('0'+u%10), '\r', '\n')
+	}
+	return append(strconv.AppendInt(append(dst, byte(kind)), n, 10), '\r', '\n')
 }
 
 var lineEnds = strings.NewReplacer("\r", " ", "\n", " ")

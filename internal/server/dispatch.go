@@ -51,7 +51,7 @@ func (c *client) dispatch(args [][]byte) bool {
 	if err == nil && s.config.Replicas.MinToWrite > 0 {
 		err = s.checkReplicas(flags | c.wouldRun(cmd, flags))
 	}
-	if err == nil && c.wouldRun(cmd, flags).Has(command.Write|command.Scripted) && s.Store.Congested() {
+	if err == nil && s.ample == 0 && c.wouldRun(cmd, flags).Has(command.Write|command.Scripted) && s.Store.Congested() {
 		s.paused.add(c)
 		return false
 	}

@@ -148,6 +148,7 @@ func (c *client) endTurn() {
 func (c *client) execute(requests []byte) (used int) {
 	s := c.server
 	s.tick()
+	s.gaugeStore()
 	c.activeAt, c.incomplete = s.now, false
 	longest, prefetched := 0, 0
 	for end := s.now + turnTime; used < len(requests) && s.now < end && c.canExecute(); {

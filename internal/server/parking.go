@@ -39,6 +39,7 @@ func (c *client) tryOrPark(handler func(*keyspace.Call) error) error {
 	}
 	err := c.call.Try(handler, attempt)
 	if err != nil && errors.Is(err, storage.ErrMiss) {
+		c.call.Undo()
 		c.parked, p.parked = true, append(p.parked, parkedRequest{c, attempt})
 		if attempt == p.fresh {
 			p.fresh = nil

@@ -78,6 +78,7 @@ type Server struct {
 	parking      parking
 
 	released    uint64 // the last batch whose output is no longer held
+	ample       int    // the size below which a write needs no closer look, or 0
 	journalFull bool   // see mayRecord
 	syncing     bool   // for WAITAOF
 	savePoint   savePoint

@@ -62,7 +62,7 @@ func (c *client) checkSpace(cmd *entry, flags command.Flags, args [][]byte) erro
 		return nil
 	}
 	s, size := c.server, c.transaction.size+sizeOf(args)
-	if s.isAmple(cmd, size) {
+	if size < s.ample && saysItsSize(cmd) {
 		return nil
 	}
 	adds := addsData(cmd, flags) || cmd.Name == "exec" && slices.ContainsFunc(c.transaction.queued, func(q queuedCommand) bool {
@@ -74,15 +74,17 @@ func (c *client) checkSpace(cmd *entry, flags command.Flags, args [][]byte) erro
 // checkSpaceInScript lets a script that has begun to write finish, as long as it can be recorded at all.
 func (c *client) checkSpaceInScript(run *scripting.Run, cmd *entry, words [][]byte) error {
 	s, size := c.server, run.Written+sizeOf(words)
-	if s.isAmple(cmd, size) {
+	if s.gaugeStore(); size < s.ample && saysItsSize(cmd) {
 		return nil
 	}
 	return c.findSpace(cmd, words, size, run.Written == 0 && !run.AllowOOM && addsData(cmd, s.flagsFor(cmd, words)))
 }
 
-// isAmple is all that a write costs here as a rule.
-func (s *Server) isAmple(cmd *entry, size int) bool {
-	return s.Store.Ample(size) && !s.journalFull && saysItsSize(cmd)
+// gaugeStore spares the writes of one turn most of their checks. A turn is too short to change the outcome by much.
+func (s *Server) gaugeStore() {
+	if s.ample = 0; !s.journalFull && !s.Store.Congested() {
+		s.ample = s.Store.Ample()
+	}
 }
 
 // findSpace takes the size of a command's words, with those before it in its transaction.
