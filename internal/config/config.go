@@ -48,6 +48,7 @@ type Config struct {
 	CopyMemory     MemoryShare
 	CheckpointSize int64
 
+	IOThreads        int64
 	MaxClients       int64
 	QueryBufferLimit int64
 	OutputLimits     OutputLimits

@@ -51,7 +51,7 @@ var (
 	}
 	inertFixedNames = []string{
 		"daemonize=no", "supervised=no", "always-show-logo=no", "set-proc-title=yes", "disable-thp=yes", "tcp-backlog=511",
-		"io-threads=1", "syslog-enabled=no", "syslog-facility=local0", "syslog-ident=redis",
+		"syslog-enabled=no", "syslog-facility=local0", "syslog-ident=redis",
 		"server-cpulist/server_cpulist", "bio-cpulist/bio_cpulist", "bgsave-cpulist/bgsave_cpulist",
 		"aof-rewrite-cpulist/aof_rewrite_cpulist", "enable-module-command=no", "enable-protected-configs=no",
 		"dbfilename=dump.rdb", "rdbchecksum=yes", "appendfilename=appendonly.aof", "appenddirname=appendonlydir",

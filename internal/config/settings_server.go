@@ -76,6 +76,11 @@ var processSettings = []Setting{
 
 var clientSettings = []Setting{
 	{
+		Name: "io-threads", Default: "1", Fixed: true,
+		Help: "The `number` of threads that serve clients. One runs all commands. Any others read and write the sockets for it, and do their TLS. It is lowered to one less than the number of cores.",
+		In:   func(c *Config) Value { return &number{&c.IOThreads, 1, 128} },
+	},
+	{
 		Name: "maxclients", Default: "10000",
 		Help: "The greatest `number` of connections. It is lowered if the process may not open that many files.",
 		In:   func(c *Config) Value { return &number{&c.MaxClients, 1, math.MaxUint32} },

@@ -97,7 +97,7 @@ func (s *Server) infoServer(r *report) {
 	executable, _ := os.Executable() // empty if unknown
 	r.add("executable", executable)
 	r.add("config_file", s.config.File)
-	r.add("io_threads_active", false)
+	r.add("io_threads_active", s.ioLoops() > 0)
 	r.add("goroutines", runtime.NumGoroutine())
 	r.add("clock_jumps", s.jumps)
 }

@@ -3,13 +3,14 @@
 //	read every ready connection ─▶ execute ─▶ commit one batch ─▶ send what is durable ─▶ background work
 //	          input.go           dispatch.go                          output.go             loop.go
 //
-// Other goroutines only accept connections and post them to the loop.
+// Other goroutines accept connections and post them to the loop. With io-threads, some also carry its bytes.
 package server
 
 import (
 	"errors"
 	"net"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/nats-io/nuid"
@@ -119,7 +120,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 	if s.config.Dir, err = filepath.Abs(cfg.Dir); err != nil {
 		return nil, err
 	}
-	if s.poller, err = transport.NewPoller[*client](); err != nil {
+	if s.poller, err = transport.NewPoller[*client](s.ioLoops()); err != nil {
 		return nil, err
 	}
 	if err = s.openGuard(); err == nil {
@@ -140,6 +141,12 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 	s.applyMemorySettings()
 	s.scripts.Engine = scripting.New(scriptHost{s}, s.Libraries, s.log)
 	return s, nil
+}
+
+// ioLoops is how many loops besides this one serve sockets. They leave a core to it, and one to checkpoints and
+// the collector: taking turns on a core would cost more than they save.
+func (s *Server) ioLoops() int {
+	return max(min(int(s.config.IOThreads)-1, runtime.GOMAXPROCS(0)-2), 0)
 }
 
 // Addr is the first address that the server listens on.

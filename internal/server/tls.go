@@ -13,6 +13,7 @@ import (
 
 	"example.org/broker/internal/acl"
 	"example.org/broker/internal/config"
+	"example.org/broker/internal/transport"
 )
 
 // handshakeTime is how long a connection may hold a client's place without having proved that it speaks TLS.
@@ -33,7 +34,8 @@ func (s *Server) loadTLS(cfg *config.Config) error {
 	}
 	fresh := &tls.Config{
 		Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12, SessionTicketsDisabled: !settings.SessionCaching,
-		ClientAuth: map[string]tls.ClientAuthType{"yes": tls.RequireAndVerifyClientCert, "optional": tls.VerifyClientCertIfGiven}[settings.AuthClients],
+		DynamicRecordSizingDisabled: true, // a reply is of no use before all of it has come
+		ClientAuth:                  map[string]tls.ClientAuthType{"yes": tls.RequireAndVerifyClientCert, "optional": tls.VerifyClientCertIfGiven}[settings.AuthClients],
 	}
 	switch settings.Versions {
 	case config.TLSVersions{V12: true}:
@@ -81,7 +83,7 @@ func loadAuthorities(cfg *config.Config) (*x509.CertPool, error) {
 
 // shakeHands has a goroutine do the handshake, and welcomes the connection if that succeeds.
 func (s *Server) shakeHands(plain net.Conn) {
-	conn := tls.Server(plain, s.tls)
+	conn := transport.ServeTLS(plain, s.tls)
 	s.handshakes++
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), handshakeTime)

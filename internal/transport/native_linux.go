@@ -45,14 +45,16 @@ func (p *nativePoller[T]) wake() {
 	_, _ = unix.Write(p.waker, one[:]) // fails only if the counter is full, and then it is awake
 }
 
-// adopt takes a plain socket away from Go's own poller, by keeping a duplicate and closing the original.
+// hasSocket reports whether adopt can take a connection.
+func hasSocket(conn net.Conn) bool {
+	_, has := conn.(syscall.Conn)
+	return has
+}
+
+// adopt takes a socket away from Go's own poller, by keeping a duplicate and closing the original.
 func (p *nativePoller[T]) adopt(conn net.Conn, owner T) (Conn, error) {
-	plain, ok := conn.(syscall.Conn)
-	if !ok {
-		return nil, nil
-	}
 	defer conn.Close()
-	raw, err := plain.SyscallConn()
+	raw, err := conn.(syscall.Conn).SyscallConn()
 	if err != nil {
 		return nil, err
 	}

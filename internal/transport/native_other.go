@@ -3,6 +3,7 @@
 package transport
 
 import (
+	"errors"
 	"net"
 	"time"
 )
@@ -15,7 +16,9 @@ func (p *nativePoller[T]) open() error {
 	return nil
 }
 
-func (p *nativePoller[T]) adopt(net.Conn, T) (Conn, error) { return nil, nil }
+func hasSocket(net.Conn) bool { return false }
+
+func (p *nativePoller[T]) adopt(net.Conn, T) (Conn, error) { return nil, errors.ErrUnsupported }
 
 func (p *nativePoller[T]) wait(timeout time.Duration, events []Event[T]) ([]Event[T], bool, error) {
 	select {

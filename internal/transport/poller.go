@@ -1,10 +1,12 @@
 // Package transport lets one goroutine serve many connections without ever blocking on one.
 //
-// On Linux, plain sockets are read and written directly, and polled with epoll. Any other connection,
-// and every one on other systems, gets two goroutines that make it behave the same way.
+// On Linux, sockets are polled with epoll, and read and written directly, through TLS if they have it
+// (tls.go). That work can be shared among several I/O loops (relay.go). Any other connection, and every
+// one on other systems, gets two goroutines that make it behave the same way (pump.go).
 package transport
 
 import (
+	"crypto/tls"
 	"net"
 	"slices"
 	"sync"
@@ -15,7 +17,8 @@ import (
 type Conn interface {
 	// Read returns 0 and no error if no bytes are there yet, and io.EOF after the last.
 	Read(p []byte) (int, error)
-	// Write takes as many bytes as it can now, from the pieces in order.
+	// Write takes as many bytes as it can now, from the pieces in order. The next call must begin with
+	// those that it left.
 	Write(pieces [][]byte) (int, error)
 	// Watch says which of Readable and Writable to report, for as long as they hold. A new
 	// connection watches for Readable.
@@ -45,12 +48,28 @@ type Event[T any] struct {
 	Ready Readiness
 }
 
+// unpolled is a connection that can be ready without the kernel's knowing. It then has itself listed.
+type unpolled interface {
+	// unlistIfIdle reports whether the poller is to forget the connection until it is listed again.
+	unlistIfIdle() bool
+	report() Readiness
+}
+
+type listing[T any] struct {
+	unpolled
+	owner T
+}
+
 // Poller waits for connections, whose owners are of type T.
 type Poller[T any] struct {
 	native  nativePoller[T]
 	events  []Event[T]
-	pumps   []*pumped[T]   // those that may be ready
-	writers sync.WaitGroup // of the pumped connections
+	listed  []listing[T]
+	sealing sealing
+
+	relays   []*relay
+	adopted  int            // by the relays, which take turns
+	carriers sync.WaitGroup // one for each queued connection
 
 	mu     sync.Mutex
 	posted []func()
@@ -58,33 +77,68 @@ type Poller[T any] struct {
 	closed bool
 }
 
-// NewPoller returns a Poller without connections.
-func NewPoller[T any]() (*Poller[T], error) {
+// NewPoller returns a Poller without connections. It leaves its sockets to so many I/O loops, if any.
+func NewPoller[T any](loops int) (*Poller[T], error) {
 	p := &Poller[T]{}
-	return p, p.native.open()
+	if err := p.native.open(); err != nil {
+		return nil, err
+	}
+	for range loops {
+		r, err := startRelay()
+		if err != nil {
+			p.Close()
+			return nil, err
+		}
+		p.relays = append(p.relays, r)
+	}
+	return p, nil
 }
 
 // Adopt takes a connection over. If it fails, the connection is closed.
 func (p *Poller[T]) Adopt(conn net.Conn, owner T) (Conn, error) {
-	if adopted, err := p.native.adopt(conn, owner); adopted != nil || err != nil {
-		return adopted, err
+	raw := underlying(conn)
+	if hasSocket(raw) && len(p.relays) == 0 {
+		socket, err := p.native.adopt(raw, owner)
+		if session, secure := conn.(*tls.Conn); secure && err == nil {
+			c := newSecured(session, socket, &p.sealing)
+			c.enlist = p.lister(c, owner)
+			c.Watch(Readable)
+			return c, nil
+		}
+		return socket, err
 	}
-	return newPumped(conn, owner, p), nil
+
+	c := &queued{watched: Readable, readAhead: firstReadAhead, done: p.carriers.Done}
+	enlist := p.lister(c, owner)
+	c.enlist = func() { p.Post(enlist) }
+	if p.carriers.Add(1); hasSocket(raw) {
+		p.adopted++
+		p.relays[p.adopted%len(p.relays)].take(c, conn)
+	} else {
+		startPump(c, conn)
+	}
+	return c, nil
+}
+
+func (p *Poller[T]) lister(c unpolled, owner T) func() {
+	return func() { p.listed = append(p.listed, listing[T]{c, owner}) }
 }
 
 // Wait returns once there are events, Post or Wake was called, or the time is up. The events are valid
-// until the next call.
+// until the next call. A connection may have two.
 func (p *Poller[T]) Wait(timeout time.Duration) ([]Event[T], error) {
 	clear(p.events)
-	if p.pumps = slices.DeleteFunc(p.pumps, (*pumped[T]).unlistIfIdle); len(p.pumps) > 0 {
+	if p.listed = slices.DeleteFunc(p.listed, listing[T].unlistIfIdle); len(p.listed) > 0 {
 		timeout = 0
 	}
 	events, woken, err := p.native.wait(timeout, p.events[:0])
 	if woken {
 		p.runPosted()
 	}
-	for _, c := range p.pumps {
-		events = c.report(events)
+	for _, c := range p.listed {
+		if ready := c.report(); ready != 0 {
+			events = append(events, Event[T]{c.owner, ready})
+		}
 	}
 	p.events = events
 	return events, err
@@ -128,15 +182,18 @@ func (p *Poller[T]) Wake() {
 
 // Close frees the Poller, whose connections must be closed already. Post and Wake then do nothing.
 func (p *Poller[T]) Close() {
-	// The kernel sends what a socket was given even after the process has ended. A pump needs a moment.
+	// The kernel sends what a socket was given even after the process has ended. A queue needs a moment.
 	sent := make(chan struct{})
 	go func() {
-		p.writers.Wait()
+		p.carriers.Wait()
 		close(sent)
 	}()
 	select {
 	case <-sent:
 	case <-time.After(time.Second):
+	}
+	for _, r := range p.relays {
+		r.stop()
 	}
 
 	p.mu.Lock()

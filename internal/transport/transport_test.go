@@ -2,12 +2,16 @@ package transport
 
 import (
 	"bytes"
+	"crypto/ed25519"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -37,22 +41,11 @@ func must[T any](value T, err error) T {
 
 // forEachKind runs a test on each kind of connection, which must all behave alike.
 func forEachKind(t *testing.T, test func(*link)) {
-	for _, kind := range []string{"tcp", "unix", "pumped"} {
+	for _, kind := range []string{"tcp", "unix", "tls", "pumped", "relayed tcp", "relayed unix", "relayed tls"} {
 		t.Run(kind, func(t *testing.T) {
-			var listener net.Listener
-			if kind == "unix" {
-				listener = must(ListenUnix(socketPath(t), 0))
-			} else {
-				listener = must(net.Listen("tcp", "127.0.0.1:0"))
-			}
-			defer listener.Close()
-			peer := must(net.Dial(listener.Addr().Network(), listener.Addr().String()))
-			_ = peer.SetDeadline(time.Now().Add(patience))
-			accepted := must(listener.Accept())
-			if kind == "pumped" {
-				accepted = struct{ net.Conn }{accepted} // hides the descriptor, as TLS does
-			}
-			l := &link{T: t, poller: must(NewPoller[int]()), peer: peer.(halfCloser)}
+			kind, relayed := strings.CutPrefix(kind, "relayed ")
+			accepted, peer := connect(t, kind)
+			l := &link{T: t, poller: must(NewPoller[int](map[bool]int{true: 2}[relayed])), peer: peer}
 			l.conn = must(l.poller.Adopt(accepted, 7))
 			defer l.poller.Close()
 			defer l.close()
@@ -61,6 +54,40 @@ func forEachKind(t *testing.T, test func(*link)) {
 		})
 	}
 }
+
+func connect(t *testing.T, kind string) (accepted net.Conn, peer halfCloser) {
+	var listener net.Listener
+	if kind == "unix" {
+		listener = must(ListenUnix(socketPath(t), 0))
+	} else {
+		listener = must(net.Listen("tcp", "127.0.0.1:0"))
+	}
+	defer listener.Close()
+	peer = must(net.Dial(listener.Addr().Network(), listener.Addr().String())).(halfCloser)
+	_ = peer.SetDeadline(time.Now().Add(patience))
+	switch accepted = must(listener.Accept()); kind {
+	case "pumped":
+		return struct{ net.Conn }{accepted}, peer // hides the descriptor
+	case "tls":
+		_, key, _ := ed25519.GenerateKey(nil)
+		certificate := must(x509.CreateCertificate(rand.NewChaCha8([32]byte{}), &x509.Certificate{}, &x509.Certificate{}, key.Public(), key))
+		server := ServeTLS(accepted, &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}})
+		client := tlsPeer{tls.Client(peer, &tls.Config{InsecureSkipVerify: true}), peer}
+		shaken := make(chan error)
+		go func() { shaken <- client.Handshake() }()
+		must(0, errors.Join(server.Handshake(), <-shaken))
+		return server, client
+	}
+	return accepted, peer
+}
+
+// tlsPeer ends its sending in both layers.
+type tlsPeer struct {
+	*tls.Conn
+	under halfCloser
+}
+
+func (p tlsPeer) CloseWrite() error { return errors.Join(p.Conn.CloseWrite(), p.under.CloseWrite()) }
 
 // socketPath is short, as a socket's must be, which t.TempDir's is not.
 func socketPath(t *testing.T) string {
@@ -102,14 +129,26 @@ func (l *link) expectQuiet() {
 	}
 }
 
-// fill writes until the connection takes no more, and returns what it took.
-func (l *link) fill() (written []byte) {
+// fill writes until the connection takes no more, and returns what it took and what it left.
+func (l *link) fill() (written, left []byte) {
 	for random := rand.NewChaCha8([32]byte{}); ; {
-		piece := make([]byte, 100_000)
-		_, _ = random.Read(piece)
-		n := must(l.conn.Write([][]byte{piece[:10], piece[10:]}))
-		if written = append(written, piece[:n]...); n == 0 {
-			return written
+		more := make([]byte, 100_000)
+		_, _ = random.Read(more)
+		n := must(l.conn.Write([][]byte{left, more}))
+		left = append(left, more...)
+		if written, left = append(written, left[:n]...), left[n:]; n == 0 {
+			return written, left
+		}
+	}
+}
+
+// read waits for the next bytes, or for an error.
+func (l *link) read(size int) (string, error) {
+	l.conn.Watch(Readable)
+	for buffer := make([]byte, size); ; {
+		l.await(Readable)
+		if n, err := l.conn.Read(buffer); n > 0 || err != nil {
+			return string(buffer[:n]), err
 		}
 	}
 }
@@ -143,11 +182,10 @@ func TestAHalfClosedPeerIsStillAnswered(t *testing.T) {
 		l.conn.Watch(0)
 		l.await(HungUp)
 		l.expectQuiet()
-		buffer := make([]byte, 100)
-		if got := buffer[:must(l.conn.Read(buffer))]; string(got) != "question" {
+		if got := must(l.read(100)); got != "question" {
 			l.Fatalf("read %q", got)
 		}
-		if _, err := l.conn.Read(buffer); !errors.Is(err, io.EOF) {
+		if _, err := l.read(100); !errors.Is(err, io.EOF) {
 			l.Fatalf("got %v, want EOF", err)
 		}
 		must(l.conn.Write([][]byte{[]byte("answer")}))
@@ -160,11 +198,14 @@ func TestAHalfClosedPeerIsStillAnswered(t *testing.T) {
 
 func TestAFullConnectionBecomesWritableAndLosesNothing(t *testing.T) {
 	forEachKind(t, func(l *link) {
-		written := l.fill()
+		written, left := l.fill()
 		l.conn.Watch(Writable)
 		received := make(chan []byte)
 		go func() { received <- must(io.ReadAll(l.peer)) }()
-		l.await(Writable)
+		for rest := left; len(rest) > 0; rest = rest[must(l.conn.Write([][]byte{rest})):] {
+			l.await(Writable)
+		}
+		written = append(written, left...)
 		l.close()
 		l.expectQuiet()
 		if got := <-received; !bytes.Equal(got, written) {
@@ -212,8 +253,26 @@ func TestEchoKeepsEveryByteInOrder(t *testing.T) {
 	})
 }
 
+func TestWhatAPeerSentBeforeItVanishedIsRead(t *testing.T) {
+	forEachKind(t, func(l *link) {
+		l.conn.Watch(0)
+		sent := strings.Repeat("x", 50_000)
+		must(io.WriteString(l.peer, sent))
+		l.peer.Close()
+		var got string
+		for err := error(nil); err == nil; {
+			var more string
+			more, err = l.read(1000)
+			got += more
+		}
+		if got != sent {
+			l.Fatalf("read %d bytes of %d", len(got), len(sent))
+		}
+	})
+}
+
 func TestPostWakesWaitAndRunsInOrder(t *testing.T) {
-	p := must(NewPoller[int]())
+	p := must(NewPoller[int](0))
 	defer p.Close()
 	const posts = 1000
 	ran := 0
