@@ -2,7 +2,6 @@ package server
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"example.org/broker/internal/command"
@@ -32,28 +31,11 @@ func (c *client) dispatch(args [][]byte) bool {
 	cmd, err := s.commands.Resolve(args)
 	var flags command.Flags
 	if err = c.checkAccess(cmd, args, err); err == nil {
-		err, flags = c.mayRun(cmd), s.flagsFor(cmd, args)
-	}
-	switch {
-	case err != nil:
-	case s.readOnly && s.group != nil && s.group.isTakingOver() && dependsOnLead(flags):
-		s.postponed.add(c)
-		return false
-	case s.readOnly:
-		err = c.mayRunReadOnly(cmd, flags)
-	case !s.pause.active():
-		if err = c.checkSpace(cmd, flags, args); err == nil {
-			err = c.checkMemory(cmd, flags)
+		var later bool
+		flags = s.flagsFor(cmd, args)
+		if later, err = c.vet(cmd, flags, args); later {
+			return false
 		}
-	case c.postpone(c.wouldRun(cmd, flags)):
-		return false
-	}
-	if err == nil && s.config.Replicas.MinToWrite > 0 {
-		err = s.checkReplicas(flags | c.wouldRun(cmd, flags))
-	}
-	if err == nil && s.ample == 0 && c.wouldRun(cmd, flags).Has(command.Write|command.Scripted) && s.Store.Congested() {
-		s.paused.add(c)
-		return false
 	}
 	c.lastCommand = cmd
 
@@ -77,62 +59,6 @@ func (c *client) dispatch(args [][]byte) bool {
 		s.Keyspace.ServeWaiters()
 	}
 	return !c.parked
-}
-
-func (c *client) mayRun(cmd *entry) error {
-	switch {
-	case c.transaction.open && cmd.Flags.Has(command.NoMulti):
-		return command.Error("ERR Command not allowed inside a transaction")
-	case c.inSubscriberMode() && !cmd.Flags.Has(command.Subscribed):
-		return command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", cmd.Name)
-	case c.server.scripts.busy:
-		return c.server.mayInterrupt(cmd)
-	case c.server.group != nil && (cmd.Name == "replicaof" || cmd.Name == "slaveof"):
-		return command.Error("ERR REPLICAOF is not allowed in a group: move the data to a single node, and make that its first member")
-	}
-	return nil
-}
-
-// inSubscriberMode reports whether the client cannot tell replies from messages.
-func (c *client) inSubscriberMode() bool {
-	return c.subscriber.Subscribed() && !c.out.RESP3 && !c.call.InScript
-}
-
-// wouldRun returns the flags of all that a request with the given flags would run, and not just queue.
-func (c *client) wouldRun(cmd *entry, flags command.Flags) command.Flags {
-	switch {
-	case !c.transaction.open:
-		return flags
-	case cmd.Name == "exec":
-		return c.transaction.flags
-	}
-	return 0
-}
-
-// reject answers a request that cannot run at all, which also dooms an open transaction.
-func (c *client) reject(cmd *entry, args [][]byte, err error) {
-	s := c.server
-	c.transaction.doomed = c.transaction.open
-	switch {
-	case command.Is(args[0], "POST") || command.Is(args[0], "HOST:"):
-		// A web page can make a browser send HTTP here, with commands in the body.
-		s.log.Warn().Str("addr", c.addr).Msg("disconnected: it sent HTTP")
-		c.finish()
-		return
-	case cmd != nil && cmd.Name == "exec":
-		c.transaction.reset()
-		if len(s.monitors) > 0 {
-			c.showMonitors(cmd, args)
-		}
-		err = command.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(err.Error(), "ERR "))
-	}
-	if cmd != nil && !c.quiet {
-		s.stats.commands[cmd.Index].rejected++
-	}
-	if c.tracker != nil && !c.transaction.open {
-		c.tracker.opted = false
-	}
-	c.replyError(err)
 }
 
 // beginCommand and endCommand surround all that a request does, a whole transaction for example.

@@ -29,9 +29,6 @@ func (s *Server) processMemoryLimit() int64 {
 // that has not said whether it does is refused only once it tries.
 func (c *client) checkMemory(command *entry, flags cmd.Flags) error {
 	s := c.server
-	if s.config.MaxMemory == 0 {
-		return nil
-	}
 	if flags |= c.wouldRun(command, flags); !flags.Has(cmd.DenyOOM | cmd.Scripted) {
 		return nil
 	}

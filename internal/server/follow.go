@@ -94,6 +94,9 @@ func (s *Server) stopFollowing() {
 
 func (c *client) replicaOf() error {
 	s, f := c.server, &c.server.follower
+	if s.group != nil {
+		return command.Error("ERR REPLICAOF is not allowed in a group: move the data to a single node, and make that its first member")
+	}
 	var master config.MasterAddress
 	if master.Set(string(c.call.Args[1])+" "+string(c.call.Args[2])) != nil {
 		if _, err := command.IntBetween(c.call.Args[2], 1, 65535); err != nil {
