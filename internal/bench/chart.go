@@ -14,7 +14,7 @@ var chartTemplate string
 // The chart's layout, in pixels.
 const (
 	chartTop, chartRow    = 56, 38
-	axisLeft, axisRight   = 440, 760
+	axisLeft, axisRight   = 460, 756
 	chartWidth, chartFoot = 820, 34
 )
 

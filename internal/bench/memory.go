@@ -39,7 +39,7 @@ func memoryCase(title, summary string, d dimensions, fill ...string) workload {
 	d.size = smallValue
 	return workload{title: title, summary: summary, dimensions: d, play: func(ctx context.Context, t *trial) error {
 		peak := t.trackPeak()
-		if err := t.populate(ctx, growthBatch, fill...); err != nil {
+		if err := t.populate(ctx, bulkBatch, fill...); err != nil {
 			return err
 		}
 		f, err := t.restingFootprint(ctx)

@@ -7,8 +7,9 @@ import (
 	"slices"
 )
 
-// What a command's rate should be, as a multiple of synced Redis's.
-const readAim, writeAim, floor = 1.0, 1.5, 0.8
+// What a command's rate should be, as a multiple of synced Redis's. Only pipelined writes that are synced
+// have the higher aim: one at a time, the kernel's socket calls are the limit for any server.
+const plainAim, syncedWriteAim, floor = 1.0, 1.5, 0.8
 
 // driverLimit is the percentage of a core above which the load may be what is measured.
 const driverLimit = 85
@@ -27,9 +28,10 @@ type rankedRow struct {
 
 func (k *ranking) add(c course, rows []row) {
 	for _, r := range rows {
-		aim := readAim
-		if slices.ContainsFunc(c.drills, func(d drill) bool { return d.title == r.title && d.is(writes) }) {
-			aim = writeAim
+		aim := plainAim
+		isWrite := slices.ContainsFunc(c.drills, func(d drill) bool { return d.title == r.title && d.is(writes) })
+		if isWrite && c.depth != 1 && !c.everysec {
+			aim = syncedWriteAim
 		}
 		r.title = c.name + "/" + r.title
 		k.entries = append(k.entries, rankedRow{r, c.arguments(), aim})

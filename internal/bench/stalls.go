@@ -15,8 +15,8 @@ key is deleted or expires. Each lasts until the server is at rest again. On a ma
 few cores, a PING also waits for a turn on one of them.
 `
 
-// growthBatch is the most elements in flight while PINGs are timed: too few to be a stall themselves.
-const growthBatch = 500
+// These are the most elements in flight: while PINGs are timed, too few to be a stall themselves.
+const growthBatch, bulkBatch = 500, 10_000
 
 var stallCases = []workload{
 	stallCase("keys", "10M strings", dimensions{keys: 10e6, elements: 1}, "MSET ... {k} {v}"),
@@ -34,53 +34,44 @@ func stalls(ctx context.Context, args []string, stdout, stderr io.Writer) error 
 func stallCase(title, summary string, d dimensions, fill string) workload {
 	d.size = smallValue
 	return workload{title: title, summary: summary, dimensions: d, play: func(ctx context.Context, t *trial) error {
+		do := func(args ...string) step { return func() error { return t.server.do(args...) } }
 		grow := func() error { return t.populate(ctx, growthBatch, fill) }
+		refill := func() error { return t.populate(ctx, bulkBatch, fill) }
 		rest := func() error { return pause(ctx, t.duration) }
-		checkpoint := func() error { return t.server.do("BGREWRITEAOF") }
+		settle, checkpoint := t.server.settle, do("BGREWRITEAOF")
 		// What is gone from memory leaves the disk at the next checkpoint.
-		remove := func(args ...string) []func() error {
-			return []func() error{func() error { return t.server.do(args...) }, rest, t.server.settle, checkpoint}
-		}
-		events := []event{
-			{"at rest", []func() error{rest}},
-			{"growth", []func() error{grow}},
-			{"checkpoint", []func() error{checkpoint}},
-			{"DEL", remove("DEL", firstKey())},
-			{"growth again", []func() error{grow}},
-			{"expiry", remove("PEXPIRE", firstKey(), "1")},
-		}
+		removal := func(name string, args ...string) step { return t.watch(name, do(args...), rest, settle, checkpoint) }
+
+		start := inTurn(t.watch("at rest", rest), t.watch("growth", grow), t.watch("checkpoint", checkpoint))
 		if t.keys > 1 {
-			events = append(events[:3], event{"FLUSHALL ASYNC", remove("FLUSHALL", "ASYNC")})
+			return inTurn(start, removal("FLUSHALL ASYNC", "FLUSHALL", "ASYNC"))()
 		}
-		for _, e := range events {
-			if err := t.watch(e); err != nil {
-				return err
-			}
-		}
-		return nil
+		return inTurn(start, removal("DEL", "DEL", firstKey()), refill, settle, removal("expiry", "PEXPIRE", firstKey(), "1"))()
 	}}
 }
 
-// An event is something that might stall a server.
-type event struct {
-	title string
-	steps []func() error
-}
+type step = func() error
 
-// watch times PINGs from the event's first step until the server has got over its last.
-func (t *trial) watch(e event) (err error) {
-	r, start := result{title: t.title + ", " + e.title}, time.Now()
-	r.ping, err = whileProbing(t.server, func() error {
-		for _, step := range e.steps {
+// inTurn makes one step of several, which ends at the first that fails.
+func inTurn(steps ...step) step {
+	return func() error {
+		for _, step := range steps {
 			if err := step(); err != nil {
 				return err
 			}
 		}
-		return t.server.settle()
-	})
-	r.elapsed = time.Since(start)
-	t.results = append(t.results, r)
-	return err
+		return nil
+	}
+}
+
+// watch makes a step that times PINGs from the first of these until the server has got over the last.
+func (t *trial) watch(name string, steps ...step) step {
+	return func() error {
+		start := time.Now()
+		ping, err := whileProbing(t.server, inTurn(append(steps, t.server.settle)...))
+		t.results = append(t.results, result{title: t.title + ", " + name, elapsed: time.Since(start), ping: ping})
+		return err
+	}
 }
 
 func pause(ctx context.Context, d time.Duration) error {

@@ -13,9 +13,9 @@ const commandsIntro = `Usage:
   broker bench commands [flags] [family | command | row]...
 
 Times each command on the servers of "broker bench compare", in turn, and prints a
-table with the worst first. The aim is 1.5x synced Redis for a write, and 1x for a read.
-Unless --keys or --elements is given, each runs on 1,000 keys of 8 elements, and on one
-key of a million (or on a million strings).
+table with the worst first. The aim is 1.5x synced Redis for a pipelined, synced write,
+and otherwise 1x. Unless --keys or --elements is given, each runs on 1,000 keys of 8
+elements, and on one key of a million (or on a million strings). All of it takes minutes.
 
 A run fails if a reply is an error, or shows that its command found nothing to do. So a
 command that uses something up takes turns with one that puts it back, as in LPUSH+RPOP,
