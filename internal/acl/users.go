@@ -52,10 +52,15 @@ func (us *Users) Default() *User { return us.byName[DefaultUser] }
 // Names lists the users in order.
 func (us *Users) Names() []string { return slices.Sorted(maps.Keys(us.byName)) }
 
-// Authenticate returns the user if the password is one of its own, or else nil.
+// Authenticate returns the user if the password is one of its own, or else nil. It takes the digest whether
+// or not there is such a user, so that the time tells no names.
 func (us *Users) Authenticate(name string, password []byte) *User {
-	hash := sha256.Sum256(password) // before the look-up, so that the time tells no names
-	if u := us.byName[name]; u != nil && u.accepts(hash) {
+	return us.AuthenticateDigest(name, sha256.Sum256(password))
+}
+
+// AuthenticateDigest is Authenticate for a caller that keeps only the password's SHA-256 digest.
+func (us *Users) AuthenticateDigest(name string, password [sha256.Size]byte) *User {
+	if u := us.byName[name]; u != nil && u.accepts(password) {
 		return u
 	}
 	return nil

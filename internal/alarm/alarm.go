@@ -39,6 +39,12 @@ func (q *Queue[T]) Next() (owner T, at int64) {
 	return q.entries[0].owner, q.entries[0].alarm.at
 }
 
+// Len is the number of alarms that are set.
+func (q *Queue[T]) Len() int { return len(q.entries) }
+
+// Owner returns the owner of the i-th alarm, in no particular order.
+func (q *Queue[T]) Owner(i int) T { return q.entries[i].owner }
+
 type entry[T any] struct {
 	alarm *Alarm
 	owner T

@@ -3,6 +3,7 @@ package backup_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/zeebo/xxh3"
@@ -46,9 +48,9 @@ func TestABackupUnderLoadIsConsistent(t *testing.T) {
 		}
 		stopped <- err
 	}()
-	must(t, brokertest.Poll(func() (bool, error) { return acked.Load() >= 300, nil }))
+	brokertest.Await(t, "300 acknowledged writes", func() bool { return acked.Load() >= 300 })
 	before := acked.Load()
-	succeeds(t, "backup", file, portOf(broker))
+	succeeds(t, "backup", file, portFlag(broker))
 	stop.Store(true)
 	must(t, <-stopped)
 
@@ -91,7 +93,7 @@ func expectEverything(t *testing.T, c *brokertest.Conn) {
 func TestEverythingComesBackThroughPipes(t *testing.T) {
 	broker := brokertest.Start(t)
 	holdEverything(t, broker.Dial())
-	contents := succeeds(t, "backup", "-", portOf(broker))
+	contents := succeeds(t, "backup", "-", portFlag(broker))
 	if os.Getenv("FIXTURE_WRITE") != "" {
 		must(t, os.WriteFile(fmt.Sprintf("testdata/format%d.backup", storage.Format), contents, 0o644))
 	}
@@ -184,12 +186,7 @@ func TestAStoppedDirectoryIsReadWithItsJournal(t *testing.T) {
 func TestRootMakesNoFilesInAnotherUsersStore(t *testing.T) {
 	broker := brokertest.Start(t)
 	broker.Stop()
-	if err := os.Chown(filepath.Join(broker.Dir, "broker"), 1, -1); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("CI requires root, to give a directory away: %v", err)
-		}
-		t.Skipf("only root can give a directory away: %v", err)
-	}
+	brokertest.Require(t, "root, to give a directory away", os.Chown(filepath.Join(broker.Dir, "broker"), 1, -1))
 	fails(t, "run this as that user", "backup", filepath.Join(t.TempDir(), "backup"), "--dir", broker.Dir)
 	fails(t, "run this as that user", "restore", "testdata/format2.backup", "--dir", broker.Dir)
 }
@@ -224,7 +221,7 @@ func TestDamageIsNotCopied(t *testing.T) {
 
 	older := writeTemp(t, []byte("the last backup"))
 	for _, subcommand := range []string{"backup", "export"} {
-		fails(t, "damaged", subcommand, older, portOf(broker))
+		fails(t, "damaged", subcommand, older, portFlag(broker))
 	}
 	left, _ := filepath.Glob(older + "*")
 	if kept, _ := os.ReadFile(older); string(kept) != "the last backup" || len(left) != 1 {
@@ -239,7 +236,7 @@ func TestAReaderThatStallsLosesItsSnapshot(t *testing.T) {
 	for _, request := range [][]string{{"SNAPSHOT", "BACKUP"}, {"PSYNC", "?", "-1"}} {
 		must(t, broker.Dial().Send(request...))
 	}
-	must(t, brokertest.Poll(func() (bool, error) { return strings.Count(broker.Log(), "within repl-timeout") == 2, nil }))
+	brokertest.Await(t, "both clients being dropped", func() bool { return strings.Count(broker.Log(), "within repl-timeout") == 2 })
 	c = broker.Dial()
 	awaitInfo(t, c, "downloads", "0")
 	awaitInfo(t, c, "connected_slaves", "0")
@@ -249,7 +246,7 @@ func TestAccessIsChecked(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "s")
 	broker := brokertest.Start(t, "--requirepass", "secret", "--unixsocket", socket,
 		"--user", "archivist", "on", ">pass", "+snapshot|backup", "--user", "worker", "on", ">pass", "~*", "+@all", "-@admin")
-	file, port := filepath.Join(t.TempDir(), "backup"), portOf(broker)
+	file, port := filepath.Join(t.TempDir(), "backup"), portFlag(broker)
 	fails(t, "--password-file", "backup", file, port)
 	fails(t, "WRONGPASS", "backup", file, port, "--password", "guess")
 	fails(t, "NOPERM", "backup", file, port, "--user", "worker", "--password", "pass")
@@ -274,4 +271,21 @@ func TestBadArgumentsAreExplained(t *testing.T) {
 	} {
 		expectRun(t, brokertest.Command(t, args...), 2, saying)
 	}
+}
+
+func TestUnderNohupAHangUpStopsNothing(t *testing.T) {
+	broker := brokertest.Start(t)
+	value := strings.Repeat("v", 1<<20)
+	broker.Dial().Expect("+OK", "SET", "k", value)
+	contents, dir := succeeds(t, "backup", "-", portFlag(broker)), t.TempDir()
+
+	restore := brokertest.Command(t, "restore", "-", "--dir", dir)
+	restore.Path, restore.Args = brokertest.Program(t, "nohup"), append([]string{"nohup"}, restore.Args...)
+	input, err := restore.StdinPipe()
+	must(t, errors.Join(err, restore.Start()))
+	_, err = input.Write(contents[:len(contents)/2]) // more than a pipe holds, so the work has begun
+	must(t, errors.Join(err, restore.Process.Signal(syscall.SIGHUP)))
+	_, err = input.Write(contents[len(contents)/2:])
+	must(t, errors.Join(err, input.Close(), restore.Wait()))
+	brokertest.Start(t, "--dir", dir).Dial().Expect(`"v"*1048576`, "GET", "k")
 }

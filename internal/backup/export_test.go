@@ -23,16 +23,16 @@ func TestExportNamesWhatRedisHasNoFormFor(t *testing.T) {
 	broker, dir := brokertest.Start(t), t.TempDir()
 	holdEverything(t, broker.Dial())
 	named := []string{`leased jobs: 1 ("jobs")`, "delayed jobs: 2", `"log"`, "unique tokens: 1", `policies: 1 ("jobs")`, `Bloom filters: 1 ("filter")`}
-	expectRun(t, brokertest.Command(t, "export", filepath.Join(dir, "dump.rdb"), portOf(broker)), 1, append(named, "--convert")...)
-	expectRun(t, brokertest.Command(t, "export", "--dry-run", portOf(broker)), 1, named...)
+	expectRun(t, brokertest.Command(t, "export", filepath.Join(dir, "dump.rdb"), portFlag(broker)), 1, append(named, "--convert")...)
+	expectRun(t, brokertest.Command(t, "export", "--dry-run", portFlag(broker)), 1, named...)
 	expectEmpty(t, dir)
 
-	c := loadInRedis(t, expectRun(t, brokertest.Command(t, "export", "-", "--convert", portOf(broker)), 0, named...))
+	c := loadInRedis(t, expectRun(t, brokertest.Command(t, "export", "-", "--convert", portFlag(broker)), 0, named...))
 	expect(t, c, `LRANGE jobs 0 -1 => ["delayed" "ready" "leased"]`, `XRANGE log - + => [["1-1" ["f" "v"]] [<id> ["f" "later"]]]`,
 		`XREADGROUP GROUP g bob STREAMS log > => [["log" [[<id> ["f" "later"]]]]]`, "EXISTS filter => 0", "FCALL one 0 => 1",
 		"HPEXPIRETIME hash FIELDS 1 f => [7258118400000]", "PEXPIRETIME string => 7258118400000", "SELECT 5 => +OK", `GET other => "db"`)
 
-	withFilters, imported := writeTemp(t, succeeds(t, "export", "-", "--convert", "--bloom", portOf(broker))), t.TempDir()
+	withFilters, imported := writeTemp(t, succeeds(t, "export", "-", "--convert", "--bloom", portFlag(broker))), t.TempDir()
 	succeeds(t, "import", withFilters, "--dir", imported)
 	expect(t, brokertest.Start(t, "--dir", imported).Dial(), "BF.EXISTS filter a => 1")
 }
@@ -49,7 +49,7 @@ func TestConvertedJobsKeepTheirOrder(t *testing.T) {
 	}
 	run(t, c, "QLEASE 0 5000000000000 1 jobs COUNT 200", "EXEC")
 
-	redis := loadInRedis(t, succeeds(t, "export", "-", "--convert", portOf(broker)))
+	redis := loadInRedis(t, succeeds(t, "export", "-", "--convert", portFlag(broker)))
 	popped, entries := redis.Do("RPOP", "jobs", "1000").Strings(), redis.Do("XRANGE", "log", "-", "+").Elems
 	if len(popped) != 2*jobs || len(entries) != jobs {
 		t.Fatalf("Redis has %d jobs and %d entries", len(popped), len(entries))
@@ -73,7 +73,7 @@ func TestExportChoosesTheOldestVersion(t *testing.T) {
 		{"REDIS0014", "XREADGROUP GROUP g ann COUNT 1 STREAMS s >;XNACK s g FAIL IDS 1 1-1"},
 	} {
 		run(t, c, strings.Split(step.commands, ";")...)
-		file := succeeds(t, "export", "-", portOf(broker))
+		file := succeeds(t, "export", "-", portFlag(broker))
 		if !bytes.HasPrefix(file, []byte(step.header)) {
 			t.Errorf("after %s the file begins with %.9q", step.commands, file)
 		}
@@ -81,11 +81,11 @@ func TestExportChoosesTheOldestVersion(t *testing.T) {
 	}
 
 	lost := []string{"hashes whose fields expire", "idempotent IDs", "released by XNACK"}
-	expectRun(t, brokertest.Command(t, "export", "-", "--for", "redis-7.0", portOf(broker)), 1, lost...)
-	old := expectRun(t, brokertest.Command(t, "export", "-", "--for", "redis-7.0", "--convert", portOf(broker)), 0, append(lost, "REDIS0010")...)
+	expectRun(t, brokertest.Command(t, "export", "-", "--for", "redis-7.0", portFlag(broker)), 1, lost...)
+	old := expectRun(t, brokertest.Command(t, "export", "-", "--for", "redis-7.0", "--convert", portFlag(broker)), 0, append(lost, "REDIS0010")...)
 	expect(t, loadInRedis(t, old), "HTTL h FIELDS 1 a => [-1]", `XPENDING s g => [1 "1-1" "1-1" [["released+" "1"]]]`, "XLEN s => 2")
 
-	valkey := expectRun(t, brokertest.Command(t, "export", "-", "--for", "valkey-9", "--convert", portOf(broker)), 0, "VALKEY080")
+	valkey := expectRun(t, brokertest.Command(t, "export", "-", "--for", "valkey-9", "--convert", portFlag(broker)), 0, "VALKEY080")
 	imported := t.TempDir()
 	succeeds(t, "import", writeTemp(t, valkey), "--dir", imported)
 	expect(t, brokertest.Start(t, "--dir", imported).Dial(), "HPEXPIRETIME h FIELDS 2 a b => [7258118400000 -1]")

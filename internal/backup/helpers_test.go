@@ -3,7 +3,6 @@ package backup_test
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,10 +19,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func portOf(s *brokertest.Server) string {
-	_, port, _ := net.SplitHostPort(s.Addr)
-	return "--port=" + port
-}
+func portFlag(s *brokertest.Server) string { return "--port=" + s.Port() }
 
 // expectRun runs a subcommand, and returns its standard output. want is text that it must say.
 func expectRun(t *testing.T, cmd *exec.Cmd, status int, want ...string) []byte {

@@ -42,6 +42,16 @@ func Copy(ctx context.Context, snapshot *storage.Snapshot, now int64, out Sink) 
 	return err
 }
 
+// CheckWhole fails with a *storage.DamageError if a chunk that a snapshot's data needs is missing, which
+// Snapshot.WriteTo alone would not notice.
+func CheckWhole(ctx context.Context, snapshot *storage.Snapshot) error {
+	inventory, err := snapshot.Inventory()
+	if err == nil {
+		_, err = checkWhole(ctx, inventory, 0) // before every deadline
+	}
+	return err
+}
+
 func checkWhole(ctx context.Context, inventory *storage.Inventory, now int64) (keys int64, err error) {
 	defer storage.CatchDamage(&err)
 	contents := engine.ReadContents(inventory.Root(), now)

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	"github.com/tidwall/redcon"
 
+	"example.org/broker/internal/resp"
 	"example.org/broker/internal/textfile"
 )
 
@@ -70,20 +70,12 @@ func (r *Remote) Run(ctx context.Context, request []string, out Sink) error {
 	in := bufio.NewReaderSize(patient{conn}, 2*maxPiece)
 	for _, words := range [][]string{login, request} {
 		if words != nil && err == nil {
-			if _, err = conn.Write(encode(words)); err == nil {
+			if _, err = conn.Write(resp.AppendRequest(nil, words...)); err == nil {
 				err = receive(in, out)
 			}
 		}
 	}
 	return cmp.Or(context.Cause(ctx), r.explain(err))
-}
-
-func encode(words []string) []byte {
-	request := redcon.AppendArray(nil, len(words))
-	for _, word := range words {
-		request = redcon.AppendBulkString(request, word)
-	}
-	return request
 }
 
 func (r *Remote) explain(err error) error {

@@ -91,6 +91,11 @@ func (c *Client) Info(section, field string) (string, error) {
 	return value, err
 }
 
+// Parse reads one reply that did not come over a connection.
+func Parse(encoded string) (Reply, error) {
+	return readReply(bufio.NewReader(strings.NewReader(encoded)))
+}
+
 func readReply(in *bufio.Reader) (Reply, error) {
 	line, err := in.ReadString('\n')
 	if err != nil {
@@ -189,5 +194,13 @@ func Poll(done func() (bool, error)) error {
 			return fmt.Errorf("still waiting after %v", Patience)
 		}
 		time.Sleep(pause)
+	}
+}
+
+// Await fails the test unless a condition comes true within [Patience].
+func Await(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	if err := Poll(func() (bool, error) { return holds(), nil }); err != nil {
+		t.Fatalf("%s: %v", what, err)
 	}
 }

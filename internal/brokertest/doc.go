@@ -6,7 +6,7 @@
 //	BROKER_TEST_SERVER  a redis-server that Start runs in place of the broker, to check a test against Redis
 //	BROKER_TEST_REDIS   the redis-server that StartRedis runs (default: the one in PATH)
 //	BROKER_TEST_UPDATE  if set, Transcripts writes in every reply that is missing or does not match
-//	CI                  if "true", a missing redis-server fails a test instead of skipping it
+//	CI                  if "true", a test that lacks redis-server, or anything else, fails instead of being skipped
 //
 // # Transcripts
 //

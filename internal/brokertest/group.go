@@ -64,7 +64,7 @@ func (g *Group) Start(name string, flags ...string) *Server {
 // Leader waits until one of the running nodes takes writes, and returns its name.
 func (g *Group) Leader() (name string) {
 	g.t.Helper()
-	g.await("no node leads", func() bool {
+	Await(g.t, "a leader", func() bool {
 		for name = range g.Nodes {
 			if info := g.Nodes[name].Replication(); info["role"] == "master" && info["group_leader"] == name {
 				return true
@@ -88,7 +88,7 @@ func (g *Group) Settle() {
 	var committed, applied uint64
 	_, _ = fmt.Sscan(g.Nodes[g.Leader()].Replication()["group_commit_index"], &committed)
 	for name, node := range g.Nodes {
-		g.await(name+" does not catch up", func() bool {
+		Await(g.t, name+" catching up", func() bool {
 			info := node.Replication()
 			_, err := fmt.Sscan(info["group_applied_index"], &applied)
 			votes := slices.ContainsFunc(slices.Collect(maps.Values(info)), func(line string) bool {
@@ -96,13 +96,6 @@ func (g *Group) Settle() {
 			})
 			return node.process == nil || err == nil && applied >= committed && votes && info["group_leader"] != ""
 		})
-	}
-}
-
-func (g *Group) await(failure string, done func() bool) {
-	g.t.Helper()
-	if err := Poll(func() (bool, error) { return done(), nil }); err != nil {
-		g.t.Fatalf("%s: %v", failure, err)
 	}
 }
 

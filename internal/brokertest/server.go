@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"regexp"
@@ -43,7 +42,7 @@ type Server struct {
 	t       testing.TB
 	redis   string // the path of redis-server, or "" for the broker
 	flags   []string
-	log     logBuffer
+	log     Output
 	process *process // nil while stopped
 }
 
@@ -52,6 +51,13 @@ type Server struct {
 func Start(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	return start(t, os.Getenv("BROKER_TEST_SERVER"), flags)
+}
+
+// StartWithHTTP is [Start] with the HTTP port open. It also returns that port's host and number.
+func StartWithHTTP(t testing.TB, flags ...string) (*Server, string) {
+	t.Helper()
+	addr := ReservedAddr(t)
+	return start(t, "", append([]string{"--http-port", PortOf(addr)}, flags...)), addr
 }
 
 // StartRedis is like [Start] but always runs Redis, by default syncing every write. See [RedisPath].
@@ -63,14 +69,7 @@ func StartRedis(t testing.TB, flags ...string) *Server {
 // RedisPath finds redis-server. Without one it skips the test, or fails it in CI.
 func RedisPath(t testing.TB) string {
 	t.Helper()
-	path, err := exec.LookPath(cmp.Or(os.Getenv("BROKER_TEST_REDIS"), "redis-server"))
-	if err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("CI requires Redis: %v", err)
-		}
-		t.Skipf("needs redis-server in PATH or BROKER_TEST_REDIS: %v", err)
-	}
-	return path
+	return Program(t, cmp.Or(os.Getenv("BROKER_TEST_REDIS"), "redis-server"))
 }
 
 func start(t testing.TB, redis string, flags []string) *Server {
@@ -80,6 +79,9 @@ func start(t testing.TB, redis string, flags []string) *Server {
 	s.must(s.launch())
 	return s
 }
+
+// Port is that of Addr.
+func (s *Server) Port() string { return PortOf(s.Addr) }
 
 // IsRedis reports whether the server is Redis and not the broker.
 func (s *Server) IsRedis() bool { return s.redis != "" }
@@ -171,18 +173,6 @@ func (s *Server) launch() error {
 	return err
 }
 
-// freeAddr returns a loopback address that nobody listens on: the preferred one if it can.
-func freeAddr(preferred string) (string, error) {
-	const anyPort = "127.0.0.1:0"
-	listener, err := net.Listen("tcp", cmp.Or(preferred, anyPort))
-	if err != nil {
-		if listener, err = net.Listen("tcp", anyPort); err != nil {
-			return "", err
-		}
-	}
-	return listener.Addr().String(), listener.Close()
-}
-
 func (s *Server) launchOnce() error {
 	cmd := s.command()
 	logStart := len(s.Log())
@@ -206,10 +196,9 @@ func (s *Server) launchOnce() error {
 }
 
 func (s *Server) command() *exec.Cmd {
-	host, port, _ := net.SplitHostPort(s.Addr)
-	place := []string{"--port", port, "--dir", s.Dir}
+	place := []string{"--port", s.Port(), "--dir", s.Dir}
 	if s.IsRedis() {
-		likeTheBroker := []string{"--bind", host, "--appendonly", "yes", "--appendfsync", "always", "--save", ""}
+		likeTheBroker := []string{"--bind", Host, "--appendonly", "yes", "--appendfsync", "always", "--save", ""}
 		return exec.Command(s.redis, slices.Concat(place, likeTheBroker, s.flags)...)
 	}
 	noHTTP := []string{"--http-port", "0"} // the default might be the port that another test has just chosen

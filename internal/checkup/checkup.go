@@ -4,7 +4,6 @@ package checkup
 
 import (
 	"context"
-	"fmt"
 
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
@@ -38,9 +37,6 @@ func Repair(ctx context.Context, dir, newDir string, o Options) (*Report, error)
 	return report, err
 }
 
-// CheckSnapshot is Check for a checkpoint of a broker that is running. Any goroutine may call it.
-func CheckSnapshot(sn *storage.Snapshot) (*Report, error) { return examine(sn.Inspect(), Options{}) }
-
 func offline(s *storage.Store) *engine.Engine {
 	return engine.New(s, new(config.Default()), engine.Unobserved{})
 }
@@ -59,10 +55,7 @@ func examine(in *storage.Inspection, o Options) (*Report, error) {
 	if err := in.Replay(r.apply, r.noteGap); err != nil {
 		return nil, err
 	}
-	report.Faults, report.Chunks, report.Bytes = in.Faults, in.Chunks, in.Bytes
-	for i := range config.Databases {
-		report.Keys += e.Keyspace.DB(i).Len()
-	}
+	report.Faults, report.Chunks, report.Bytes, report.Keys = in.Faults, in.Chunks, in.Bytes, e.Keys()
 	return report, nil
 }
 
@@ -89,11 +82,4 @@ func (l loading) Mend(s *storage.Survey) (left bool) {
 		}
 	}
 	return true
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

@@ -133,3 +133,10 @@ func (l *KeyLoss) lines() []string {
 	}
 	return lines
 }
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

@@ -1,24 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"example.org/broker/internal/backup"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
 	"example.org/broker/internal/export"
-	"example.org/broker/internal/host"
 	"example.org/broker/internal/progress"
 	"example.org/broker/internal/rdb"
 	"example.org/broker/internal/server"
@@ -40,20 +34,20 @@ has no form for, such as delayed jobs, that is named and nothing is saved, unles
 )
 
 func backupData(args []string, stdout, stderr io.Writer) int {
-	c := newCopier(tool{"backup", backupUsage, nil, stdout, stderr})
+	c := newCopier(newTool("backup", backupUsage, stdout, stderr))
 	return c.main(args, func(ctx context.Context) error {
 		return c.copy(ctx, backup.Copy, []string{"SNAPSHOT", "BACKUP"})
 	})
 }
 
 func exportData(args []string, stdout, stderr io.Writer) int {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	convert := flags.Bool("convert", false, "make leased and delayed jobs ready, leave out what else has no form, and report both")
-	target := flags.String("for", rdb.Redis88.Name, "the `server` that must load the file: "+rdb.DialectNames())
-	bloom := flags.Bool("bloom", false, "keep Bloom filters, for a Redis with RedisBloom")
-	dryRun := flags.Bool("dry-run", false, "only say what the file would hold; it need not be named")
+	t := newTool("export", exportUsage, stdout, stderr)
+	convert := t.flags.Bool("convert", false, "make leased and delayed jobs ready, leave out what else has no form, and report both")
+	target := t.flags.String("for", rdb.Redis88.Name, "the `server` that must load the file: "+rdb.DialectNames())
+	bloom := t.flags.Bool("bloom", false, "keep Bloom filters, for a Redis with RedisBloom")
+	dryRun := t.flags.Bool("dry-run", false, "only say what the file would hold; it need not be named")
 
-	c := newCopier(tool{"export", exportUsage, flags, stdout, stderr})
+	c := newCopier(t)
 	c.noFile = dryRun
 	return c.main(args, func(ctx context.Context) (err error) {
 		job := backup.Export{DryRun: *dryRun}
@@ -68,51 +62,6 @@ func exportData(args []string, stdout, stderr io.Writer) int {
 		}
 		return c.copy(ctx, job.Run, job.Request())
 	})
-}
-
-// tool is a subcommand with flags of its own.
-type tool struct {
-	name, usage    string
-	flags          *pflag.FlagSet
-	stdout, stderr io.Writer
-}
-
-type usageError struct{ error }
-
-// main parses the flags, and does the work until a signal comes. It returns the exit code.
-func (t tool) main(args []string, work func(context.Context) error) int {
-	t.flags.SortFlags = false
-	t.flags.SetOutput(io.Discard)
-	err := t.flags.Parse(args)
-	if errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprintf(t.stdout, "%s\n%s", t.usage, t.flags.FlagUsagesWrapped(110))
-		return 0
-	}
-	if err != nil {
-		err = usageError{err}
-	} else {
-		syscall.Umask(0o077)
-		host.PaceCollector()
-		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
-		err = work(ctx)
-	}
-	if _, bad := errors.AsType[usageError](err); bad {
-		fmt.Fprintf(t.stderr, "broker %s: %v (see broker %[1]s --help)\n", t.name, err)
-		return 2
-	} else if err != nil {
-		fmt.Fprintf(t.stderr, "broker %s: %v\n", t.name, err)
-		return 1
-	}
-	return 0
-}
-
-// file returns the one argument that is no flag.
-func (t tool) file() (string, error) {
-	if t.flags.NArg() != 1 || t.flags.Arg(0) == "" {
-		return "", usageError{errors.New("name one file, or - for a pipe")}
-	}
-	return t.flags.Arg(0), nil
 }
 
 // copier is what backup and export share. It is the Sink of their job.
@@ -131,7 +80,6 @@ type copier struct {
 }
 
 func newCopier(t tool) *copier {
-	t.flags = cmp.Or(t.flags, pflag.NewFlagSet("", pflag.ContinueOnError))
 	c := &copier{tool: t, noFile: new(bool)}
 	c.remoteFlags = c.remote.Flags()
 	c.flags.AddFlagSet(c.remoteFlags)
@@ -175,13 +123,12 @@ func (c *copier) write(fill func(io.Writer) error) (string, error) {
 	if *c.noFile {
 		return "", fill(io.Discard)
 	}
-	path, err := c.file()
-	switch f, isFile := c.stdout.(*os.File); {
+	switch path, err := c.file(); {
 	case err != nil:
 		return "", err
 	case path != "-":
 		return path, backup.WriteFile(path, fill)
-	case isFile && term.IsTerminal(int(f.Fd())):
+	case progress.IsTerminal(c.stdout):
 		return "", usageError{errors.New("standard output is a terminal")}
 	}
 	return "standard output", fill(c.stdout)

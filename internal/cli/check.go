@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"example.org/broker/internal/checkup"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/progress"
@@ -39,7 +37,7 @@ Exits with 0 if nothing is lost, 3 if NEW lacks something, and 1 if NEW was not 
 )
 
 func checkData(args []string, stdout, stderr io.Writer) (code int) {
-	t := tool{"check", checkUsage, pflag.NewFlagSet("", pflag.ContinueOnError), stdout, stderr}
+	t := newTool("check", checkUsage, stdout, stderr)
 	given := t.flags.String("dir", "", "another way to name `DIR`")
 	failed := t.main(args, func(ctx context.Context) error {
 		dirs, err := t.dirs(*given, 1)
@@ -66,7 +64,7 @@ func checkData(args []string, stdout, stderr io.Writer) (code int) {
 }
 
 func repairData(args []string, stdout, stderr io.Writer) (code int) {
-	t := tool{"repair", repairUsage, pflag.NewFlagSet("", pflag.ContinueOnError), stdout, stderr}
+	t := newTool("repair", repairUsage, stdout, stderr)
 	given := t.flags.String("dir", "", "another way to name `DIR`")
 	o := checkup.Options{Progress: t.progress}
 	t.flags.BoolVar(&o.StopAtGap, "stop-at-gap", false, "leave out the journal after a lost batch, so that no transaction is applied in part")

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/term"
 
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/host"
+	"example.org/broker/internal/progress"
 	"example.org/broker/internal/server"
 )
 
@@ -67,10 +67,16 @@ func badUsage(err error) int {
 // newLogger writes for people on a terminal, and JSON anywhere else.
 func newLogger(out *os.File) zerolog.Logger {
 	var w io.Writer = out
-	if term.IsTerminal(int(out.Fd())) {
+	if progress.IsTerminal(out) {
 		w = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly}
 	}
 	return zerolog.New(w).With().Timestamp().Logger()
+}
+
+// prepareProcess precedes any work on data.
+func prepareProcess() {
+	syscall.Umask(0o077) // Badger would let others read some of its files
+	host.PaceCollector()
 }
 
 func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
@@ -78,8 +84,7 @@ func serve(cfg config.Config, notes config.Notes, log zerolog.Logger) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
 	signal.Ignore(syscall.SIGPIPE)
-	syscall.Umask(0o077) // Badger would let others read some of its files
-	host.PaceCollector()
+	prepareProcess()
 
 	logNotes(log, notes)
 	for {

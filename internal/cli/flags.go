@@ -20,6 +20,8 @@ A setting can also be an environment variable: --tls-port is BROKER_TLS_PORT. Fl
 those the file. --include FILE reads one more file, and --user NAME RULE... declares a user.
 `
 
+const helpWidth = 110
+
 type commandLine struct {
 	config.Sources
 	help, version bool
@@ -75,6 +77,6 @@ func printHelp(out io.Writer) {
 		for _, setting := range topic.Settings {
 			flags.String(setting.Name, setting.Default, setting.Help)
 		}
-		fmt.Fprintf(out, "\n%s:\n%s", topic.Title, flags.FlagUsagesWrapped(110))
+		fmt.Fprintf(out, "\n%s:\n%s", topic.Title, flags.FlagUsagesWrapped(helpWidth))
 	}
 }

@@ -7,16 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
-	"example.org/broker/internal/host"
-	"example.org/broker/internal/progress"
 	"example.org/broker/internal/rdb"
 	"example.org/broker/internal/server"
 )
@@ -33,31 +29,12 @@ func importFile(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprint(stdout, importUsage)
 		return 0
 	}
-	name, cfg, err := parseImport(args)
+	t := newTool("import", importUsage, stdout, stderr)
+	name, cfg, err := parseImport(args) // its flags are the server's
 	if err != nil {
-		fmt.Fprintf(stderr, "broker import: %v (see broker import --help)\n", err)
-		return 2
+		return t.exit(usageError{err})
 	}
-	syscall.Umask(0o077)
-	host.PaceCollector()
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	defer stop()
-
-	began, im := time.Now(), &engine.Import{Config: cfg}
-	info, err := runImport(ctx, im, name, stderr)
-	if err != nil {
-		fmt.Fprintf(stderr, "broker import: %v\nNothing was imported.\n", err)
-		return 1
-	}
-	if len(info.Modules) > 0 {
-		fmt.Fprintf(stderr, "Left out the own state, such as indexes, of these modules: %s.\n", strings.Join(info.Modules, ", "))
-	}
-	if info.Server != "" {
-		info.Server = " of " + info.Server
-	}
-	fmt.Fprintf(stdout, "Imported the data%s into %s in %v. Keys: %d. Libraries of functions: %d.\n",
-		info.Server, cfg.Dir, time.Since(began).Round(time.Millisecond), im.Keys.Load(), im.Libraries.Load())
-	return 0
+	return t.run(func(ctx context.Context) error { return t.runImport(ctx, name, cfg) })
 }
 
 // parseImport takes the file's name from before the flags, or else from after them.
@@ -83,50 +60,28 @@ func parseImport(args []string) (name string, _ config.Config, _ error) {
 	return name, cfg, err
 }
 
-func runImport(ctx context.Context, im *engine.Import, name string, stderr io.Writer) (info rdb.FileInfo, err error) {
-	err = readInput(ctx, name, "importing", stderr, func(source *bufio.Reader) error {
+func (t tool) runImport(ctx context.Context, name string, cfg config.Config) error {
+	var info rdb.FileInfo
+	began, im := time.Now(), &engine.Import{Config: cfg}
+	err := t.readInput(ctx, name, "importing", func(source *bufio.Reader) error {
 		im.Finish = func(read rdb.FileInfo) (engine.Upstream, error) {
 			info = read
 			return engine.Upstream{}, expectEnd(source)
 		}
-		return im.Into(server.DataDir(&im.Config), source)
+		return im.Into(server.DataDir(&cfg), source)
 	})
-	return info, err
-}
-
-// readInput lends a file, or standard input for "-", and shows how much of it has been read.
-func readInput(ctx context.Context, name, label string, stderr io.Writer, read func(*bufio.Reader) error) (err error) {
-	file := os.Stdin
-	if name != "-" {
-		if file, err = os.Open(name); err != nil {
-			return err
-		}
-		defer file.Close()
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, "Nothing was imported.")
 	}
-	size := int64(-1)
-	switch stat, err := file.Stat(); {
-	case err != nil:
-		return err
-	case stat.IsDir():
-		return fmt.Errorf("%s is a directory; name the file in it, such as dump.rdb", name)
-	case stat.Mode().IsRegular():
-		size = stat.Size()
+	if len(info.Modules) > 0 {
+		fmt.Fprintf(t.stderr, "Left out the own state, such as indexes, of these modules: %s.\n", strings.Join(info.Modules, ", "))
 	}
-
-	bar := progress.Bytes(stderr, label, size)
-	defer bar.Close()
-	return read(bufio.NewReaderSize(io.TeeReader(interruptible(ctx, file), bar), 256<<10))
-}
-
-// interruptible returns a reader that fails once the context has ended, even while it waits for a pipe.
-func interruptible(ctx context.Context, source io.Reader) io.Reader {
-	r, w := io.Pipe()
-	context.AfterFunc(ctx, func() { w.CloseWithError(errors.New("interrupted")) })
-	go func() {
-		_, err := io.CopyBuffer(w, struct{ io.Reader }{source}, make([]byte, 256<<10))
-		w.CloseWithError(err)
-	}()
-	return r
+	if info.Server != "" {
+		info.Server = " of " + info.Server
+	}
+	fmt.Fprintf(t.stdout, "Imported the data%s into %s in %v. Keys: %d. Libraries of functions: %d.\n",
+		info.Server, cfg.Dir, time.Since(began).Round(time.Millisecond), im.Keys.Load(), im.Libraries.Load())
+	return nil
 }
 
 // expectEnd allows only what "redis-cli --rdb -" leaves after a file: the mark of a transfer's end.

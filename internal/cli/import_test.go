@@ -198,10 +198,7 @@ func writeBacklog(to io.Writer, jobs int) error {
 // TestImportStreamsABacklog has a list and a stream of IMPORT_MB each.
 func TestImportStreamsABacklog(t *testing.T) {
 	t.Parallel()
-	megabytes, err := strconv.Atoi(cmp.Or(os.Getenv("IMPORT_MB"), "25"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	megabytes := brokertest.EnvInt(t, "IMPORT_MB", 25)
 	s, jobs := brokertest.Start(t), megabytes*1e6/jobSize
 	s.Stop()
 	begin := func() (stdin io.WriteCloser, process *os.Process, wait func() error) {

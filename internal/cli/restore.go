@@ -10,8 +10,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/spf13/pflag"
-
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
 	"example.org/broker/internal/server"
@@ -25,7 +23,7 @@ running. FILE may be - for standard input. All of the file is restored, or nothi
 `
 
 func restoreData(args []string, stdout, stderr io.Writer) int {
-	t, cfg := tool{"restore", restoreUsage, pflag.NewFlagSet("", pflag.ContinueOnError), stdout, stderr}, config.Default()
+	t, cfg := newTool("restore", restoreUsage, stdout, stderr), config.Default()
 	t.flags.StringVar(&cfg.Dir, "dir", cmp.Or(os.Getenv("BROKER_DIR"), cfg.Dir), "the `directory` that the broker will be given")
 	verify := t.flags.Bool("verify", false, "only check that the file is whole and sound")
 	return t.main(args, func(ctx context.Context) error {
@@ -34,7 +32,7 @@ func restoreData(args []string, stdout, stderr io.Writer) int {
 			return err
 		}
 		var keys int
-		err = readInput(ctx, name, "restoring", stderr, func(file *bufio.Reader) (err error) {
+		err = t.readInput(ctx, name, "restoring", func(file *bufio.Reader) (err error) {
 			if head, _ := file.Peek(len("VALKEY")); bytes.HasPrefix(head, []byte("REDIS")) || string(head) == "VALKEY" {
 				return errors.New("this is an RDB file, which broker import loads")
 			}

@@ -23,7 +23,7 @@ type shape struct {
 // much into a broker on its defaults, and checks the memory of the whole process.
 func TestBacklogStaysOnDisk(t *testing.T) {
 	const smallBudget = 16 << 20
-	megabytes, keys, flags := envInt(t, "BACKLOG_MB", 0), 100_000, []string(nil)
+	megabytes, keys, flags := brokertest.EnvInt(t, "BACKLOG_MB", 0), 100_000, []string(nil)
 	shapes := []shape{{name: "1MB-jobs", keys: 1, size: 1 << 20}}
 	full := megabytes > 0
 	if full {
@@ -132,7 +132,7 @@ func watchPeaks(t *testing.T, server *brokertest.Server) *peaks {
 // PENDING=5000000 runs it at full size, and BROKER_TEST_SERVER=redis-server gives Redis's figures.
 func TestManyPendingEntries(t *testing.T) {
 	const batch = 100
-	batches := envInt(t, "PENDING", 20_000) / batch
+	batches := brokertest.EnvInt(t, "PENDING", 20_000) / batch
 	server := brokertest.Start(t)
 	conn, peaks := server.Dial(), watchPeaks(t, server)
 	s := shape{keys: 1, size: 100, stream: true}

@@ -12,7 +12,7 @@ import (
 // CATCHUP_MB=5120 runs it at full size, and checks the memory of the two processes.
 func TestANewMemberCatchesUpWhileTheGroupServes(t *testing.T) {
 	const small = 40
-	megabytes, backlog := envInt(t, "CATCHUP_MB", small), shape{keys: 1, size: 1 << 10}
+	megabytes, backlog := brokertest.EnvInt(t, "CATCHUP_MB", small), shape{keys: 1, size: 1 << 10}
 	g := brokertest.StartGroup(t)
 	leader := g.Nodes[g.Leader()]
 	conn, jobs := leader.Dial(), megabytes<<20/backlog.size

@@ -23,7 +23,7 @@ func TestColdTranscripts(t *testing.T) {
 func TestColdDifferential(t *testing.T) {
 	subjects := []string{"lists", "biglists", "streams", "groups", "keys", "dump", "sort", "waiters", "transactions", "scripts"}
 	chosen := slices.DeleteFunc(slices.Clone(families), func(f *family) bool { return !slices.Contains(subjects, f.name) })
-	first, last := envRange(t, "COLD_SEEDS", "1-2")
+	first, last := brokertest.EnvRange(t, "COLD_SEEDS", "1-2")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			flags := command("--notify-keyspace-events", []string{"EA", "EAnmoc"}[seed%2], "--stream-node-max-entries", 3,
@@ -35,7 +35,7 @@ func TestColdDifferential(t *testing.T) {
 				Rand:     rand.New(rand.NewPCG(uint64(seed), 1)),
 				families: weighted(chosen),
 			}
-			for range envInt(t, "COLD_STEPS", 600) {
+			for range brokertest.EnvInt(t, "COLD_STEPS", 600) {
 				g.history.beginStep()
 				g.checkpoint("SAVE")
 				g.step()

@@ -41,7 +41,7 @@ func newWorkloads() map[string]workload {
 }
 
 func TestCrash(t *testing.T) {
-	seed := envInt(t, "CRASH_SEED", 1)
+	seed := brokertest.EnvInt(t, "CRASH_SEED", 1)
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	upTo := func(most time.Duration) time.Duration { return time.Duration(random.Int64N(int64(most))) }
 	server := brokertest.Start(t)
@@ -50,7 +50,7 @@ func TestCrash(t *testing.T) {
 		modes = modes[:1] // with everysec, Redis answers before it has written
 	}
 
-	workloads, rounds := newWorkloads(), envInt(t, "CRASH_ROUNDS", 6)
+	workloads, rounds := newWorkloads(), brokertest.EnvInt(t, "CRASH_ROUNDS", 6)
 	for round := range rounds {
 		mode, nextMode := modes[round%len(modes)], modes[(round+1)%len(modes)]
 		load := startLoad(t, server, workloads)

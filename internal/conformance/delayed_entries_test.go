@@ -14,7 +14,7 @@ import (
 // notes when it gets them. Lateness is reported, and not judged.
 func TestDelayedEntriesAreNeverEarly(t *testing.T) {
 	const batch, timed, span = 1000, 2000, 1000
-	waiting := envInt(t, "DELAYED_ENTRIES", 10_000)
+	waiting := brokertest.EnvInt(t, "DELAYED_ENTRIES", 10_000)
 	server := startBroker(t)
 	conn, random, body := server.Dial(), rand.New(rand.NewPCG(1, 0)), strings.Repeat("x", 100)
 	delay := func(count int, from time.Time, within int64) {

@@ -38,7 +38,7 @@ var families = []*family{
 var strained = []string{"--cache-size", "0", "--checkpoint-size", "4kb"}
 
 func TestDifferential(t *testing.T) {
-	first, last := envRange(t, "DIFF_SEEDS", "1-6")
+	first, last := brokertest.EnvRange(t, "DIFF_SEEDS", "1-6")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { runSeed(t, seed) })
 	}
@@ -57,11 +57,11 @@ func runSeed(t *testing.T, seed int) {
 	if seed%5 < 2 && !broker.IsRedis() {
 		broker.Restart(strained...)
 	}
-	steps, restartEvery := envInt(t, "DIFF_STEPS", 2500), 600
+	steps, restartEvery := brokertest.EnvInt(t, "DIFF_STEPS", 2500), 600
 	if broker.IsRedis() {
 		restartEvery = 0
 	}
-	restartEvery = envInt(t, "DIFF_RESTARTS", restartEvery)
+	restartEvery = brokertest.EnvInt(t, "DIFF_RESTARTS", restartEvery)
 
 	title := fmt.Sprintf("DIFF_SEEDS=%d (RESP%d, %s)", seed, protocol, brokertest.FormatCommand(flags))
 	g := &generator{

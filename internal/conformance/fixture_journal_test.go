@@ -2,7 +2,8 @@ package conformance
 
 import (
 	"fmt"
-	"net"
+
+	"example.org/broker/internal/brokertest"
 )
 
 func journalFlushes(s *scribe) {
@@ -129,9 +130,7 @@ func journalTransfers(s *scribe) {
 	for piece := s.do("BF.SCANDUMP", "bloom:layers", 0).Strings(); piece[0] != "0"; piece = s.do("BF.SCANDUMP", "bloom:layers", piece[0]).Strings() {
 		s.do("BF.LOADCHUNK", "j:bf.loadchunk", piece)
 	}
-	host, port, err := net.SplitHostPort(startBroker(s.t).Addr)
-	must(s.t, err)
-	s.run(fmt.Sprintf("SET j:migrated a; MIGRATE %s %s j:migrated 0 60000", host, port))
+	s.run(fmt.Sprintf("SET j:migrated a; MIGRATE %s %s j:migrated 0 60000", brokertest.Host, startBroker(s.t).Port()))
 }
 
 func journalScripts(s *scribe) {

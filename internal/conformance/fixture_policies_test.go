@@ -40,7 +40,7 @@ func useEveryPolicy(tag string) func(*scribe) {
 		run := func(script string) { s.run(words.Replace(script)) }
 		await := func(script, want string) {
 			args := parseScript(words.Replace(script))[0]
-			must(s.t, brokertest.Poll(func() (bool, error) { return strings.Contains(s.do(args).String(), want), nil }))
+			brokertest.Await(s.t, "a reply with "+want, func() bool { return strings.Contains(s.do(args).String(), want) })
 		}
 
 		run(`POLICY SET @* MAX-LEN 1000 MAX-BYTES 1000000 MAX-AGE $century TRIM-UNACKED no CONSUMER-IDLE $century

@@ -130,7 +130,7 @@ func (s *scribe) together(commands [][]string) {
 
 // await repeats a command until it answers 0.
 func (s *scribe) await(parts ...any) {
-	must(s.t, brokertest.Poll(func() (bool, error) { return s.do(parts...).Text == "0", nil }))
+	brokertest.Await(s.t, "a reply of 0", func() bool { return s.do(parts...).Text == "0" })
 }
 
 // times has the words in scripts that stand for spans and moments some centuries away.

@@ -34,7 +34,7 @@ func floatTexts(count int) []string {
 
 func TestFloatsAreReadAndWrittenAsByRedis(t *testing.T) {
 	redis := brokertest.StartRedis(t, "--appendonly", "no").Dial()
-	for texts := range slices.Chunk(floatTexts(envInt(t, "FLOATS", 30_000)), 1000) {
+	for texts := range slices.Chunk(floatTexts(brokertest.EnvInt(t, "FLOATS", 30_000)), 1000) {
 		redis.Do("DEL", "z")
 		var commands [][]string
 		for i, text := range texts {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,7 @@ import (
 // TestFollow has the broker follow a Redis under the differential test's load and a pipelined one, through
 // broken links and restarts, and then cut over. BROKER_TEST_REDIS chooses another Redis or a Valkey.
 func TestFollow(t *testing.T) {
-	first, last := envRange(t, "FOLLOW_SEEDS", "1-2")
+	first, last := brokertest.EnvRange(t, "FOLLOW_SEEDS", "1-2")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { followSeed(t, seed) })
 	}
@@ -38,7 +37,7 @@ func followSeed(t *testing.T, seed int) {
 		Rand:     rand.New(rand.NewPCG(uint64(seed), 1)),
 		families: weighted(chosenFamilies(t)),
 	}
-	steps := envInt(t, "FOLLOW_STEPS", 800)
+	steps := brokertest.EnvInt(t, "FOLLOW_STEPS", 800)
 	for range steps {
 		g.history.beginStep()
 		g.step()
@@ -46,12 +45,11 @@ func followSeed(t *testing.T, seed int) {
 	holdEveryType(admin)
 	admin.Do("FUNCTION", "LOAD", "#!lua name=kept\nredis.register_function('one', function() return 1 end)") // if it has that
 
-	host, port, _ := net.SplitHostPort(master.Addr)
-	witness.Dial().Expect("+OK", "REPLICAOF", host, port)
+	witness.Dial().Expect("+OK", "REPLICAOF", brokertest.Host, master.Port())
 	awaitReplica(t, witness, "master_link_status", isUp)
 	stopFlood := flood(t, master)
 	admin.Expect("+OK", "CONFIG", "SET", "rdb-key-save-delay", "2000")
-	broker.Dial().Expect("+OK", "REPLICAOF", host, port)
+	broker.Dial().Expect("+OK", "REPLICAOF", brokertest.Host, master.Port())
 	// Redis keeps some changes to groups to itself, so the two replicas must begin from the same ones.
 	awaitReplica(t, broker, "master_link_status", func(status string) bool {
 		return isUp(status) || serverField(t, broker, "master_sync_in_progress") == "1"

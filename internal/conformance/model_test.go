@@ -35,12 +35,12 @@ var deliveryModels = map[string]func(*world) deliveryModel{}
 // TestDeliveryModel finds every job acknowledged, waiting or dead-lettered, and exactly one of the three,
 // while workers die and the broker restarts. MODEL_SEEDS=1-200 makes it a long run.
 func TestDeliveryModel(t *testing.T) {
-	first, last := envRange(t, "MODEL_SEEDS", "1-3")
+	first, last := brokertest.EnvRange(t, "MODEL_SEEDS", "1-3")
 	for name, newModel := range deliveryModels {
 		for seed := first; seed <= last; seed++ {
 			t.Run(fmt.Sprintf("%s/seed=%d", name, seed), func(t *testing.T) {
 				w := newWorld(t, seed)
-				w.play(newModel(w), envInt(t, "MODEL_STEPS", 4000))
+				w.play(newModel(w), brokertest.EnvInt(t, "MODEL_STEPS", 4000))
 			})
 		}
 	}
@@ -72,13 +72,9 @@ func newWorld(t *testing.T, seed int) *world {
 	return w
 }
 
-func (*world) Publish(_, _ []byte) {}
-func (*world) Touched([]byte)      {}
-func (*world) Flushed()            {}
-
 func (w *world) open() {
 	var err error
-	w.engine, err = engine.Open(storage.Options{Dir: w.dir, JournalFileSize: 1 << 20}, &w.settings, w)
+	w.engine, err = engine.Open(storage.Options{Dir: w.dir, JournalFileSize: 1 << 20}, &w.settings, engine.Unobserved{})
 	must(w.T, err)
 	w.engine.Keyspace.Now = w.now
 }

@@ -11,7 +11,7 @@ import (
 
 // TestReplicasSeeJobs has replicas follow what only the broker has: leases, delays, policies and their timers.
 func TestReplicasSeeJobs(t *testing.T) {
-	first, last := envRange(t, "REPLICA_SEEDS", "1")
+	first, last := brokertest.EnvRange(t, "REPLICA_SEEDS", "1")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			broker := brokertest.Start(t, command("--notify-keyspace-events", "Ex", [][]string{nil, strained}[seed%2])...)
@@ -27,7 +27,7 @@ func TestReplicasSeeJobs(t *testing.T) {
 				l.conn.Expect("+OK", command("POLICY", "SET", policy)...)
 			}
 			const rounds = 5
-			steps := envInt(t, "REPLICA_STEPS", 1600) / 4
+			steps := brokertest.EnvInt(t, "REPLICA_STEPS", 1600) / 4
 			l.run(steps)
 			replicas := []*brokertest.Server{startStrictReplica(t, broker), brokertest.Start(t, replicaOf(broker)...)}
 			for range rounds {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"net"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -15,7 +14,7 @@ import (
 // TestReplicas has a Redis and another broker follow the broker under the differential test's load and a
 // pipelined one, through broken links. At the end a Redis loads an export.
 func TestReplicas(t *testing.T) {
-	first, last := envRange(t, "REPLICA_SEEDS", "1-2")
+	first, last := brokertest.EnvRange(t, "REPLICA_SEEDS", "1-2")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { replicaSeed(t, seed) })
 	}
@@ -37,7 +36,7 @@ func replicaSeed(t *testing.T, seed int) {
 		}
 	}
 	const rounds = 3
-	steps, admin := envInt(t, "REPLICA_STEPS", 1600)/rounds, broker.Dial()
+	steps, admin := brokertest.EnvInt(t, "REPLICA_STEPS", 1600)/rounds, broker.Dial()
 	run(steps)
 	holdEveryType(admin)
 	admin.Expect(`"old"`, "FUNCTION", "LOAD", "#!lua name=old\nredis.register_function('one', function() return 1 end)")
@@ -66,8 +65,7 @@ func replicaSeed(t *testing.T, seed int) {
 }
 
 func replicaOf(master *brokertest.Server) []string {
-	host, port, _ := net.SplitHostPort(master.Addr)
-	return []string{"--replicaof", host, port}
+	return []string{"--replicaof", brokertest.Host, master.Port()}
 }
 
 // startStrictReplica starts a Redis that crashes if a command from its master fails.
@@ -77,8 +75,7 @@ func startStrictReplica(t *testing.T, master *brokertest.Server, flags ...string
 
 func loadExport(t *testing.T, broker *brokertest.Server, flags ...string) *brokertest.Server {
 	dir := t.TempDir()
-	_, port, _ := net.SplitHostPort(broker.Addr)
-	if out, err := brokertest.Command(t, "export", filepath.Join(dir, "dump.rdb"), "--port", port).CombinedOutput(); err != nil {
+	if out, err := brokertest.Command(t, "export", filepath.Join(dir, "dump.rdb"), "--port", broker.Port()).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return brokertest.StartRedis(t, command(flags, "--appendonly", "no", "--dir", dir)...)

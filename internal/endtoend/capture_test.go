@@ -17,7 +17,7 @@ func TestNobodyGetsACapturedMessageThatWasNotStored(t *testing.T) {
 
 	d.stall.Lock()
 	must(t, publisher.Send("PUBLISH", "orders", "teapot"))
-	must(t, brokertest.Poll(func() (bool, error) { return d.writing.Load() > 0, nil }))
+	brokertest.Await(t, "the write", func() bool { return d.writing.Load() > 0 })
 	for range 20 { // other channels wait for no disk, and the server has had time to send the message
 		must(t, unrelated.Send("PUBLISH", "elsewhere", "m"))
 		receive(t, unrelated, "0")

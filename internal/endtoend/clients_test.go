@@ -35,7 +35,7 @@ func TestASubscriberThatIsBehindCanStillUnsubscribe(t *testing.T) {
 		publisher.Expect("1", "PUBLISH", "news", strings.Repeat("m", 1<<20))
 	}
 	must(t, behind.Send("UNSUBSCRIBE"))
-	must(t, brokertest.Poll(func() (bool, error) { return publisher.Do("PUBSUB", "NUMSUB", "news").Elems[1].Int() == 0, nil }))
+	brokertest.Await(t, "the end of the subscription", func() bool { return publisher.Do("PUBSUB", "NUMSUB", "news").Elems[1].Int() == 0 })
 }
 
 func TestNoMessageFollowsTheReplyToQuit(t *testing.T) {
@@ -47,7 +47,7 @@ func TestNoMessageFollowsTheReplyToQuit(t *testing.T) {
 		publisher.Expect("1", "PUBLISH", "news", strings.Repeat("m", 1<<20))
 	}
 	must(t, behind.Send("QUIT"))
-	must(t, brokertest.Poll(func() (bool, error) { return publisher.Do("PUBSUB", "NUMSUB", "news").Elems[1].Int() == 0, nil }))
+	brokertest.Await(t, "the end of the subscription", func() bool { return publisher.Do("PUBSUB", "NUMSUB", "news").Elems[1].Int() == 0 })
 	publisher.Expect("0", "PUBLISH", "news", "late")
 	for range backlog {
 		receive(t, behind.Client, `["message" "news" "m"*1048576]`)
@@ -93,8 +93,8 @@ func TestAllThatAClientSendsWithoutWantingRepliesRunsAfterItHasClosed(t *testing
 	_, err = sender.Write([]byte("CLIENT REPLY OFF\r\n" + strings.Repeat("INCR n\r\n", 50_000)))
 	must(t, err)
 	must(t, sender.Close())
-	must(t, brokertest.Poll(func() (bool, error) { return c.Do("GET", "n").Text == "50000", nil }))
-	must(t, brokertest.Poll(func() (bool, error) { return info(t, c.Client, "connected_clients") == 1, nil }))
+	brokertest.Await(t, "all increments", func() bool { return c.Do("GET", "n").Text == "50000" })
+	brokertest.Await(t, "the sender's leaving", func() bool { return info(t, c.Client, "connected_clients") == 1 })
 }
 
 func TestPipeliningWithoutReadingHoldsLittleMemoryAndLosesNoReply(t *testing.T) {

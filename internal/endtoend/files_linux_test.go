@@ -41,7 +41,7 @@ func TestAcceptingResumesOnceThereAreFileDescriptorsAgain(t *testing.T) {
 	limitFiles(t, s, 3)
 	late := s.Dial()
 	must(t, late.Send("PING"))
-	must(t, brokertest.Poll(func() (bool, error) { return strings.Contains(s.Log(), "cannot accept connections"), nil }))
+	expectLogged(t, s, "cannot accept connections")
 	first.Expect("+PONG", "PING")
 	limitFiles(t, s, 1024)
 	receive(t, late.Client, "+PONG")

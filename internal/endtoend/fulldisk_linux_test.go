@@ -15,9 +15,7 @@ import (
 
 func expectLogged(t *testing.T, s *brokertest.Server, text string) {
 	t.Helper()
-	if brokertest.Poll(func() (bool, error) { return strings.Contains(s.Log(), text), nil }) != nil {
-		t.Fatalf("the log does not say %q", text)
-	}
+	brokertest.Await(t, "a log line with "+text, func() bool { return strings.Contains(s.Log(), text) })
 }
 
 func expectRefusal(t *testing.T, c *brokertest.Conn, args ...string) {
@@ -101,7 +99,7 @@ func TestOnANearlyFullDiskOnlyWritesThatAddDataAreRefused(t *testing.T) {
 // drainsAfter has another program take all of something, at moments that chance picks among the writes.
 func drainsAfter(t *testing.T, d *smallDisk, take func(), resource string) {
 	s, q := d.start("--checkpoint-size", "2mb"), &jobQueue{key: "q"}
-	for round := range setting(t, "SMALL_DISK_ROUNDS", 2) {
+	for round := range brokertest.EnvInt(t, "SMALL_DISK_ROUNDS", 2) {
 		c := s.Dial()
 		awaitShortage(t, c, "none")
 		for int64(q.len()*jobSize) < d.capacity/8 {

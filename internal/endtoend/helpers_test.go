@@ -1,7 +1,6 @@
 package endtoend
 
 import (
-	"net"
 	"strconv"
 	"testing"
 
@@ -47,17 +46,4 @@ func expectClosed(t *testing.T, c *brokertest.Client) {
 	if reply, err := c.Receive(); !brokertest.IsClosed(err) {
 		t.Fatalf("got %.200s, %v; want the connection closed", reply, err)
 	}
-}
-
-func freePort(t *testing.T) int {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port
-}
-
-func portOf(s *brokertest.Server) string {
-	_, port, _ := net.SplitHostPort(s.Addr)
-	return port
 }

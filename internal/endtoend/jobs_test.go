@@ -2,25 +2,12 @@ package endtoend
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
 
 	"example.org/broker/internal/brokertest"
 )
-
-// setting returns a number from the environment, by which a long run differs from that of CI.
-func setting(t *testing.T, name string, usual int) int {
-	t.Helper()
-	text := os.Getenv(name)
-	if text == "" {
-		return usual
-	}
-	n, err := strconv.Atoi(text)
-	must(t, err)
-	return n
-}
 
 // jobQueue is a list of numbered jobs, which checks that they come back whole and in order.
 type jobQueue struct {

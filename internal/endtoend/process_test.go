@@ -15,8 +15,8 @@ import (
 func TestASecondBrokerSaysInOneLineWhyItCannotStart(t *testing.T) {
 	s := brokertest.Start(t)
 	for want, flags := range map[string][]string{
-		"address already in use":   {"--port", portOf(s), "--dir", t.TempDir()},
-		"in use by another broker": {"--port", strconv.Itoa(freePort(t)), "--dir", s.Dir},
+		"address already in use":   {"--port", s.Port(), "--dir", t.TempDir()},
+		"in use by another broker": {"--port", brokertest.PortOf(brokertest.ReservedAddr(t)), "--dir", s.Dir},
 	} {
 		output, err := brokertest.Command(t, flags...).CombinedOutput()
 		var line struct{ Message string }

@@ -41,7 +41,9 @@ func (d *slowDisk) before(call disktest.Call) error {
 func inProcess(t *testing.T, dir string, options server.Options) (dial func() *brokertest.Client, stop func() error) {
 	t.Helper()
 	cfg := config.Default()
-	cfg.Dir, cfg.Port, options.Log = dir, int64(freePort(t)), zerolog.Nop()
+	cfg.Dir, options.Log = dir, zerolog.Nop()
+	must(t, config.Find("port").In(&cfg).Set(brokertest.PortOf(brokertest.ReservedAddr(t))))
+	must(t, config.Find("http-port").In(&cfg).Set("0"))
 	must(t, config.Find("notify-keyspace-events").In(&cfg).Set("El"))
 	s, err := server.Open(cfg, options)
 	must(t, err)
@@ -86,7 +88,7 @@ func witnesses(t *testing.T, d *slowDisk, dial func() *brokertest.Client) map[*b
 
 	d.stall.Lock()
 	must(t, writer.Send("RPUSH", "q", "a", "b"))
-	must(t, brokertest.Poll(func() (bool, error) { return d.writing.Load() > 0, nil }))
+	brokertest.Await(t, "the write", func() bool { return d.writing.Load() > 0 })
 	must(t, reader.Send("LLEN", "q"))
 	// What depends on no write does not wait, and shows that the server has had time to answer the rest.
 	for range 20 {

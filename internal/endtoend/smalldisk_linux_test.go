@@ -51,8 +51,8 @@ func onSmallDisk(t *testing.T, megabytes int, test func(*smallDisk)) {
 		cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
 	}
 	output, err := cmd.CombinedOutput()
-	if errors.Is(err, os.ErrPermission) && os.Getenv("CI") != "true" {
-		t.Skipf("needs root or user namespaces, to mount a small filesystem: %v", err)
+	if errors.Is(err, os.ErrPermission) {
+		brokertest.Require(t, "root or user namespaces, to mount a small filesystem", err)
 	}
 	t.Logf("%s", output)
 	must(t, err)
@@ -60,7 +60,7 @@ func onSmallDisk(t *testing.T, megabytes int, test func(*smallDisk)) {
 
 func mountSmallDisk(t *testing.T, megabytes int) *smallDisk {
 	t.Helper()
-	d := &smallDisk{t: t, dir: t.TempDir(), capacity: int64(setting(t, "SMALL_DISK_MB", megabytes)) << 20}
+	d := &smallDisk{t: t, dir: t.TempDir(), capacity: int64(brokertest.EnvInt(t, "SMALL_DISK_MB", megabytes)) << 20}
 	if kind := os.Getenv("SMALL_DISK_FS"); kind == "" || kind == "tmpfs" {
 		must(t, unix.Mount("tmpfs", d.dir, "tmpfs", 0, fmt.Sprintf("size=%d,nr_inodes=%d", d.capacity, smallDiskInodes)))
 	} else {

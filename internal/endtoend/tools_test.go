@@ -12,7 +12,7 @@ import (
 // runTool runs one of the programs that come with redis-server against the broker.
 func runTool(t *testing.T, s *brokertest.Server, input, name string, args ...string) string {
 	t.Helper()
-	tool := exec.Command(filepath.Join(filepath.Dir(brokertest.RedisPath(t)), name), append([]string{"-p", portOf(s)}, args...)...)
+	tool := exec.Command(filepath.Join(filepath.Dir(brokertest.RedisPath(t)), name), append([]string{"-p", s.Port()}, args...)...)
 	tool.Stdin = strings.NewReader(input)
 	output, err := tool.CombinedOutput()
 	if text := string(output); err != nil || strings.Contains(text, "WARNING") || strings.Contains(text, "ERR") {

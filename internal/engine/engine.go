@@ -28,6 +28,18 @@ type Engine struct {
 	commands *command.Table[*keyspace.Call]
 }
 
+// Unobserved is the observer of an engine that has no clients.
+type Unobserved struct{}
+
+// Publish implements keyspace.Observer.
+func (Unobserved) Publish(_, _ []byte) {}
+
+// Touched implements keyspace.Observer.
+func (Unobserved) Touched([]byte) {}
+
+// Flushed implements keyspace.Observer.
+func (Unobserved) Flushed() {}
+
 // Open recovers the data in a directory.
 func Open(options storage.Options, cfg *config.Config, observer keyspace.Observer) (*Engine, error) {
 	store, err := storage.Open(options, storeSettings(cfg))
@@ -50,17 +62,26 @@ func New(store *storage.Store, cfg *config.Config, observer keyspace.Observer) *
 	return e
 }
 
+// State is the engine as a store sees it.
+func (e *Engine) State() storage.State { return state{e} }
+
+// Commands are those that the engine replays. A change to one's Run affects this engine only.
+func (e *Engine) Commands() *command.Table[*keyspace.Call] { return e.commands }
+
 // Reconfigure must follow a change to the settings.
 func (e *Engine) Reconfigure() { e.Store.Configure(storeSettings(e.config)) }
 
+// Keys counts those of all databases.
+func (e *Engine) Keys() (count int) {
+	for i := range config.Databases {
+		count += e.Keyspace.DB(i).Len()
+	}
+	return count
+}
+
 // IsEmpty reports whether there are no keys, libraries or policies, and no master.
 func (e *Engine) IsEmpty() bool {
-	for i := range config.Databases {
-		if e.Keyspace.DB(i).Len() > 0 {
-			return false
-		}
-	}
-	return e.Libraries.Len() == 0 && e.Keyspace.Policies().Len() == 0 && e.upstream.Master == ""
+	return e.Keys() == 0 && e.Libraries.Len() == 0 && e.Keyspace.Policies().Len() == 0 && e.upstream.Master == ""
 }
 
 func storeSettings(cfg *config.Config) storage.Settings {

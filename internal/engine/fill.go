@@ -31,7 +31,7 @@ func fill(o storage.Options, cfg config.Config, prepare func(incoming string) er
 			err = errors.Join(err, os.RemoveAll(o.Dir))
 		}
 	}()
-	target, incoming := New(store, &cfg, unobserved{}), IncomingDir(o.Dir)
+	target, incoming := New(store, &cfg, Unobserved{}), IncomingDir(o.Dir)
 	err = store.RecoverIf(state{target}, func() error {
 		if !target.IsEmpty() {
 			return fmt.Errorf("%s has data already; choose another directory", o.Dir)

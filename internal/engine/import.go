@@ -49,7 +49,7 @@ func (im *Import) Run(file *bufio.Reader) (err error) {
 	}()
 	im.Config.CacheSize = importedCache
 	l := loader{Import: im, woken: make(chan struct{}, 1)}
-	if l.Engine, err = Open(storage.Options{Dir: im.Dir, Log: im.Log, Wake: l.wake}, &im.Config, unobserved{}); err != nil {
+	if l.Engine, err = Open(storage.Options{Dir: im.Dir, Log: im.Log, Wake: l.wake}, &im.Config, Unobserved{}); err != nil {
 		return err
 	}
 	l.Call = &keyspace.Call{DB: l.Keyspace.DB(0)}
@@ -67,12 +67,6 @@ func (im *Import) Into(dir string, file *bufio.Reader) error {
 		return im.Run(file)
 	})
 }
-
-type unobserved struct{}
-
-func (unobserved) Publish(_, _ []byte) {}
-func (unobserved) Touched([]byte)      {}
-func (unobserved) Flushed()            {}
 
 // loader is the rdb.Sink of an Import. Keys bypass the journal: only the last checkpoint counts.
 type loader struct {

@@ -16,14 +16,12 @@ func Restore(dir string, receive func(incoming string) error) (keys int, err err
 			return err
 		}
 		// A checksum does not prove that the data loads, and once it is adopted there is no way back.
-		e, err := Open(storage.Options{Dir: incoming}, &cfg, unobserved{})
+		e, err := Open(storage.Options{Dir: incoming}, &cfg, Unobserved{})
 		if err != nil {
 			return err
 		}
 		e.SetUpstream(e.upstream.WithoutMaster())
-		for i := range config.Databases {
-			keys += e.Keyspace.DB(i).Len()
-		}
+		keys = e.Keys()
 		return e.Store.Close()
 	})
 	return keys, err
@@ -38,7 +36,7 @@ func ReadStopped(dir string, read func(*storage.Snapshot) error) error {
 	if err := storage.ReadStopped(dir, read); !errors.Is(err, storage.ErrUnrecovered) {
 		return err
 	}
-	e, err := Open(storage.Options{Dir: dir}, new(config.Default()), unobserved{})
+	e, err := Open(storage.Options{Dir: dir}, new(config.Default()), Unobserved{})
 	if err == nil {
 		err = e.Store.Close()
 	}

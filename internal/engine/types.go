@@ -41,3 +41,13 @@ var Families = []keyspace.Family{
 var types = []*keyspace.Type{
 	strings.Type, queue.Type, sets.Type, sortedsets.Type, hashes.Type, consumergroups.Type, bloom.Type,
 }
+
+// TypeName is what TYPE answers for a kind of value.
+func TypeName(kind keyspace.Kind) string {
+	for _, t := range types {
+		if t.Kind == kind {
+			return t.Name
+		}
+	}
+	return "value"
+}

@@ -2,7 +2,6 @@ package failover
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -11,8 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,15 +27,7 @@ const (
 )
 
 func TestFaultsLoseNoAcknowledgedWriteAndShowNoStaleRead(t *testing.T) {
-	from, to, isRange := strings.Cut(cmp.Or(os.Getenv("FAILOVER_SEEDS"), usualSeeds), "-")
-	if !isRange {
-		to = from
-	}
-	first, firstErr := strconv.Atoi(from)
-	last, lastErr := strconv.Atoi(to)
-	if firstErr != nil || lastErr != nil || first > last {
-		t.Fatal("FAILOVER_SEEDS must be a number or a range, as in 1-200")
-	}
+	first, last := brokertest.EnvRange(t, "FAILOVER_SEEDS", usualSeeds)
 	var running sync.WaitGroup
 	places := make(chan struct{}, runsAtOnce)
 	for seed := first; seed <= last; seed++ {

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"testing"
 
+	"example.org/broker/internal/brokertest"
 	"example.org/broker/internal/checkup"
 	"example.org/broker/internal/config"
 	"example.org/broker/storage"
@@ -165,7 +166,7 @@ func TestDamageGivesTheRightDataOrNamesTheFile(t *testing.T) {
 	specimens := specimens(t)
 	var mu sync.Mutex
 	outcomes := map[string]int{}
-	inParallel(t, envInt(t, "FAULT_SEED", 1), envInt(t, "DAMAGED_DIRS", 40), func(t *testing.T, seed int) {
+	inParallel(t, brokertest.EnvInt(t, "FAULT_SEED", 1), brokertest.EnvInt(t, "DAMAGED_DIRS", 40), func(t *testing.T, seed int) {
 		random, scratch := rand.New(rand.NewPCG(uint64(seed), 2)), disktest.TempDir(t)
 		defer os.RemoveAll(scratch)
 		c := casualty{t: t, specimen: specimens[seed%len(specimens)], dir: filepath.Join(scratch, "broker")}
@@ -394,36 +395,5 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	}
 	if after := fingerprint(t, dir); !maps.Equal(before, after) {
 		t.Errorf("it changed from %v to %v", before, after)
-	}
-}
-
-func TestASnapshotIsCheckedWhileTheStoreGoesOn(t *testing.T) {
-	dir := disktest.TempDir(t)
-	n, err := open(dir, nil, config.FsyncAlways)
-	must(t, err)
-	defer n.Store.Close()
-	newWorkload(nil, 0).fill(t, n)
-	var snapshot *storage.Snapshot
-	n.Store.Flush()
-	n.Store.RequestSnapshot(func() {}, func(sn *storage.Snapshot) { snapshot = sn })
-	must(t, n.Store.Checkpoint())
-	defer snapshot.Close()
-	keys := n.Keyspace.DB(0).Len()
-	_, err = n.do("FLUSHALL")
-	must(t, errors.Join(err, n.Store.Checkpoint()))
-
-	report, err := checkup.CheckSnapshot(snapshot)
-	if must(t, err); !report.Sound() || report.Keys != keys {
-		t.Errorf("of %d keys: %+v", keys, report)
-	}
-	log := filepath.Join(dir, "chunks", "000001.vlog")
-	f, err := os.OpenFile(log, os.O_WRONLY, 0)
-	must(t, err)
-	defer f.Close()
-	_, err = f.WriteAt([]byte("rot"), int64(bytes.Index(disktest.Used(log), filler(60_000))))
-	must(t, err)
-	report, err = checkup.CheckSnapshot(snapshot)
-	if must(t, err); len(report.Lost) != 1 || report.Lost[0].Key != "blob" || !strings.Contains(report.Faults[0].Error(), "000001.vlog") {
-		t.Errorf("with a damaged string: %+v", report)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/tidwall/redcon"
@@ -128,12 +127,6 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func envInt(t testing.TB, name string, fallback int) int {
-	n, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(fallback)))
-	must(t, err)
-	return n
 }
 
 // keep copies a directory to where it outlasts the test.

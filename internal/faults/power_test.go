@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"example.org/broker/internal/brokertest"
 	"example.org/broker/internal/config"
 	"example.org/broker/storage"
 	"example.org/broker/storage/disk/disktest"
@@ -298,7 +299,7 @@ func (h *history) suffer(cuts int) (steps []string, broken error) {
 const cutsPerSeed = 20
 
 func TestPowerCutsLoseNothingThatWasPromised(t *testing.T) {
-	first, seeds := envInt(t, "FAULT_SEED", 1), (envInt(t, "POWER_CUTS", 120)+cutsPerSeed-1)/cutsPerSeed
+	first, seeds := brokertest.EnvInt(t, "FAULT_SEED", 1), (brokertest.EnvInt(t, "POWER_CUTS", 120)+cutsPerSeed-1)/cutsPerSeed
 	var mu sync.Mutex
 	hits, total := map[string]int{}, 0
 	inParallel(t, first, seeds, func(t *testing.T, seed int) {

@@ -1,13 +1,10 @@
 package frameworks
 
 import (
-	"cmp"
 	"maps"
 	"net"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,8 +23,7 @@ var sentinelClients = map[string]program{
 // Each client has a producer and a worker, and none is restarted. BROKER_TEST_KILLS is how many leaders die.
 func TestClientsFollowTheLeader(t *testing.T) {
 	t.Parallel()
-	kills, err := strconv.Atoi(cmp.Or(os.Getenv("BROKER_TEST_KILLS"), "1"))
-	must(t, err)
+	kills := brokertest.EnvInt(t, "BROKER_TEST_KILLS", 1)
 	for name, password := range map[string]string{"open": "", "password": "sesame"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,7 +1,6 @@
 package frameworks
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -43,8 +41,8 @@ type process struct {
 	t       testing.TB
 	name    string
 	input   io.Writer
-	reports output
-	log     output
+	reports brokertest.Output
+	log     brokertest.Output
 	cancel  context.CancelFunc
 	exited  chan struct{}
 	err     error // set before exited is closed
@@ -120,7 +118,8 @@ func (p *process) reported(word string) []int { return numbersIn(p.reports.Strin
 
 // latest returns the highest number of the last few reports with this word, or 0. It is cheap enough to poll.
 func (p *process) latest(word string) int {
-	return slices.Max(append(numbersIn(p.reports.tail(256), word), 0))
+	reports := p.reports.String()
+	return slices.Max(append(numbersIn(reports[max(0, len(reports)-256):], word), 0))
 }
 
 func numbersIn(reports, word string) []int {
@@ -153,30 +152,6 @@ func (p *process) until(done func() bool) error {
 		}
 		return done(), nil
 	})
-}
-
-// output collects what a process writes while a test reads it.
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(data []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(data)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
-}
-
-func (o *output) tail(size int) string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return string(o.text.Bytes()[max(0, o.text.Len()-size):])
 }
 
 // crash kills the server with SIGKILL and starts it again where its clients will look for it.

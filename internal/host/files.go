@@ -46,9 +46,7 @@ func HasFiles(n int64) bool {
 
 // MapLimit is how many files the process can keep mapped. The rest of the kernel's limit is left to the
 // runtime, which dies without it.
-func MapLimit() int64 { return mapLimit() }
-
-var mapLimit = sync.OnceValue(func() int64 {
+var MapLimit = sync.OnceValue(func() int64 {
 	text, _ := os.ReadFile("/proc/sys/vm/max_map_count")
 	limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/redcon"
+	"example.org/broker/internal/resp"
 )
 
 // Error is an error reply, or the server's reason for refusing a connection.
@@ -176,10 +176,7 @@ func (c *Conn) Send(commands ...[]string) error {
 	}
 	c.out = c.out[:0]
 	for _, words := range commands {
-		c.out = redcon.AppendArray(c.out, len(words))
-		for _, word := range words {
-			c.out = redcon.AppendBulkString(c.out, word)
-		}
+		c.out = resp.AppendRequest(c.out, words...)
 	}
 	_, err := c.pipe.Write(c.out)
 	return c.explain(err)

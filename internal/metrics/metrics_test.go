@@ -183,7 +183,7 @@ func watchReplica(t *testing.T) (served string) {
 	above, below := site{t, "http://" + masterAddr}, site{t, "http://" + replicaAddr}
 	run(t, master.Dial(), "LPUSH jobs a b")
 	master.Stop()
-	run(t, replica.Dial(), "REPLICAOF 127.0.0.1 "+portOf(master.Addr))
+	run(t, replica.Dial(), "REPLICAOF 127.0.0.1 "+master.Port())
 	below.answers("/readyz", http.StatusServiceUnavailable, "waiting for the master's data")
 
 	master.Restart()
@@ -206,7 +206,7 @@ func watchGroup(t *testing.T) (served string) {
 	g, sites := brokertest.PlanGroup(t, []string{"a", "b", "c"}), map[string]site{}
 	for _, name := range []string{"a", "b", "c"} {
 		addr := brokertest.ReservedAddr(t)
-		g.Start(name, "--http-port", portOf(addr))
+		g.Start(name, "--http-port", brokertest.PortOf(addr))
 		if sites[name] = (site{t, "http://" + addr}); name == "a" {
 			sites[name].answers("/readyz", http.StatusServiceUnavailable, "waiting for the group's data")
 			sites[name].shows(`broker_raft_has_leader 0`, `broker_ready 0`)
@@ -237,7 +237,7 @@ func watchGroup(t *testing.T) (served string) {
 func TestTheAlertRulesFire(t *testing.T) {
 	t.Parallel()
 	for _, args := range [][]string{{"check", "rules", alertRules}, {"test", "rules", "testdata/alerts.yml"}} {
-		if output, err := exec.Command(program(t, "promtool"), args...).CombinedOutput(); err != nil {
+		if output, err := exec.Command(brokertest.Program(t, "promtool"), args...).CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, output)
 		}
 	}

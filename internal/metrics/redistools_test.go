@@ -13,7 +13,7 @@ import (
 )
 
 func redisCLI(t *testing.T, s *brokertest.Server, args ...string) *exec.Cmd {
-	return exec.Command(filepath.Join(filepath.Dir(brokertest.RedisPath(t)), "redis-cli"), append([]string{"-p", portOf(s.Addr)}, args...)...)
+	return exec.Command(filepath.Join(filepath.Dir(brokertest.RedisPath(t)), "redis-cli"), append([]string{"-p", s.Port()}, args...)...)
 }
 
 func TestRedisCLIFindsBigAndHotKeys(t *testing.T) {
@@ -58,7 +58,7 @@ func TestRedisExporterScrapesWithoutErrors(t *testing.T) {
 	fill(t, c)
 	run(t, c, "SET number 42", "SET brief v EX 1000", "HSET hash a 1", "SAVE")
 	addr := brokertest.ReservedAddr(t)
-	exporter := exec.Command(program(t, "prometheus-redis-exporter"), "--redis.addr", s.Addr, "--web.listen-address", addr,
+	exporter := exec.Command(brokertest.Program(t, "prometheus-redis-exporter"), "--redis.addr", s.Addr, "--web.listen-address", addr,
 		"--check-keys", "db0=*", "--check-streams", "db3=ev*", "--count-keys", "db0=m*", "--check-key-groups", "^(.)",
 		"--include-system-metrics", "--include-config-metrics", "--export-client-list")
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))

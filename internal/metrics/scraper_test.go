@@ -3,11 +3,8 @@ package metrics_test
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -88,23 +85,6 @@ func run(t testing.TB, c *brokertest.Conn, commands ...string) {
 			t.Fatalf("%s: %s", command, reply)
 		}
 	}
-}
-
-func portOf(addr string) string {
-	_, port, _ := net.SplitHostPort(addr)
-	return port
-}
-
-// program finds one in PATH. Without it the test is skipped, or fails in CI.
-func program(t *testing.T, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if inCI, _ := strconv.ParseBool(os.Getenv("CI")); err != nil && inCI {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
-	return path
 }
 
 // background runs a program until the test ends.

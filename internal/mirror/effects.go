@@ -21,10 +21,13 @@ type record struct {
 // effect sends what a record stands for. It uses the oldest commands that can say it.
 type effect func(record)
 
-var effects = byName([]struct {
+// commands are those with one effect, by their names with spaces between.
+type commands struct {
 	effect effect
 	names  string
-}{
+}
+
+var effects = byName([]commands{
 	// Redis does the same with these, whenever it runs them.
 	{record.repeat, `
 		del unlink persist swapdb flushdb flushall
@@ -70,11 +73,7 @@ var effects = byName([]struct {
 	{record.unexpected, "migrate"},
 })
 
-func byName(groups []struct {
-	effect effect
-	names  string
-},
-) map[string]effect {
+func byName(groups []commands) map[string]effect {
 	all := map[string]effect{}
 	for _, group := range groups {
 		for name := range strings.FieldsSeq(group.names) {

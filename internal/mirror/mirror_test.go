@@ -9,15 +9,9 @@ import (
 	"example.org/broker/storage"
 )
 
-type unobserved struct{}
-
-func (unobserved) Publish(_, _ []byte) {}
-func (unobserved) Touched([]byte)      {}
-func (unobserved) Flushed()            {}
-
 // What the effects do is tested against Redis, in package conformance.
 func TestEveryRecordHasAnEffect(t *testing.T) {
-	e, err := engine.Open(storage.Options{Dir: t.TempDir()}, new(config.Default()), unobserved{})
+	e, err := engine.Open(storage.Options{Dir: t.TempDir()}, new(config.Default()), engine.Unobserved{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,16 +3,14 @@ package progress
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // Bytes shows on w how many of total bytes, which is -1 if unknown, have been written to the result.
 func Bytes(w io.Writer, label string, total int64) io.WriteCloser {
-	if f, ok := w.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) || total == 0 {
+	if !IsTerminal(w) || total == 0 {
 		return &byteLines{to: w, label: label, total: total, last: time.Now()}
 	}
 	return progressbar.NewOptions64(total,

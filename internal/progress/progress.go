@@ -18,10 +18,16 @@ const (
 	lineInterval = 5 * time.Second
 )
 
+// IsTerminal reports whether w is one.
+func IsTerminal(w io.Writer) bool {
+	f, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(f.Fd()))
+}
+
 // Show announces a job on w. It returns a function to report the share
 // that is done, from 0 to 1, and one to call at the end.
 func Show(w io.Writer, label string) (update func(share float64), finish func()) {
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+	if IsTerminal(w) {
 		bar := progressbar.NewOptions(barSteps,
 			progressbar.OptionSetWriter(w),
 			progressbar.OptionSetDescription(label),

@@ -3,7 +3,6 @@ package replica_test
 import (
 	"crypto/sha1"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -210,8 +209,7 @@ func TestARealMasterWithAUserIsFollowedThroughItsFailover(t *testing.T) {
 	broker := brokertest.Start(t, "--masteruser", "copier", "--masterauth", "secret")
 	a, b, c := first.Dial(), second.Dial(), broker.Dial()
 	replicaOf := func(replica *brokertest.Conn, master *brokertest.Server) {
-		host, port, _ := net.SplitHostPort(master.Addr)
-		replica.Expect("+OK", "REPLICAOF", host, port)
+		replica.Expect("+OK", "REPLICAOF", brokertest.Host, master.Port())
 		await(t, replica, "master_link_status:up")
 	}
 	replicaOf(b, first)
@@ -236,8 +234,7 @@ func TestALongLoadDoesNotFillTheMastersOutputBuffer(t *testing.T) {
 	broker := brokertest.Start(t, "--busy-reply-threshold", "1")
 	master, c, busy := redis.Dial(), broker.Dial(), broker.Dial()
 	master.Do("SET", "k", "v")
-	host, port, _ := net.SplitHostPort(redis.Addr)
-	c.Expect("+OK", "REPLICAOF", host, port)
+	c.Expect("+OK", "REPLICAOF", brokertest.Host, redis.Port())
 	await(t, master, "connected_slaves:1")
 	// Nothing is adopted or applied while a script runs.
 	_ = busy.Send("EVAL_RO", "while true do end", "0")
@@ -272,7 +269,7 @@ func TestASettingThatWasLeftBehindDoesNotUndoARestore(t *testing.T) {
 	m, file, dir := newMaster(t), filepath.Join(t.TempDir(), "backup"), t.TempDir()
 	setting := []string{"--replicaof", "127.0.0.1", m.port}
 	broker := brokertest.Start(t, setting...)
-	_, port, _ := net.SplitHostPort(broker.Addr)
+	port := broker.Port()
 	run := func(args ...string) string {
 		t.Helper()
 		out, err := brokertest.Command(t, args...).CombinedOutput()

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/redcon"
+	"example.org/broker/internal/resp"
 )
 
 func TestTheSpoolTakesAllWithoutAReaderAndKeepsTheOrder(t *testing.T) {
@@ -58,12 +58,7 @@ func TestTheStreamSplitsAlikeHoweverItArrives(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var stream []byte
 		var want, got []string
-		add := func(words ...string) {
-			stream = redcon.AppendArray(stream, len(words))
-			for _, word := range words {
-				stream = redcon.AppendBulkString(stream, word)
-			}
-		}
+		add := func(words ...string) { stream = resp.AppendRequest(stream, words...) }
 		for i := range 300 {
 			add("MULTI")
 			for range 1 + random.IntN(5) {

@@ -16,10 +16,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidwall/redcon"
-
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
+	"example.org/broker/internal/resp"
 )
 
 const (
@@ -120,12 +119,8 @@ func (s *session) close() {
 func (s *session) consumed() int64 { return s.spool.taken.Load() - int64(s.in.Buffered()) }
 
 func (s *session) send(words ...string) error {
-	request := redcon.AppendArray(nil, len(words))
-	for _, word := range words {
-		request = redcon.AppendBulkString(request, word)
-	}
 	_ = s.conn.SetWriteDeadline(time.Now().Add(s.timeout)) // if that fails, so does Write
-	_, err := s.conn.Write(request)
+	_, err := s.conn.Write(resp.AppendRequest(nil, words...))
 	return err
 }
 

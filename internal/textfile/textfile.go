@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"example.org/broker/internal/atomicfile"
 )
 
 // ReadLines returns a file's lines without their ends, which may be any system's, and without a byte
@@ -28,29 +29,11 @@ func ReadLines(path string) ([]string, error) {
 // WriteLines replaces a file, or the target of a link, so that a crash leaves the old or the new one.
 // The file keeps its permissions but for those withheld; a new one is its owner's alone.
 func WriteLines(path string, lines []string, withheld fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
+	return atomicfile.Write(path, func(f *os.File) error {
+		_, err := f.WriteString(strings.Join(lines, "\n") + "\n")
+		if old, missing := os.Stat(path); missing == nil {
+			err = errors.Join(err, f.Chmod(old.Mode().Perm()&^withheld))
+		}
 		return err
-	}
-	defer dir.Close()
-	f, err := os.CreateTemp(dir.Name(), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name()) // which finds nothing after the rename
-
-	_, err = f.WriteString(strings.Join(lines, "\n") + "\n")
-	if old, missing := os.Stat(path); missing == nil {
-		err = errors.Join(err, f.Chmod(old.Mode().Perm()&^withheld))
-	}
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	return dir.Sync()
+	})
 }

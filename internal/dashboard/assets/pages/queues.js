@@ -1,11 +1,9 @@
 import { act, literal } from "../lib/api.js";
-import { fill } from "../lib/dom.js";
-import { count } from "../lib/format.js";
 import { keyHref } from "../lib/route.js";
 import { ask, input, labelled } from "../ui/dialog.js";
 import { delayField, messageField } from "../ui/fields.js";
-import { badge, button, empty, figure, heading, name, scanNote, tile, tiles } from "../ui/parts.js";
-import { longTable } from "../ui/table.js";
+import { badge, empty, figure, name } from "../ui/parts.js";
+import { censusPage } from "./census.js";
 
 /** @typedef {{ name: string, ready: number, delayed: number, leased: number, dead: number, waiting: number, holdsDeadLetters: boolean }} Queue */
 
@@ -38,26 +36,13 @@ export function pushMessage(key) {
 }
 
 /** @type {import("../ui/parts.js").Page} */
-export function queuesPage(visit) {
-  const figures = tiles();
-  const queues = longTable(visit, {
-    endpoint: "queues",
-    noun: "queues",
+export const queuesPage = (visit) =>
+  censusPage(visit, {
+    title: "Queues",
+    stream: false,
     columns: queueColumns,
-    identify: (q) => q.name,
     sort: "ready",
+    totals: { Ready: "ready", Delayed: "delayed", Leased: "leased" },
     ifEmpty: () => empty("No queues yet", "Every list is a queue. It shows here while it has jobs, dead letters or waiting workers.", "LPUSH jobs hello"),
-    loaded({ count: queueCount, totals, scan }) {
-      fill(
-        figures,
-        tile("Queues", count(queueCount)),
-        tile("Ready", figure(totals.ready)),
-        tile("Delayed", figure(totals.delayed)),
-        tile("Leased", figure(totals.leased)),
-        tile("Dead letters", figure(totals.dead, "bad")),
-      );
-      return scanNote(scan);
-    },
+    publish: pushMessage,
   });
-  return [heading("Queues", {}, button("Publish a test message", () => pushMessage(), "primary")), figures, queues];
-}

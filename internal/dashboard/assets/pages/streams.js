@@ -1,11 +1,10 @@
 import { act, literal } from "../lib/api.js";
-import { fill } from "../lib/dom.js";
-import { count, duration } from "../lib/format.js";
+import { duration } from "../lib/format.js";
 import { keyHref } from "../lib/route.js";
 import { ask, input, labelled } from "../ui/dialog.js";
 import { delayField, messageField } from "../ui/fields.js";
-import { badge, button, empty, figure, heading, name, none, scanNote, tile, tiles } from "../ui/parts.js";
-import { longTable } from "../ui/table.js";
+import { badge, empty, figure, name, none } from "../ui/parts.js";
+import { censusPage } from "./census.js";
 
 /**
  * The lag and the pending entries are those of all groups together.
@@ -43,27 +42,13 @@ export function addEntry(key) {
 }
 
 /** @type {import("../ui/parts.js").Page} */
-export function streamsPage(visit) {
-  const figures = tiles();
-  const streams = longTable(visit, {
-    endpoint: "queues",
-    request: { stream: true },
-    noun: "streams",
+export const streamsPage = (visit) =>
+  censusPage(visit, {
+    title: "Streams",
+    stream: true,
     columns: streamColumns,
-    identify: (s) => s.name,
     sort: "lag",
+    totals: { Entries: "length", Lag: "lag", Pending: "pending" },
     ifEmpty: () => empty("No streams yet", "Add an entry, and then a group of workers to read it.", "XADD events '*' greeting hello", "XGROUP CREATE events workers 0"),
-    loaded({ count: streamCount, totals, scan }) {
-      fill(
-        figures,
-        tile("Streams", count(streamCount)),
-        tile("Entries", figure(totals.length)),
-        tile("Lag", figure(totals.lag)),
-        tile("Pending", figure(totals.pending)),
-        tile("Dead letters", figure(totals.dead, "bad")),
-      );
-      return scanNote(scan);
-    },
+    publish: addEntry,
   });
-  return [heading("Streams", {}, button("Publish a test message", () => addEntry(), "primary")), figures, streams];
-}
