@@ -64,6 +64,19 @@ func replicaSeed(t *testing.T, seed int) {
 	expectSameContents(t, g.title+", exported", broker, loadExport(t, broker, flags...))
 }
 
+func TestReplicasCountWhatAGroupHasReadBeyondAllThatWasAdded(t *testing.T) {
+	broker := brokertest.Start(t)
+	replicas := []*brokertest.Server{startStrictReplica(t, broker), brokertest.Start(t, replicaOf(broker)...)}
+	awaitReplicas(t, broker, replicas)
+	c := broker.Dial()
+	c.Do("XADD", "s", "1", "f", "v")
+	c.Do("XADD", "s", "2", "f", "v")
+	c.Do("XGROUP", "CREATE", "s", "g", "1", "ENTRIESREAD", "2")
+	c.Do("XREADGROUP", "GROUP", "g", "c", "STREAMS", "s", ">")
+	c.Expect(`[["name" "g" "consumers" 1 "pending" 1 "last-delivered-id" "2-0" "entries-read" 3 ...]]`, "XINFO", "GROUPS", "s")
+	expectSameContents(t, "with 3 of 2 entries read", broker, replicas...)
+}
+
 func replicaOf(master *brokertest.Server) []string {
 	return []string{"--replicaof", brokertest.Host, master.Port()}
 }
@@ -156,9 +169,7 @@ func readCopiedStream(c *brokertest.Conn, key string) []reply {
 	value := fieldsOf(info, "length", "last-generated-id", "max-deleted-entry-id", "entries-added", "recorded-first-entry-id",
 		"idmp-duration", "idmp-maxsize", "entries")
 	for _, group := range info.Field("groups").Elems {
-		value = append(value, fieldsOf(group, "name", "last-delivered-id", "pel-count", "nacked-count", "pending")...)
-		// Redis lowers a count of entries read to that of entries added, which XSETID can set to less.
-		value = append(value, bulks(command(min(group.Field("entries-read").Int(), info.Field("entries-added").Int()))))
+		value = append(value, fieldsOf(group, "name", "last-delivered-id", "entries-read", "pel-count", "nacked-count", "pending")...)
 		for _, consumer := range group.Field("consumers").Elems {
 			value = append(value, fieldsOf(consumer, "name", "pending")...)
 		}

@@ -71,6 +71,10 @@ func (t *streamTracer) sendSettings() {
 	}
 }
 
+func (t *streamTracer) sendAdded(count int64) {
+	t.mirror.send(t.db, word("XSETID"), t.key, appendID(nil, t.stream.LastID()), word("ENTRIESADDED"), number(count))
+}
+
 func (t *streamTracer) Added(id streams.ID, fields [][]byte) {
 	m := t.mirror
 	t.blank = false
@@ -114,8 +118,14 @@ func (g *groupTracer) manage(subcommand string, words ...[]byte) {
 	m.add(words...)
 }
 
+// sendProgress may meet a group that has read more entries than were ever added, once a client has set either
+// count. XGROUP SETID would lower that, so the replicas' stream claims more for a moment.
 func (g *groupTracer) sendProgress() {
-	if now := *g.progress; now != g.was {
+	if now, added := *g.progress, g.of.stream.Added(); now != g.was {
+		if now.Read > added {
+			g.of.sendAdded(now.Read)
+			defer g.of.sendAdded(added)
+		}
 		g.manage("SETID", appendID(nil, now.Last), word("ENTRIESREAD"), number(now.Read))
 	}
 	*g = groupTracer{}
