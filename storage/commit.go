@@ -15,6 +15,9 @@ const (
 // maxGathered is the size from which a batch takes so long to write that the sync hardly adds to it.
 const maxGathered = 1 << 20
 
+// maxKeptBatch is the size of the largest buffer that is used again.
+const maxKeptBatch = 16 << 20
+
 // maxOpenBatch is the size at which writes should wait for the batch before.
 const maxOpenBatch = 32 << 20
 
@@ -123,7 +126,7 @@ func (s *Store) finishWrite(w written) {
 	s.stats.Batches++
 	s.stats.WriteTime += w.took
 	s.stats.WriteTimes.Record(w.took)
-	if cap(w.batch) <= largeBatch {
+	if cap(w.batch) <= maxKeptBatch {
 		s.spare = w.batch[:0]
 	}
 }

@@ -1,7 +1,5 @@
 package resp
 
-import "sync"
-
 // A buffer starts with a small block, since most hold one short reply at a time, and goes on in
 // large ones. An empty buffer holds no memory.
 const (
@@ -10,11 +8,6 @@ const (
 
 	// shareFrom is the size from which a reference to shared bytes is cheaper than a copy.
 	shareFrom = 4 << 10
-)
-
-var (
-	smallBlocks = sync.Pool{New: func() any { return new([smallBlock]byte) }}
-	largeBlocks = sync.Pool{New: func() any { return new([largeBlock]byte) }}
 )
 
 // Buffer is a queue of bytes on their way to a client.
@@ -138,7 +131,7 @@ func (b *Buffer) Discard(n int) {
 		b.skip -= len(first.bytes)
 		b.fullBytes -= len(first.bytes)
 		if !first.shared {
-			recycle(first.bytes)
+			Recycle(first.bytes)
 		}
 	}
 	clear(b.full[:done])
@@ -149,7 +142,7 @@ func (b *Buffer) Discard(n int) {
 	b.full = b.full[:0]
 	if b.skip == len(b.tail) {
 		b.busy = done > 0 || len(b.tail) > smallBlock
-		recycle(b.tail)
+		Recycle(b.tail)
 		b.tail, b.skip = nil, 0
 	}
 }
@@ -165,13 +158,10 @@ func (b *Buffer) room(n int) []byte {
 func (b *Buffer) grow(n int) {
 	b.busy = b.busy || b.tail != nil
 	b.seal(n)
-	switch {
-	case n > largeBlock:
-		b.tail = make([]byte, 0, n)
-	case n > smallBlock || b.busy:
-		b.tail = largeBlocks.Get().(*[largeBlock]byte)[:0]
-	default:
-		b.tail = smallBlocks.Get().(*[smallBlock]byte)[:0]
+	if n > smallBlock || b.busy {
+		b.tail = Borrow(max(n, largeBlock))
+	} else {
+		b.tail = Borrow(smallBlock)
 	}
 }
 
@@ -190,13 +180,4 @@ func (b *Buffer) seal(n int) {
 func continues(first, next []byte) bool {
 	room := first[len(first):cap(first)]
 	return len(next) > 0 && len(room) >= len(next) && &room[0] == &next[0]
-}
-
-func recycle(bytes []byte) {
-	switch cap(bytes) {
-	case smallBlock:
-		smallBlocks.Put((*[smallBlock]byte)(bytes[:smallBlock]))
-	case largeBlock:
-		largeBlocks.Put((*[largeBlock]byte)(bytes[:largeBlock]))
-	}
 }

@@ -10,9 +10,11 @@ import (
 )
 
 const (
-	// readSize is the most that one read takes. All clients share one buffer of this size, and keep
-	// bytes of their own only for what they cannot execute at once.
+	// All clients share one buffer of readSize, and keep bytes of their own only for what they cannot
+	// execute at once.
 	readSize = 256 << 10
+
+	minDirectRead, maxDirectRead = 32 << 10, 2 << 20
 
 	// turnTime is how long one client's pipeline may keep the others waiting.
 	turnTime = 500 * time.Microsecond
@@ -45,30 +47,35 @@ func (in *input) pending() []byte { return in.buffer[in.consumed:] }
 
 func (in *input) hasRequests() bool { return len(in.pending()) > 0 && !in.incomplete }
 
-// keep appends bytes to the buffer. It grows with what has arrived, never with what was announced.
+// keep appends bytes to the buffer.
 func (in *input) keep(bytes []byte) {
-	if size := len(in.pending()) + len(bytes); cap(in.buffer)-in.consumed < size {
-		buffer := in.buffer[:0]
-		if in.consumed < len(in.pending()) || cap(buffer) < size {
-			capacity := size + min(size, maxBacklog)
-			if needs := in.parser.Needs(); needs > size {
-				if capacity = min(4*size, needs+readSize); needs >= hugeRequest && capacity >= hugeRequest/4 {
-					host.Purge()
-				}
-			}
-			buffer = make([]byte, 0, capacity)
-		}
-		buffer = append(buffer, in.pending()...)
-		in.buffer, in.consumed = buffer, 0
+	if len(bytes) > cap(in.buffer)-len(in.buffer) {
+		in.makeRoom(len(in.pending()) + len(bytes))
 	}
 	in.buffer = append(in.buffer, bytes...)
 }
 
+// makeRoom grows the buffer with what has arrived, never with what was only announced.
+func (in *input) makeRoom(size int) {
+	if in.consumed >= len(in.pending()) && cap(in.buffer) >= size {
+		in.buffer, in.consumed = append(in.buffer[:0], in.pending()...), 0
+		return
+	}
+	capacity := size + min(size/2, maxBacklog)
+	if needs := in.parser.Needs(); needs > size && needs <= 8*size {
+		if capacity = needs + min(needs/16, readSize); needs >= hugeRequest {
+			host.Purge()
+		}
+	}
+	old := in.buffer
+	in.buffer, in.consumed = append(resp.Borrow(capacity), in.pending()...), 0
+	resp.Recycle(old)
+}
+
 func (in *input) consume(n int) {
 	if in.consumed += n; in.consumed == len(in.buffer) {
-		if in.buffer, in.consumed = in.buffer[:0], 0; cap(in.buffer) > 2*readSize {
-			in.buffer = nil
-		}
+		resp.Recycle(in.buffer)
+		in.buffer, in.consumed = nil, 0
 	}
 }
 
@@ -103,7 +110,12 @@ func (c *client) read() {
 	if s.runnable.has(c) && !c.broken {
 		return // it has enough to do
 	}
-	n, err := c.conn.Read(s.readBuffer)
+	// The rest of a large request goes straight to where it will lie.
+	into, direct := s.readBuffer, c.incomplete && cap(c.buffer)-len(c.buffer) >= minDirectRead
+	if direct {
+		into = c.buffer[len(c.buffer):min(cap(c.buffer), len(c.buffer)+maxDirectRead)]
+	}
+	n, err := c.conn.Read(into)
 	s.stats.reads++
 	s.stats.bytesIn += int64(n)
 	c.bytesIn += int64(n)
@@ -120,7 +132,11 @@ func (c *client) read() {
 		c.keep(s.readBuffer[used:n])
 		c.endTurn()
 	default:
-		c.keep(s.readBuffer[:n])
+		if direct {
+			c.buffer = c.buffer[:len(c.buffer)+n]
+		} else {
+			c.keep(into[:n])
+		}
 		c.incomplete = false
 		c.takeTurn()
 	}

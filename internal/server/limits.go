@@ -7,14 +7,9 @@ import (
 	"time"
 )
 
-const (
-	// jammedFor is how long a client whose backlogs are both full may go without reading. It is almost
-	// certainly waiting to finish a write, which we no longer read.
-	jammedFor = time.Minute
-
-	// idleAfter is when a quiet client's buffers are freed.
-	idleAfter = 2 * time.Second
-)
+// jammedFor is how long a client whose backlogs are both full may go without reading. It is almost
+// certainly waiting to finish a write, which we no longer read.
+const jammedFor = time.Minute
 
 // sweeper keeps the cost of a sweep from growing with the clients that do nothing.
 type sweeper struct {
@@ -51,7 +46,7 @@ func (s *Server) sweepClients() {
 			memory = c.memory()
 		}
 		sw.memory, c.swept.memory = sw.memory+memory-c.swept.memory, memory
-		if c.swept.lively = c.out.Len() > 0 || c.overSince != 0 || cap(c.buffer) > 0 && len(c.pending()) == 0; c.swept.lively {
+		if c.swept.lively = c.out.Len() > 0 || c.overSince != 0; c.swept.lively {
 			i++
 			continue
 		}
@@ -96,9 +91,6 @@ func (c *client) memory() int64 {
 
 func (c *client) checkLimits() {
 	s := c.server
-	if len(c.pending()) == 0 && s.now-c.activeAt > idleAfter {
-		c.buffer = nil
-	}
 	limit := c.outputLimit()
 	if limit.Soft == 0 || int64(c.out.Len()) < limit.Soft {
 		c.overSince = 0
