@@ -31,6 +31,20 @@ func NewBuffer() []byte {
 	return b
 }
 
+// Zero fills a new file with zeros, up to a multiple of BlockSize. Where it can, it bypasses the page cache:
+// flushing all of them at once would hold up every other sync for many milliseconds.
+func Zero(f File, size int64) error {
+	const piece = 512 << 10
+	zeros := NewBuffer()
+	bypassCache(f)
+	for offset := int64(0); offset < size; offset += piece {
+		if _, err := f.WriteAt(zeros[:min(piece, size-offset)], offset); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Mode is how a file is opened.
 type Mode int
 

@@ -17,6 +17,12 @@ func openDurable(path string) (File, error) {
 	return f, err
 }
 
+func bypassCache(f File) {
+	if file, ok := f.(*os.File); ok {
+		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFL, unix.O_DIRECT) // not every filesystem can
+	}
+}
+
 // askForHugePage may zero b. Pages that are already there would stay small, so it lets them go.
 func askForHugePage(b []byte) {
 	_ = unix.Madvise(b, unix.MADV_HUGEPAGE) // only advice

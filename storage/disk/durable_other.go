@@ -20,4 +20,6 @@ func (f syncingFile) WriteAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+func bypassCache(File) {}
+
 func askForHugePage([]byte) {}

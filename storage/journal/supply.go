@@ -250,23 +250,12 @@ func (s *supply) make(number uint64, urgent bool) (refusal, err error) {
 		return refusal, nil
 	}
 	path := s.dir.file(number)
-	if err = disk.Replace(s.dir.FS, path, s.fillWithZeros); !disk.IsFull(err) {
+	if err = disk.Replace(s.dir.FS, path, func(f disk.File) error { return disk.Zero(f, s.dir.FileSize) }); !disk.IsFull(err) {
 		return nil, err
 	}
 	_ = s.dir.FS.Remove(path + disk.TempSuffix) // it may not have come to exist
 	return err, nil
 }
-
-func (s *supply) fillWithZeros(f disk.File) error {
-	for offset := int64(0); offset < s.dir.FileSize; offset += int64(len(zeros)) {
-		if _, err := f.WriteAt(zeros[:min(int64(len(zeros)), s.dir.FileSize-offset)], offset); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var zeros [1 << 20]byte
 
 // trim removes spare files. It waits for a release: until then a reader may follow a batch that the last
 // run left torn into any of them.
