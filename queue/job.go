@@ -10,6 +10,9 @@ type job struct {
 	origin []byte
 }
 
+// size is at least that of the header and the element.
+func (j job) size() int { return 2*binary.MaxVarintLen64 + len(j.origin) + len(j.element) }
+
 // appendHeader writes what precedes the element wherever a job is set aside:
 //
 //	deliveries × 2, plus 1 if there is an origin (varint) | the origin's length (varint) | origin

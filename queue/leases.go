@@ -100,7 +100,7 @@ func (ls *leases) nextEnd() int64 {
 // grant adds a lease, and returns its receipt.
 func (ls *leases) grant(c *keyspace.Call, j job, nonce, end int64) receiptText {
 	ls.granted++
-	packed := c.Scratch()
+	packed := c.Chunks().Scratch(jobAt + j.size())
 	for _, field := range [...]uint64{ls.granted, uint64(nonce), uint64(c.Now()), uint64(end)} {
 		packed = binary.BigEndian.AppendUint64(packed, field)
 	}

@@ -56,13 +56,6 @@ func (cs *Chunks) End(err *error) {
 // Code that changes a plain field, and may load a node before it next changes one of those, must call it too.
 func (cs *Chunks) Alter() { cs.altered = true }
 
-// Aside runs changes to a new structure that the data does not refer to yet. They alter nothing.
-func (cs *Chunks) Aside(build func()) {
-	altered := cs.altered
-	build()
-	cs.altered = altered
-}
-
 // Altered reports whether Alter was called since Begin.
 func (cs *Chunks) Altered() bool { return cs.altered }
 

@@ -44,6 +44,7 @@ type chunkDB struct {
 	dir   string
 	tally // guarded by writing
 	backing
+	slabs slabPool
 
 	closing sync.RWMutex // held by readers, since Badger unmaps its files under them
 }
@@ -163,7 +164,7 @@ func (c *chunkDB) read(id uint64) ([]byte, error) { return c.readAt(nil, id) }
 func (c *chunkDB) readAt(txn *badger.Txn, id uint64) (contents []byte, err error) {
 	err = c.view(txn, func(txn *badger.Txn) error {
 		return rawbadger.Guard(func() (err error) {
-			contents, err = readChunk(txn, id)
+			contents, err = c.readChunk(txn, id)
 			return err
 		})
 	})
@@ -179,10 +180,13 @@ func (c *chunkDB) readAt(txn *badger.Txn, id uint64) (contents []byte, err error
 
 var errWrongChecksum = errors.New("wrong checksum")
 
-func readChunk(txn *badger.Txn, id uint64) ([]byte, error) {
+func (c *chunkDB) readChunk(txn *badger.Txn, id uint64) ([]byte, error) {
 	var stored []byte
 	err := eachPart(txn, id, func(item *badger.Item) error {
 		return item.Value(func(part []byte) error {
+			if stored == nil {
+				stored = c.slabs.take(len(part))
+			}
 			stored = appendPart(stored, part, item.UserMeta())
 			return nil
 		})

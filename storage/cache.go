@@ -7,7 +7,7 @@ import "slices"
 type Evictable interface {
 	Node
 	// Evict frees the contents, or reports false if they must stay for now.
-	Evict() bool
+	Evict(*Chunks) bool
 }
 
 // minUnstored is the memory that changes may take however small the budget is, so that a checkpoint is
@@ -184,7 +184,7 @@ func (cs *Chunks) shrink(limit int) bool {
 			l, other = second, first
 		}
 		// A branch in one line may be waiting for its segments in the other.
-		if ca.evictOldest(l) || ca.evictOldest(other) {
+		if cs.evictOldest(l) || cs.evictOldest(other) {
 			progress = true
 		}
 	}
@@ -192,16 +192,16 @@ func (cs *Chunks) shrink(limit int) bool {
 }
 
 // evictOldest reports whether it got any nearer to freeing a node of the line.
-func (ca *cache) evictOldest(l *line) bool {
+func (cs *Chunks) evictOldest(l *line) bool {
 	if len(l.entries) == 0 {
 		return false
 	}
 	entry := l.entries[0]
 	l.entries[0], l.entries = cacheEntry{}, l.entries[1:]
-	c := entry.node.chunk()
+	ca, c := &cs.cache, entry.node.chunk()
 	switch {
 	case entry.outdated():
-	case entry.id < ca.writtenBelow && (!c.used || c.account == inPassing) && entry.node.Evict():
+	case entry.id < ca.writtenBelow && (!c.used || c.account == inPassing) && entry.node.Evict(cs):
 		ca.remove(c)
 	default:
 		used := c.used

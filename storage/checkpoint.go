@@ -166,6 +166,7 @@ func (s *Store) Work(slice time.Duration) bool {
 		s.accept(<-s.archiver.results)
 	}
 	more := s.chunks.shrink(256)
+	s.chunks.reuseRetired()
 	if s.Err() != nil || s.running == nil && len(s.chunks.discarded) == 0 {
 		return more
 	}
@@ -243,6 +244,7 @@ func (s *Store) accept(result archiveResult) {
 		s.stats.LastCheckpoint = time.Now()
 		if s.journalBytes == 0 {
 			s.chunks.captured.spare = nil
+			s.db.slabs.empty()
 		}
 		for _, request := range snapshots {
 			request.done(s.pin())

@@ -69,6 +69,10 @@ type Chunks struct {
 	fetcher  fetcher
 	stats    CacheStats
 
+	slabs   *slabPool // nil unless a Store works on these chunks
+	retired [][]byte
+	scratch []byte
+
 	survey  *Survey
 	attempt *Attempt // the work that is running, if it may be broken off
 	altered bool

@@ -33,6 +33,9 @@ func (e *Encoder) Bool(set bool) {
 // Bytes writes a string.
 func (e *Encoder) Bytes(b []byte) { e.buf = append(binary.AppendUvarint(e.buf, uint64(len(b))), b...) }
 
+// Raw writes bytes that are encoded already.
+func (e *Encoder) Raw(b []byte) { e.buf = append(e.buf, b...) }
+
 // List writes a count and as many strings.
 func (e *Encoder) List(items [][]byte) {
 	buf := binary.AppendUvarint(e.buf, uint64(len(items)))
@@ -101,6 +104,21 @@ func (d *Decoder) Bytes() []byte {
 	return start[:size:size]
 }
 
+// Strings reads as many strings as there are offsets. It returns them as they are encoded, in the chunk's
+// memory, and sets each offset to where one begins.
+func (d *Decoder) Strings(offsets []uint32) []byte {
+	all, end := d.buf, 0
+	for i := range offsets {
+		size, prefix := binary.Uvarint(all[end:])
+		if prefix <= 0 || size > uint64(len(all)-end-prefix) {
+			d.Malformed(tooShort)
+		}
+		offsets[i], end = uint32(end), end+prefix+int(size)
+	}
+	d.buf = all[end:]
+	return all[:end]
+}
+
 // String reads a string.
 func (d *Decoder) String() string { return string(d.Bytes()) }
 
@@ -120,9 +138,11 @@ func (d *Decoder) Malformed(what string) {
 	panic(&DamageError{Path: d.chunks.path, Err: errors.New(what)})
 }
 
+const tooShort = "a record ends too early"
+
 func (d *Decoder) advance(n int, valid bool) {
 	if !valid {
-		d.Malformed("a record ends too early")
+		d.Malformed(tooShort)
 	}
 	d.buf = d.buf[n:]
 }

@@ -218,7 +218,7 @@ func (s *Store) RecoverIf(state State, admit func() error) (err error) {
 // resetChunks forgets every node in memory.
 func (s *Store) resetChunks() {
 	s.chunks.stopFetching()
-	s.chunks = Chunks{path: s.manifest.chunksDir(s.options.Dir), read: s.db.read, nextID: s.db.nextID}
+	s.chunks = Chunks{path: s.manifest.chunksDir(s.options.Dir), read: s.db.read, nextID: s.db.nextID, slabs: &s.db.slabs}
 	s.chunks.cache.writtenBelow = s.manifest.NextChunk
 	s.chunks.startFetching(s.options.Wake)
 	s.Configure(s.settings)

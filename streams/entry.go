@@ -13,8 +13,13 @@ import (
 // n and the lengths that precede the strings are varints.
 type Entry []byte
 
-func appendEntry(dst []byte, id ID, fields [][]byte) Entry {
-	return appendFields(id.AppendKey(dst), fields)
+// fieldsSize is at least what appendFields appends.
+func fieldsSize(fields [][]byte) int {
+	size := binary.MaxVarintLen32 * (1 + len(fields))
+	for _, word := range fields {
+		size += len(word)
+	}
+	return size
 }
 
 // appendFields appends what follows an entry's ID.

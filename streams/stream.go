@@ -3,8 +3,6 @@
 package streams
 
 import (
-	"sync"
-
 	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
@@ -115,19 +113,9 @@ func (s *Stream) search(id ID) (int, Entry) {
 
 func (s *Stream) at(position int) Entry { return s.log.At(position) }
 
-// entryBuffers holds the buffers in which entries are put together on their way into a log.
-var entryBuffers = sync.Pool{New: func() any { return new(Entry) }}
-
 // add appends an entry whose ID is greater than the last one.
 func (s *Stream) add(id ID, fields [][]byte, cfg *config.Config) {
-	const worthKeeping = 1 << 20
-	entry := entryBuffers.Get().(*Entry)
-	*entry = appendEntry((*entry)[:0], id, fields)
-	s.log.Append(*entry)
-	if cap(*entry) <= worthKeeping {
-		entryBuffers.Put(entry)
-	}
-
+	s.log.Append(appendFields(id.AppendKey(s.chunks.Scratch(KeySize+fieldsSize(fields))), fields))
 	s.blocks.add(s.chunks, id, fields, cfg)
 	if s.Len() == 1 {
 		s.first = id

@@ -26,8 +26,8 @@ const (
 // inlineBytes is the size up to which a whole chain may be stored inside its owner's chunk.
 const inlineBytes = 512
 
-// Chain is a sequence of elements. A slice that it returns keeps its contents, even after that
-// element is deleted, unless the element is changed through Edit.
+// Chain is a sequence of elements. A slice that it returns keeps its contents until the next
+// storage.Store.Work, even if that element is deleted, unless the element is changed through Edit.
 type Chain struct {
 	chunks  *storage.Chunks
 	root    *node
@@ -92,6 +92,9 @@ func (c *Chain) Find(skip int, tail []byte) []byte {
 
 // Insert puts a copy of element before position i.
 func (c *Chain) Insert(i int, element []byte) {
+	if c.insertAtEnd(i, element) {
+		return
+	}
 	c.chunks.MakeRoom()
 	if parts := c.insert(c.root, i, element, i == 0 || i == c.Len()); parts != nil {
 		c.root = newBranch(parts)
@@ -100,28 +103,11 @@ func (c *Chain) Insert(i int, element []byte) {
 }
 
 // Append puts a copy of element at the end.
-func (c *Chain) Append(element []byte) {
-	last := c.root
-	for !last.Stored() && last.height > 0 {
-		last = last.children[len(last.children)-1]
-	}
-	if last.Stored() || last.count == 0 || !last.fits(element) {
-		c.Insert(c.Len(), element)
-		return
-	}
-	// The usual case: the whole path is open, and no node is split.
-	for n := c.root; n != last; n = n.children[len(n.children)-1] {
-		n.count++
-		n.bytes += len(element)
-	}
-	c.chunks.Alter()
-	last.put(last.count, element)
-	c.weigh(last)
-}
+func (c *Chain) Append(element []byte) { c.Insert(c.Len(), element) }
 
 // Delete removes count elements from position i on. Segments that go whole are not loaded.
 func (c *Chain) Delete(i, count int) {
-	if count == 0 {
+	if count == 0 || c.deleteAtEnd(i, count) {
 		return
 	}
 	if count == c.Len() && (c.root.height > 0 || c.root.Stored()) {
@@ -183,7 +169,7 @@ func Decode(d *storage.Decoder, keySize int) Chain {
 	root := &node{height: uint8(d.Count()), count: d.Count(), bytes: d.Count()}
 	if inline := d.Bool(); inline {
 		root.decode(d)
-		root.repack(0) // or it would keep its owner's whole chunk in memory
+		root.slab = bytes.Clone(root.slab) // or it would keep its owner's whole chunk in memory
 		root.inline(d.Chunks())
 	} else {
 		d.Child(root)
@@ -253,16 +239,6 @@ func (c *Chain) weigh(n *node) {
 	if !n.pinned {
 		c.chunks.Weigh(&n.Chunk, n.memory())
 	}
-}
-
-// Clone returns a chain with the same elements, which shares nothing with this one.
-func (c *Chain) Clone() Chain {
-	clone := Chain{chunks: c.chunks, root: c.root.newSegment(), keySize: c.keySize}
-	for at := c.Seek(0); at.Valid(); at.Next() {
-		element := at.Element()
-		c.chunks.Aside(func() { clone.Append(element) })
-	}
-	return clone
 }
 
 // Covering returns how many elements, from the first on, it takes to make up a size, which must be from 1

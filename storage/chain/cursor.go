@@ -1,13 +1,17 @@
 package chain
 
-// Cursor walks a chain in either direction. Any change to the chain but Edit invalidates it.
+// Cursor walks a chain in either direction. Any change to the chain but Edit invalidates it, and so does
+// storage.Store.Work.
 //
 //	for at := c.Seek(0); at.Valid(); at.Next() { use(at.Element()) }
 type Cursor struct {
 	chain    *Chain
 	position int
-	segment  segment // a copy, so that eviction does not disturb the walk
-	start    int     // position of the segment's first element
+
+	// The segment is held by its parts, so that eviction does not disturb the walk.
+	slab    []byte
+	offsets []uint32
+	start   int // position of its first element
 }
 
 // Seek returns a cursor at position i, which may lie outside the chain.
@@ -31,10 +35,10 @@ func (at *Cursor) Move(by int) { at.position += by }
 // Element returns the element at a valid cursor.
 func (at *Cursor) Element() []byte {
 	i := at.position - at.start
-	if uint(i) >= uint(len(at.segment.offsets)) {
+	if uint(i) >= uint(len(at.offsets)) {
 		var leaf *node
 		leaf, i = at.chain.leafAt(at.position)
-		at.segment, at.start = leaf.segment, at.position-i
+		at.slab, at.offsets, at.start = leaf.slab, leaf.offsets(), at.position-i
 	}
-	return at.segment.element(i)
+	return elementAt(at.slab, at.offsets[i])
 }

@@ -33,7 +33,7 @@ func (c *Chain) insertInSegment(n *node, i int, element []byte, atEnd bool) []*n
 	if atEnd && n.Stored() && n.count > 0 && (i > 0 || c.keySize == Unordered) && (n.settled() || !c.readable(n)) {
 		c.chunks.Alter()
 		own := n.newSegment()
-		own.put(0, element)
+		own.put(c.chunks, 0, element)
 		if own.low = bytes.Clone(c.key(element)); i == 0 {
 			return []*node{own, n}
 		}
@@ -43,7 +43,7 @@ func (c *Chain) insertInSegment(n *node, i int, element []byte, atEnd bool) []*n
 	c.chunks.Alter()
 	c.lower(n, i, element)
 	if n.fits(element) {
-		n.put(i, element)
+		n.put(c.chunks, i, element)
 		return nil
 	}
 	return c.splitSegment(n, i, element, atEnd)
@@ -91,23 +91,23 @@ func (c *Chain) splitSegment(n *node, i int, element []byte, atEnd bool) []*node
 			if n.count == segmentElements {
 				size = min(size, n.packedSize()*9/8)
 			}
-			own.segment = segment{make([]byte, 0, size), make([]uint32, 0, n.count)}
+			own.slab, own.slots = own.newSlab(c.chunks, size), make([]uint32, 0, n.count+1)
 		}
-		own.put(0, element)
+		own.put(c.chunks, 0, element)
 		switch i {
 		case 0:
 			parts = []*node{own, n}
 		case n.count:
 			parts = []*node{n, own}
 		default:
-			parts = []*node{n, own, n.cut(i)}
+			parts = []*node{n, own, c.cut(n, i)}
 		}
 	} else {
-		right := n.cut(n.count / 2)
+		right := c.cut(n, n.count/2)
 		if i <= n.count {
-			n.put(i, element)
+			n.put(c.chunks, i, element)
 		} else {
-			right.put(i-n.count, element)
+			right.put(c.chunks, i-n.count, element)
 		}
 		parts = []*node{n, right}
 	}
@@ -118,11 +118,12 @@ func (c *Chain) splitSegment(n *node, i int, element []byte, atEnd bool) []*node
 }
 
 // cut moves a segment's elements from position i on to a new segment.
-func (n *node) cut(i int) *node {
+func (c *Chain) cut(n *node, i int) *node {
 	right := n.newSegment()
-	right.absorb(n, i)
+	right.slab, right.slots = n.newSlab(c.chunks, n.packedSize()*(n.count-i)/n.count*5/4), make([]uint32, 0, (n.count-i)*5/4)
+	right.absorb(c.chunks, n, i)
 	n.remove(i, n.count-i)
-	n.repack(0)
+	n.repack(c.chunks, 0)
 	return right
 }
 
@@ -146,6 +147,7 @@ func (c *Chain) delete(n *node, i, count int) {
 	if n.height == 0 {
 		c.chunks.Alter()
 		n.remove(i, count)
+		n.shrink(c.chunks, i)
 		c.weigh(n)
 		return
 	}
@@ -186,7 +188,8 @@ func (c *Chain) mergeSmall(n *node, k int) {
 			!left.resident || !right.resident || left.settled() || right.settled() {
 			return
 		}
-		c.open(left).absorb(c.open(right), 0)
+		c.open(left).absorb(c.chunks, c.open(right), 0)
+		right.retire(c.chunks)
 	} else {
 		if !left.resident || !right.resident || len(left.children)+len(right.children) > maxChildren/2 {
 			return

@@ -34,7 +34,7 @@ func (c *Chain) NeedToInsert(i int) {
 // Warm has the next node on the way to either end read ahead, and never waits. Only small segments are,
 // since it is a guess that they are needed.
 func (c *Chain) Warm() {
-	for _, direction := range [...]int{1, -1} {
+	for _, direction := range [...]int{toFirst, toLast} {
 		n := c.root
 		for ; n.height > 0; n = n.children[n.entry(direction)] {
 			if !n.resident && !c.chunks.Fetched(n.handle()) {

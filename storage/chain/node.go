@@ -22,8 +22,12 @@ type node struct {
 	pinned   bool // part of a resident chain
 	resident bool
 	streak   int8 // see readAhead
+
+	// A segment's contents (see segment.go), or else a branch's.
+	gap      int32
+	slots    []uint32
+	slab     []byte
 	children []*node
-	segment
 }
 
 func newBranch(children []*node) *node {
@@ -43,7 +47,7 @@ func (n *node) newSegment() *node { return &node{pinned: n.pinned, resident: tru
 func (n *node) memory() int {
 	const perChild = int(unsafe.Sizeof(node{})) + 32 // with its key and the pointer to it
 	const perNode = 64                               // for its place in the cache
-	return perNode + cap(n.slab) + 4*cap(n.offsets) + perChild*len(n.children)
+	return perNode + cap(n.slab) + 4*cap(n.slots) + perChild*len(n.children)
 }
 
 // storedSize estimates a node's stored form.
@@ -87,8 +91,8 @@ func (n *node) countBefore(k int) (count int) {
 // Encode implements storage.Node.
 func (n *node) Encode(e *storage.Encoder) {
 	if n.height == 0 {
-		for i := range n.offsets {
-			e.Bytes(n.element(i))
+		for run := range n.runs {
+			e.Raw(run)
 		}
 		return
 	}
@@ -103,7 +107,7 @@ func (n *node) Encode(e *storage.Encoder) {
 
 func (n *node) decode(d *storage.Decoder) {
 	if n.height == 0 {
-		n.segment = decodeSegment(d, n.count)
+		n.decodeSegment(d)
 	} else {
 		n.children = make([]*node, d.Count())
 		for k := range n.children {
@@ -128,15 +132,16 @@ func (n *node) handle() storage.Node {
 }
 
 // Evict implements storage.Evictable. A branch leaves memory only after its children.
-func (n evictable) Evict() bool {
+func (n evictable) Evict(chunks *storage.Chunks) bool {
 	if slices.ContainsFunc(n.children, func(child *node) bool { return child.resident }) {
 		return false
 	}
+	n.retire(chunks)
 	n.unload()
 	return true
 }
 
-func (n *node) unload() { n.resident, n.children, n.segment = false, nil, segment{} }
+func (n *node) unload() { n.resident, n.children, n.slab, n.slots = false, nil, nil, nil }
 
 // discard gives up the chunks of a node that left the tree: a segment's now, a branch's later.
 func (n *node) discard(chunks *storage.Chunks) {
@@ -145,6 +150,7 @@ func (n *node) discard(chunks *storage.Chunks) {
 		return
 	}
 	chunks.Forget(n.handle(), n.bytes)
+	n.retire(chunks)
 	n.unload()
 }
 
