@@ -34,12 +34,13 @@ type consumer struct {
 // roster is the consumers of a group. It is stored in pages, so that a checkpoint writes only those in
 // which a consumer changed.
 type roster struct {
-	chunks *storage.Chunks
-	pages  []*page
-	byName map[string]*consumer
-	vacant []seat
-	sweep  sweep
-	tracer GroupTracer // only during a command
+	chunks  *storage.Chunks
+	pages   []*page
+	byName  map[string]*consumer
+	inOrder []*consumer // what sorted returned, until a consumer comes or goes
+	vacant  []seat
+	sweep   sweep
+	tracer  GroupTracer // only during a command
 }
 
 type page struct {
@@ -52,9 +53,12 @@ func (r *roster) len() int { return len(r.byName) }
 // find returns a consumer for reading, or nil.
 func (r *roster) find(name []byte) *consumer { return r.byName[string(name)] }
 
-// sorted returns the consumers in order of their names.
+// sorted returns the consumers in order of their names. The slice must not be changed.
 func (r *roster) sorted() []*consumer {
-	return slices.SortedFunc(maps.Values(r.byName), func(a, b *consumer) int { return strings.Compare(a.name, b.name) })
+	if r.inOrder == nil {
+		r.inOrder = slices.SortedFunc(maps.Values(r.byName), func(a, b *consumer) int { return strings.Compare(a.name, b.name) })
+	}
+	return r.inOrder
 }
 
 // nameAt returns the name of the consumer in a seat, which is empty for nobody.
@@ -69,7 +73,9 @@ func (r *roster) nameAt(s seat) string {
 // edit returns the consumer in a seat, ready to be changed.
 func (r *roster) edit(s seat) *consumer {
 	p, i := r.locate(s)
-	r.chunks.WillChange(p)
+	if p.Stored() { // which saves a call for each delivery
+		r.chunks.WillChange(p)
+	}
 	r.chunks.Alter()
 	return p.seats[i]
 }
@@ -102,7 +108,7 @@ func (r *roster) index(co *consumer) {
 	if r.byName == nil {
 		r.byName = map[string]*consumer{}
 	}
-	r.byName[co.name] = co
+	r.byName[co.name], r.inOrder = co, nil
 }
 
 // remove deletes a consumer that has nothing pending.
@@ -110,7 +116,7 @@ func (r *roster) remove(co *consumer) {
 	p, i := r.locate(co.seat)
 	r.chunks.WillChange(p)
 	p.seats[i] = nil
-	r.vacant = append(r.vacant, co.seat)
+	r.vacant, r.inOrder = append(r.vacant, co.seat), nil
 	delete(r.byName, co.name)
 	if r.tracer != nil {
 		r.tracer.Dismissed(co.name)

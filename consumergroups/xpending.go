@@ -1,7 +1,6 @@
 package consumergroups
 
 import (
-	"slices"
 	"strconv"
 
 	"example.org/broker/internal/command"
@@ -105,9 +104,15 @@ func (g *group) replySummary(w *resp.Writer) {
 	}
 	g.pending.at(0).id.Reply(w)
 	g.pending.at(count - 1).id.Reply(w)
-	busy := slices.DeleteFunc(g.consumers.sorted(), func(co *consumer) bool { return co.pending == 0 })
-	w.Array(len(busy))
-	for _, co := range busy {
-		w.Strings(co.name, strconv.Itoa(co.pending))
+	start, busy := w.Mark(), 0
+	for _, co := range g.consumers.sorted() {
+		if co.pending > 0 {
+			var digits [20]byte
+			w.Array(2)
+			w.String(co.name)
+			w.Bulk(strconv.AppendInt(digits[:0], int64(co.pending), 10))
+			busy++
+		}
 	}
+	w.EndArray(start, busy)
 }

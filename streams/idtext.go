@@ -51,9 +51,13 @@ func eightDigits(n uint64) uint64 {
 }
 
 // Text returns the ID as "ms-seq".
-func (id ID) Text() []byte {
-	text, _ := new(idText).format(id)
-	return text
+func (id ID) Text() []byte { return id.Append(nil) }
+
+// Append appends what Text returns.
+func (id ID) Append(dst []byte) []byte {
+	var t idText
+	text, _ := t.format(id)
+	return append(dst, text...)
 }
 
 // Reply writes the ID as a string.

@@ -130,7 +130,8 @@ func (t *trim) apply(c *keyspace.Call, key []byte, s *Stream) int {
 		c.Changed(key, config.EventStream, "xtrim")
 	}
 	if removed > 0 || forgot || s.blocks.len() < blocksBefore {
-		strategy, threshold := "MINID", through.Next().Text()
+		var text idText
+		strategy, threshold := "MINID", through.Next().Append(text[:0])
 		if through == MaxID {
 			strategy, threshold = "MAXLEN", []byte("0")
 		}

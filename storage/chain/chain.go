@@ -12,7 +12,6 @@ package chain
 import (
 	"bytes"
 	"math"
-	"sort"
 
 	"example.org/broker/storage"
 )
@@ -58,36 +57,6 @@ func (c *Chain) Bytes() int { return c.root.bytes }
 func (c *Chain) At(i int) []byte {
 	leaf, i := c.leafAt(i)
 	return leaf.element(i)
-}
-
-// Search returns the position of the first element that is not less than key, or Len. If that
-// element's key is exactly key, it returns the element too.
-func (c *Chain) Search(key []byte) (position int, found []byte) {
-	n, start := c.leafBefore(func(low []byte) bool { return bytes.Compare(low, key) > 0 })
-	i := sort.Search(n.count, func(i int) bool { return bytes.Compare(c.key(n.element(i)), key) >= 0 })
-	if i < n.count && bytes.Equal(c.key(n.element(i)), key) {
-		found = n.element(i)
-	}
-	return start + i, found
-}
-
-// SearchFunc returns the first position whose key has reached some point in the order, or Len. reached
-// may also be asked about keys that the chain once had.
-func (c *Chain) SearchFunc(reached func(key []byte) bool) int {
-	n, start := c.leafBefore(reached)
-	return start + sort.Search(n.count, func(i int) bool { return reached(c.key(n.element(i))) })
-}
-
-// Find returns the first element that consists of any skip bytes and then tail, or nil. It takes O(n).
-func (c *Chain) Find(skip int, tail []byte) []byte {
-	for start := 0; start < c.Len(); {
-		leaf, _ := c.leafAt(start)
-		if element := leaf.find(skip, tail); element != nil {
-			return element
-		}
-		start += leaf.count
-	}
-	return nil
 }
 
 // Insert puts a copy of element before position i.
@@ -211,19 +180,6 @@ func (c *Chain) leafAt(i int) (*node, int) {
 		n = c.child(n, k)
 	}
 	return n, i
-}
-
-// leafBefore returns the last segment whose lower bound has not reached some point, or else the first
-// segment, and the position at which it starts.
-func (c *Chain) leafBefore(reached func(low []byte) bool) (n *node, start int) {
-	c.chunks.MakeRoom()
-	for n = c.load(c.root); n.height > 0; {
-		children := n.children
-		k := sort.Search(len(children)-1, func(k int) bool { return reached(children[k+1].low) })
-		start += n.countBefore(k)
-		n = c.child(n, k)
-	}
-	return n, start
 }
 
 // open makes a node, whose parent is open, ready to be changed.

@@ -24,7 +24,8 @@ type node struct {
 	streak   int8 // see readAhead
 
 	// A segment's contents (see segment.go), or else a branch's.
-	gap      int32
+	fromDisk bool // the slab is as it was read
+	gap      int16
 	slots    []uint32
 	slab     []byte
 	children []*node
@@ -110,8 +111,10 @@ func (n *node) decode(d *storage.Decoder) {
 		n.decodeSegment(d)
 	} else {
 		n.children = make([]*node, d.Count())
+		nodes := make([]node, len(n.children))
 		for k := range n.children {
-			child := &node{height: n.height - 1}
+			child := &nodes[k]
+			child.height = n.height - 1
 			d.Child(child)
 			child.count, child.bytes, child.low = d.Count(), d.Count(), d.Bytes()
 			n.children[k] = child

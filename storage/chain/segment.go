@@ -86,8 +86,8 @@ func (n *node) runs(yield func([]byte) bool) {
 
 // decodeSegment uses the stored form as the slab.
 func (n *node) decodeSegment(d *storage.Decoder) {
-	slots := make([]uint32, n.count)
-	n.slab, n.slots, n.gap = d.Strings(slots), slots, 0
+	slots := make([]uint32, n.count, n.count+1)
+	n.slab, n.slots, n.gap, n.fromDisk = d.Strings(slots), slots, 0, true
 }
 
 func (n *node) maxBytes() int {
@@ -137,9 +137,13 @@ func (n *node) atFront(i int) bool { return i == 0 && n.count > 0 }
 func (n *node) put(chunks *storage.Chunks, i int, element []byte) {
 	if !n.slabHolds(element) {
 		need, room := len(element)+maxPrefix, n.packedSize()*2
-		if n.pinned {
+		switch {
+		case n.pinned:
 			room = n.packedSize() / 4 // every segment has this slack, not just those at the ends
+		case n.fromDisk:
+			room = 0 // one of very many queues gets a single element before it is stored again
 		}
+		n.fromDisk = false
 		n.repack(chunks, max(need, min(room+need, n.maxBytes()-n.packedSize())))
 	}
 	if !n.hasSlot(i) {
@@ -159,7 +163,7 @@ func (n *node) makeSlots(atFront bool) {
 		slots = slices.Grow([]uint32(nil), n.count+max(spare, n.count/4, 1))
 	}
 	if n.gap = 0; atFront {
-		n.gap = int32(cap(slots) - n.count)
+		n.gap = int16(cap(slots) - n.count)
 	}
 	n.slots = slots[:int(n.gap)+n.count]
 	copy(n.offsets(), offsets)
@@ -188,7 +192,7 @@ func (n *node) remove(i, count int) (size int) {
 	case n.count == 0:
 		n.slots, n.gap = n.slots[:0], 0
 	case i == 0:
-		n.gap += int32(count)
+		n.gap += int16(count)
 	default:
 		if i < n.count {
 			copy(n.offsets()[i:], n.offsets()[i+count:])
