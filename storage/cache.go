@@ -150,7 +150,7 @@ func (cs *Chunks) MayInline(c *Chunk, size int) bool {
 // Inlined is Weigh for a node that is stored inside its owner.
 func (cs *Chunks) Inlined(c *Chunk, bytes int) {
 	cs.cache.remove(c)
-	c.account, c.weight = inOwner, uint32(bytes)
+	c.account, c.weight, c.size = inOwner, uint32(bytes), 0
 	cs.cache.count(c, int64(bytes))
 }
 

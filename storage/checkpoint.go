@@ -8,8 +8,8 @@ import (
 )
 
 // A checkpoint is due when what it gains is payback times the stored bytes that it must write again. It gains
-// the journal that it releases, the memory and the space that it frees, and idleCredit for each second
-// since the last. So a large keyspace with scattered changes is written half as much as its journal.
+// the journal that it releases, the space that it frees, and idleCredit for each second since the last. So
+// large data with scattered changes is written half as much as its journal, as long as the cache can hold them.
 // And none is due before minAge, unless there is Settings.CheckpointSize to release.
 const (
 	minAge     = 5 * time.Second
@@ -121,7 +121,7 @@ func (s *Store) checkpointDue() bool {
 }
 
 func (s *Store) limitJournal() {
-	s.journalLimit = s.journalBytes + (congestedAt-1)*max(s.settings.CheckpointSize, s.chunks.backlog.changed)
+	s.journalLimit = s.journalBytes + (congestedAt-1)*max(s.settings.CheckpointSize, s.chunks.backlog.rewritten())
 }
 
 func (s *Store) checkpointWanted() bool {
@@ -133,8 +133,9 @@ func (s *Store) checkpointWanted() bool {
 	}
 	age := time.Since(s.stats.LastCheckpoint)
 	backlog := s.chunks.backlog
-	gain := s.journalBytes + backlog.pinned + backlog.dropped + int64(age.Seconds()*idleCredit)
-	return (s.journalBytes+backlog.pinned >= s.settings.CheckpointSize || age >= minAge) && gain >= payback*backlog.changed
+	added := s.journalBytes + backlog.expected
+	gain := added + backlog.dropped + int64(age.Seconds()*idleCredit)
+	return (added >= s.settings.CheckpointSize || age >= minAge) && gain >= payback*backlog.rewritten()
 }
 
 // beginCheckpoint needs the data to be exactly as after the last sealed batch, and nothing discarded.

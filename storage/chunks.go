@@ -88,7 +88,12 @@ type backlog struct {
 	dropped int64 // they left the tree
 	pinned  int64 // they changed, and cannot leave memory until they are stored again
 	changed int64 // they changed, and are always in memory
+
+	expected int64 // new bytes beyond those of the journal; see Store.Expect
 }
+
+// rewritten is what the next checkpoint must write again.
+func (b backlog) rewritten() int64 { return b.pinned + b.changed }
 
 // WillChange must be called before a node's contents change, and after its parent's WillChange.
 func (cs *Chunks) WillChange(n Node) {
@@ -99,9 +104,9 @@ func (cs *Chunks) WillChange(n Node) {
 	if evictable := cs.release(n); evictable {
 		cs.cache.addChanged(c)
 		cs.backlog.pinned += int64(c.size)
-		c.size = 0
+	} else {
+		cs.backlog.changed += int64(c.size)
 	}
-	cs.backlog.changed += int64(c.size)
 }
 
 // Forget must be called when a node leaves the tree. size estimates its stored form, for a node that
@@ -109,8 +114,12 @@ func (cs *Chunks) WillChange(n Node) {
 func (cs *Chunks) Forget(n Node, size int) {
 	c := n.chunk()
 	if cs.altered = true; c.id == 0 {
+		if c.account == uncounted {
+			cs.backlog.changed -= int64(c.size)
+		} else {
+			cs.backlog.pinned -= int64(c.size)
+		}
 		cs.cache.remove(c)
-		cs.backlog.changed -= int64(c.size)
 	} else {
 		cs.release(n)
 		c.size = max(c.size, uint32(size))

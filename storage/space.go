@@ -104,11 +104,11 @@ func (s *Store) writingBytes() int64 {
 // debt is about what the next checkpoint will store, at most.
 func (s *Store) debt() int64 {
 	cs := &s.chunks
-	return max(s.journalBytes+int64(len(s.open.buf))+cs.backlog.pinned, cs.cache.changed+cs.cache.storing) + cs.backlog.changed
+	return max(s.journalBytes+int64(len(s.open.buf))+cs.backlog.pinned+cs.backlog.expected, cs.cache.changed+cs.cache.storing) + cs.backlog.changed
 }
 
 // Expect announces that a write is about to make much more data than its record has.
-func (s *Store) Expect(bytes int) { s.chunks.backlog.pinned += int64(bytes) }
+func (s *Store) Expect(bytes int) { s.chunks.backlog.expected += int64(bytes) }
 
 // pressed reports whether a checkpoint should begin now, because a later one might not fit.
 func (s *Store) pressed() bool {

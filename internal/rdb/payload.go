@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"hash/crc64"
 	"slices"
 	"sync"
 
@@ -28,11 +27,6 @@ const (
 	errFooter command.Error = "ERR DUMP payload version or checksum are wrong"
 	errFormat command.Error = "ERR Bad data format"
 )
-
-var jones = crc64.MakeTable(0x95ac9329ac4bc9b5)
-
-// Checksum continues Redis's CRC-64, which begins with 0.
-func Checksum(sum uint64, b []byte) uint64 { return ^crc64.Update(^sum, jones, b) }
 
 // Seal appends the footer of a payload to its body.
 func Seal(body []byte) []byte { return seal(body, Version) }
