@@ -68,8 +68,8 @@ func (p *pendingList) removeOwnedBy(co *consumer) {
 
 func (p *pendingList) idsOwnedBy(co *consumer) []streams.ID {
 	ids := make([]streams.ID, 0, co.pending)
-	for d := range p.ownedBy(co, streams.ID{}) {
-		ids = append(ids, d.id)
+	for key := range p.keysOwnedBy(co, streams.ID{}) {
+		ids = append(ids, streams.KeyID(key))
 	}
 	return ids
 }

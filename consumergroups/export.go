@@ -2,7 +2,6 @@ package consumergroups
 
 import (
 	"cmp"
-	"encoding/binary"
 	"iter"
 	"slices"
 
@@ -60,7 +59,7 @@ func (g Group) Consumers() iter.Seq2[Consumer, iter.Seq[streams.ID]] {
 	return func(yield func(Consumer, iter.Seq[streams.ID]) bool) {
 		for _, co := range g.group.consumers.sorted() {
 			owned := func(yield func(streams.ID) bool) {
-				g.group.pending.ownedBy(co, streams.ID{})(func(d delivery) bool { return yield(d.id) })
+				g.group.pending.keysOwnedBy(co, streams.ID{})(func(key []byte) bool { return yield(streams.KeyID(key)) })
 			}
 			if !yield(Consumer{co.name, co.seen, co.active, co.pending}, owned) {
 				return
@@ -77,10 +76,10 @@ func (g Group) ReleasedIDs() iter.Seq[streams.ID] {
 		recent, at := p.recentlyReleased(), p.byTime.Seek(0)
 		for indexed := p.released - len(recent); at.Position() < indexed || len(recent) > 0; {
 			var id streams.ID
-			if at.Position() == indexed || len(recent) > 0 && recent[0].turn < binary.BigEndian.Uint64(at.Element()[8:]) {
+			if at.Position() == indexed || len(recent) > 0 && recent[0].turn < turnInTimeKey(at.Element()) {
 				id, recent = recent[0].id, recent[1:]
 			} else {
-				id = streams.KeyID(at.Element()[timeKeySize-streams.KeySize:])
+				id = idInTimeKey(at.Element())
 				at.Next()
 			}
 			if !yield(id) {

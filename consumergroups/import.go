@@ -9,6 +9,7 @@ import (
 
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
+	"example.org/broker/storage/chain"
 	"example.org/broker/streams"
 )
 
@@ -22,6 +23,7 @@ type Builder struct {
 	group      *group
 	owner      seat
 	unassigned int
+	assigned   chain.Cursor // at the delivery that was assigned last
 }
 
 // NewBuilder starts with no groups.
@@ -33,6 +35,7 @@ func (b *Builder) AddGroup(name []byte, progress streams.Progress) error {
 		return errors.New("a consumer group has read a negative number of entries")
 	}
 	b.group = newGroup(b.groups.chunks, name, progress)
+	b.assigned = b.group.pending.byID.Seek(0)
 	b.groups.byName = append(b.groups.byName, b.group)
 	return nil
 }
@@ -50,6 +53,7 @@ func (b *Builder) AddDelivery(from Delivery) error {
 	d := delivery{id: from.ID, owner: unassigned, time: from.Time, count: from.Count, turn: p.turns}
 	var packed [deliverySize]byte
 	p.byID.Append(d.pack(packed[:0]))
+	b.assigned = p.byID.Seek(0)
 	b.unassigned++
 	return nil
 }
@@ -76,11 +80,11 @@ func (b *Builder) Release(id streams.ID) error { return b.assign(id, nobody) }
 
 func (b *Builder) assign(id streams.ID, owner seat) error {
 	p := &b.group.pending
-	position, found := p.search(id)
-	if !found {
+	var key [streams.KeySize]byte
+	if b.assigned.Find(id.AppendKey(key[:0])) == nil {
 		return errors.New("a consumer group lacks an entry that is said to be pending")
 	}
-	packed := p.byID.Edit(position)
+	packed := p.byID.Edit(b.assigned.Position())
 	d := unpack(packed)
 	if d.owner != unassigned {
 		return errors.New("a pending entry has two owners")

@@ -270,23 +270,37 @@ func (p *pendingList) from(first streams.ID) iter.Seq[delivery] {
 // ownedBy is from for one consumer's deliveries.
 func (p *pendingList) ownedBy(co *consumer, first streams.ID) iter.Seq[delivery] {
 	return func(yield func(delivery) bool) {
+		at := p.byID.Seek(0)
+		for key := range p.keysOwnedBy(co, first) {
+			if !yield(unpack(at.Find(key))) {
+				return
+			}
+		}
+	}
+}
+
+// keysOwnedBy is ownedBy for the binary IDs alone, which takes no search for each.
+func (p *pendingList) keysOwnedBy(co *consumer, first streams.ID) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
 		if co.pending == 0 {
 			return
 		}
-		start := delivery{owner: co.seat, id: first}
-		for at := p.byOwner.Seek(p.byOwner.Rank(start.ownerKey(nil))); at.Valid(); at.Next() {
-			key := at.Element()
-			if seat(binary.BigEndian.Uint32(key)) != co.seat {
+		var key [ownerKeySize]byte
+		start, left := delivery{owner: co.seat, id: first}, co.pending
+		for at := p.byOwner.Seek(p.byOwner.Rank(start.ownerKey(key[:0]))); left > 0 && at.Valid(); at.Next() {
+			if seat(binary.BigEndian.Uint32(at.Element())) != co.seat {
 				break
 			}
-			if _, packed := p.byID.Search(key[4:]); !yield(unpack(packed)) {
+			if left--; !yield(at.Element()[4:]) {
 				return
 			}
 		}
 		position, _ := p.search(first)
-		for at := p.byID.Seek(max(position, p.indexed())); at.Valid(); at.Next() {
-			if packed := at.Element(); ownerOf(packed) == co.seat && !yield(unpack(packed)) {
-				return
+		for at := p.byID.Seek(max(position, p.indexed())); left > 0 && at.Valid(); at.Next() {
+			if packed := at.Element(); ownerOf(packed) == co.seat {
+				if left--; !yield(packed[:streams.KeySize]) {
+					return
+				}
 			}
 		}
 	}

@@ -89,8 +89,9 @@ func (c *compressor) compress(s []byte) []byte {
 		slot := &c.seen[word*0x9E3779B1>>(32-hashBits)]
 		from := int(*slot - base)
 		*slot = base + uint64(i)
-		if from < 0 || i-from > maxDistance || binary.LittleEndian.Uint32(s[from:]) != word {
-			i += 1 + min((i-done)>>5, 32) // hurry through what does not compress
+		// The bytes are compared first, since the other two conditions hold too erratically to be predicted.
+		if binary.LittleEndian.Uint32(s[max(from, 0):]) != word || from < 0 || i-from > maxDistance {
+			i += 1 + min((i-done)>>3, 32) // hurry through what does not compress
 			continue
 		}
 		length := 4

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"slices"
 	"sync"
 
 	"example.org/broker/internal/command"
@@ -71,11 +70,17 @@ func decodePayload(ks Keyspace, payload []byte) (keyspace.Entry, error) {
 type dumper struct {
 	encoder Encoder
 	body    []byte
+	// expected is about how large the body will be. Growing a large one by steps would take longer than filling it.
+	expected int
 }
+
+// maxLent is the size of the largest payload whose memory is used again.
+const maxLent = 1 << 20
 
 var dumpers = sync.Pool{New: func() any { return new(dumper) }}
 
-// withPayload lends a value's payload to a function. It refuses one that would lose jobs or tokens on the way.
+// withPayload lends a value's payload to a function, which may keep one above maxLent.
+// It refuses one that would lose jobs or tokens on the way.
 func withPayload(ks Keyspace, entry keyspace.Entry, use func(payload []byte)) error {
 	if aside := ks.TypeOf(entry.Kind).AsideOf(entry); aside.Jobs()+aside.Tokens > 0 {
 		return command.Error("ERR the key has leased, delayed or dead jobs, or unique tokens, for which a payload has no form")
@@ -85,16 +90,19 @@ func withPayload(ks Keyspace, entry keyspace.Entry, use func(payload []byte)) er
 
 // WithPayloadIn is withPayload for any version; see FileOptions.
 func WithPayloadIn(version int, ks Keyspace, entry keyspace.Entry, use func(payload []byte)) error {
-	const worthKeeping = 1 << 20
 	d := dumpers.Get().(*dumper)
-	d.body, d.encoder.keyspace, d.encoder.sink, d.encoder.version = d.body[:0], ks, d, version
+	d.body, d.expected = d.body[:0], 0
+	d.encoder.keyspace, d.encoder.sink, d.encoder.version = ks, d, version
+	if t := ks.TypeOf(entry.Kind); entry.Object != nil && t.Cold != nil {
+		d.expected = min(t.Cold(entry.Object), maxPayload)
+	}
 	d.encoder.Value(entry)
 	if err := d.encoder.Flush(); err != nil {
 		return command.Errorf("ERR %v", err)
 	}
 	d.body = seal(d.body, version)
 	use(d.body)
-	if cap(d.body) <= worthKeeping {
+	if cap(d.body) <= maxLent {
 		dumpers.Put(d)
 	}
 	return nil
@@ -105,7 +113,8 @@ func (d *dumper) Write(b []byte) (int, error) {
 		return 0, errors.New("the value is too large to be serialized in one payload")
 	}
 	if need := len(b) + footerSize; cap(d.body)-len(d.body) < need {
-		d.body = slices.Grow(d.body, max(need, len(d.body))) // append would copy a large one five times over
+		// Unlike append, make leaves the pages of a large buffer untouched until they are filled.
+		d.body = append(make([]byte, 0, max(len(d.body)+need, 2*len(d.body), d.expected)), d.body...)
 	}
 	d.body = append(d.body, b...)
 	return len(b), nil

@@ -13,7 +13,15 @@ func dump(c *keyspace.Call) error {
 		c.Reply.Null()
 		return nil
 	}
-	return withPayload(c, entry, c.Reply.Bulk)
+	return withPayload(c, entry, func(payload []byte) {
+		if len(payload) <= maxLent {
+			c.Reply.Bulk(payload)
+			return
+		}
+		c.Reply.BeginBulk(len(payload))
+		c.Reply.Share(payload)
+		c.Reply.EndBulk()
+	})
 }
 
 // restoration is the options of RESTORE.

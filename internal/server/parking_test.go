@@ -308,30 +308,20 @@ func TestAPipelineOverManyColdKeysWaitsSeldom(t *testing.T) {
 	}
 }
 
-// What stays in the cache also depends on when background reads end, so one of a few tries is enough. A cache
-// that a scan flushes fails them all.
 func TestAScanLeavesOtherDataInMemory(t *testing.T) {
-	for range 4 {
-		if tailOutlastsAScan(t) {
-			return
-		}
-	}
-	t.Error("each scan pushed the tail out of memory")
-}
-
-func tailOutlastsAScan(t *testing.T) bool {
-	b := startSlow(t, 4<<20)
+	b := startSlow(t, 0)
 	b.fill("history", 10_000)
-	readTail := func() { b.control.expect(job(9001), "XREVRANGE", "history", "+", "-", "COUNT", "1000") }
-	for range 3 {
-		readTail()
-	}
+	b.evict()
+	b.control.expect("OK", "CONFIG", "SET", "cache-size", "4mb")
+	readTail := func() { b.control.expect(job(9101), "XREVRANGE", "history", "+", "-", "COUNT", "900") }
+	readTail()
 	for n := 100; n <= 8000; n += 100 {
 		b.control.expect(job(n), "XREAD", "COUNT", "100", "STREAMS", "history", fmt.Sprint(n-100, "-1"))
 	}
 	before := b.stat("cache_loads")
-	readTail()
-	return b.stat("cache_loads") == before
+	if readTail(); b.stat("cache_loads") != before {
+		t.Error("the scan pushed the tail out of memory")
+	}
 }
 
 // Each command meets damage at each of the chunks that it reads in turn. It either fails and has changed

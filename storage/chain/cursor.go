@@ -1,5 +1,7 @@
 package chain
 
+import "bytes"
+
 // Cursor walks a chain in either direction. Any change to the chain but Edit invalidates it, and so does
 // storage.Store.Work.
 //
@@ -31,6 +33,20 @@ func (at *Cursor) Prev() { at.position-- }
 
 // Move goes by any number of elements, towards the start if negative.
 func (at *Cursor) Move(by int) { at.position += by }
+
+// Find moves the cursor as Search would, and returns what that finds. It is quicker for a key that is next.
+func (at *Cursor) Find(key []byte) (found []byte) {
+	if i := at.position + 1 - at.start; uint(i) < uint(len(at.offsets)) {
+		if next := elementAt(at.slab, at.offsets[i]); bytes.Equal(at.chain.key(next), key) {
+			at.position++
+			return next
+		}
+	}
+	leaf, start := at.chain.leafFor(key)
+	i, found := at.chain.searchIn(leaf, key)
+	at.slab, at.offsets, at.start, at.position = leaf.slab, leaf.offsets(), start, start+i
+	return found
+}
 
 // Element returns the element at a valid cursor.
 func (at *Cursor) Element() []byte {

@@ -12,6 +12,10 @@ const (
 	aheadBytes = 1 << 20
 )
 
+// tailBytes is the part of a chain's end that counts as in use even if it was loaded in sequence. Readers of the
+// latest entries come back for them, and a scan would otherwise push them out with what it has passed.
+const tailBytes = 1 << 20
+
 // Need loads the elements that there are of count from position i on. A command calls it before its first
 // change if it uses them afterwards, so that it can still wait for the disk, or fail, without harm.
 func (c *Chain) Need(i, count int) {
@@ -76,11 +80,24 @@ func (c *Chain) child(parent *node, k int) *node {
 
 // bringIn loads a node that is not in memory, and reports whether it had been read in the background.
 func (c *Chain) bringIn(n *node) (fetched bool) {
-	passing := n.height == 0 && (n.streak > 1 || n.streak < -1)
+	passing := n.height == 0 && (n.streak > 1 || n.streak < -1) && !c.root.endsWith(n, new(tailBytes))
 	d, fetched := c.chunks.LoadEvictable(n.handle(), n.storedSize(), passing)
 	n.decode(d)
 	c.weigh(n)
 	return fetched
+}
+
+// endsWith reports whether a segment is among the last so many bytes below n. It counts those down.
+func (n *node) endsWith(segment *node, bytes *int) bool {
+	if len(n.children) == 0 {
+		*bytes -= n.bytes
+	}
+	for k := len(n.children) - 1; k >= 0 && *bytes > 0; k-- {
+		if n.children[k].endsWith(segment, bytes) {
+			return true
+		}
+	}
+	return n == segment
 }
 
 // readable loads a node, and reports false if it is damaged.

@@ -273,6 +273,10 @@ func (m *model) probe() {
 	for _, key := range [][]byte{m.key(m.want[i]), m.key(m.element(1))} {
 		want, present := m.search(key)
 		got, found := m.chain.Search(key)
+		at := m.chain.Seek(max(i-1, 0))
+		if at.Element(); !bytes.Equal(at.Find(key), found) || at.Position() != want {
+			m.Fatalf("a cursor finds %.20x at %d, want %d", key, at.Position(), want)
+		}
 		byFunc := m.chain.SearchFunc(func(other []byte) bool { return bytes.Compare(other, key) >= 0 })
 		if got != want || byFunc != want || present != (found != nil) {
 			m.Fatalf("%.20x is at %d or %d (found: %t), want %d (%t)", key, got, byFunc, found != nil, want, present)

@@ -24,7 +24,7 @@ type node struct {
 	streak   int8 // see readAhead
 
 	// A segment's contents (see segment.go), or else a branch's.
-	fromDisk bool // the slab is as it was read
+	rested   bool // the slab has not grown since it was stored or loaded
 	gap      int16
 	slots    []uint32
 	slab     []byte
@@ -92,6 +92,7 @@ func (n *node) countBefore(k int) (count int) {
 // Encode implements storage.Node.
 func (n *node) Encode(e *storage.Encoder) {
 	if n.height == 0 {
+		n.rested = true
 		for run := range n.runs {
 			e.Raw(run)
 		}

@@ -9,13 +9,22 @@ import (
 // Search returns the position of the first element that is not less than key, or Len. If that
 // element's key is exactly key, it returns the element too.
 func (c *Chain) Search(key []byte) (position int, found []byte) {
-	n, start := c.leafBefore(func(low []byte) bool { return less(key, low) })
+	n, start := c.leafFor(key)
+	i, found := c.searchIn(n, key)
+	return start + i, found
+}
+
+func (c *Chain) leafFor(key []byte) (n *node, start int) {
+	return c.leafBefore(func(low []byte) bool { return less(key, low) })
+}
+
+func (c *Chain) searchIn(n *node, key []byte) (i int, found []byte) {
 	slab, offsets := n.slab, n.offsets()
-	i := sort.Search(len(offsets), func(i int) bool { return !less(c.key(elementAt(slab, offsets[i])), key) })
+	i = sort.Search(len(offsets), func(i int) bool { return !less(c.key(elementAt(slab, offsets[i])), key) })
 	if i < n.count && bytes.Equal(c.key(n.element(i)), key) {
 		found = n.element(i)
 	}
-	return start + i, found
+	return i, found
 }
 
 // less is the order of keys. Most begin with big-endian numbers, which takes no call to compare.

@@ -87,7 +87,7 @@ func (n *node) runs(yield func([]byte) bool) {
 // decodeSegment uses the stored form as the slab.
 func (n *node) decodeSegment(d *storage.Decoder) {
 	slots := make([]uint32, n.count, n.count+1)
-	n.slab, n.slots, n.gap, n.fromDisk = d.Strings(slots), slots, 0, true
+	n.slab, n.slots, n.gap, n.rested = d.Strings(slots), slots, 0, true
 }
 
 func (n *node) maxBytes() int {
@@ -140,10 +140,10 @@ func (n *node) put(chunks *storage.Chunks, i int, element []byte) {
 		switch {
 		case n.pinned:
 			room = n.packedSize() / 4 // every segment has this slack, not just those at the ends
-		case n.fromDisk:
+		case n.rested:
 			room = 0 // one of very many queues gets a single element before it is stored again
 		}
-		n.fromDisk = false
+		n.rested = false
 		n.repack(chunks, max(need, min(room+need, n.maxBytes()-n.packedSize())))
 	}
 	if !n.hasSlot(i) {
