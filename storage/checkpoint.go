@@ -244,8 +244,7 @@ func (s *Store) accept(result archiveResult) {
 		s.stats.Checkpoints++
 		s.stats.LastCheckpoint = time.Now()
 		if s.journalBytes == 0 {
-			s.chunks.captured.spare = nil
-			s.db.slabs.empty()
+			s.chunks.rest()
 		}
 		for _, request := range snapshots {
 			request.done(s.pin())

@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"example.org/broker/storage/disk"
-	"example.org/broker/storage/internal/rawbadger"
 	"example.org/broker/storage/journal"
 	"example.org/broker/storage/raftlog"
 )
@@ -148,97 +144,6 @@ func (in *Inspection) noteFault(err error) {
 	}
 }
 
-func (in *Inspection) openSource(path string) error {
-	if in.source != nil {
-		in.source.Close()
-	}
-	d, err := rawbadger.Open(path)
-	if in.source = nil; err == nil {
-		in.source = &source{Dir: d, ctx: in.ctx, progress: in.progress}
-	}
-	return err
-}
-
-// findManifest reads the manifest, or else the copy among the newest chunks that were ever in use.
-func (in *Inspection) findManifest() error {
-	path := filepath.Join(in.dir, manifestName)
-	m, found, fault := readManifest(readOnlyFS{}, path)
-	if found && fault == nil {
-		in.manifest = m
-		return in.openSource(m.chunksDir(in.dir))
-	}
-	if _, isDamage := errors.AsType[*DamageError](fault); fault != nil && !isDamage {
-		return fault
-	}
-	names, err := readOnlyFS{}.List(in.dir)
-	if err != nil {
-		return err
-	} else if !found && !slices.ContainsFunc(names, isDataName) {
-		return fmt.Errorf("%s: %w", in.dir, ErrNoData)
-	}
-	fault = cmp.Or(fault, disk.Damaged(path, "it is missing"))
-	in.noteFault(fault)
-	for _, dir := range slices.Backward(in.chunksDirs(names)) {
-		if err := in.openSource(dir); err != nil {
-			return err
-		}
-		switch m, found, err := in.source.manifestCopy(); {
-		case err != nil:
-			return err
-		case m.Format > Format:
-			return errNewerFormat(in.dir, m.Format)
-		case found && m.chunksDir(in.dir) == dir:
-			in.manifest = m
-			// The copy is renewed only just after a start.
-			if files, _ := (readOnlyFS{}).List(in.journalDir().Path); m.Closed && len(files) > 0 {
-				in.manifest.Closed, in.manifest.Journal.Offset = false, 0
-			}
-			return nil
-		}
-	}
-	return fmt.Errorf("%w, and no copy of it is left", fault)
-}
-
-// chunksDirs returns the paths of the generations, the oldest first.
-func (in *Inspection) chunksDirs(names []string) (paths []string) {
-	var generations []int
-	for _, name := range names {
-		if suffix, isChunks := strings.CutPrefix(name, chunksName); isChunks {
-			generation, _ := strconv.Atoi(strings.TrimPrefix(suffix, "-"))
-			generations = append(generations, generation)
-		}
-	}
-	slices.Sort(generations)
-	for _, generation := range generations {
-		paths = append(paths, manifest{Generation: generation}.chunksDir(in.dir))
-	}
-	return paths
-}
-
-// findRoot goes back to an earlier checkpoint if the root of the last is lost, since all would go with it.
-func (in *Inspection) findRoot() error {
-	m := &in.manifest
-	if m.Root == 0 {
-		return nil
-	}
-	_, fault := in.read(m.Root)
-	if in.noteFault(fault); fault == nil {
-		return nil
-	}
-	if err := in.source.scan(); err != nil {
-		return err
-	}
-	in.Earlier = true
-	for _, earlier := range in.source.copies {
-		if _, err := in.read(earlier.Root); err == nil && earlier.Root < m.Root && earlier.chunksDir(in.dir) == in.source.Path {
-			m.Root, m.Garbage, m.Journal, m.Group = earlier.Root, 0, earlier.Journal, earlier.Group
-			return nil
-		}
-	}
-	m.Root, m.Garbage = 0, 0
-	return nil
-}
-
 // Load has a state decode the checkpoint under a Survey, which reads all of it. The state is the
 // outermost value: if it is a Mender, Load returns what it tells.
 func (in *Inspection) Load(state State) (lost []string, err error) {
@@ -333,65 +238,6 @@ func (in *Inspection) replayLog(apply func(number uint64, batch *Decoder) error,
 
 func (in *Inspection) journalDir() journal.Dir {
 	return journal.Dir{FS: readOnlyFS{}, Path: filepath.Join(in.dir, journalName), FileSize: in.manifest.JournalFileSize}
-}
-
-// Save makes a closed data directory, which must not exist yet, of the state as it is now. It finds the
-// chunks that the state still needs by decoding it once more, into the empty state that fresh builds.
-func (in *Inspection) Save(dir string, fresh func(*Store) State) error {
-	update, finish := in.progress("writing " + dir)
-	defer finish()
-	if err := makeDirectory(disk.Real{}, filepath.Dir(dir)); err != nil {
-		return err
-	}
-	return createDirectory(dir, func(m *manifest, db *chunkDB) error {
-		cs := &in.store.chunks
-		firstNew := cs.nextID
-		m.Root = cs.enlist(&in.store.root)
-		for more := true; more; {
-			if more = cs.captureNext(); !more {
-				cs.captured.seal()
-			}
-			if err := cs.captured.flush(db); err != nil {
-				return err
-			}
-		}
-		m.NextChunk = cs.nextID
-
-		var out outbox
-		var failure error
-		var bytes int64
-		copied := map[uint64]bool{}
-		s := in.detachedStore(func(id uint64) ([]byte, error) {
-			if id >= firstNew {
-				return db.read(id)
-			}
-			contents, err := in.read(id)
-			if err == nil && failure == nil && !copied[id] {
-				out.add(nil, id, func(e *Encoder) { e.buf = append(e.buf, contents...) })
-				copied[id], bytes, failure = true, bytes+int64(len(contents)), out.flush(db)
-				update(in.shareOf(bytes))
-			}
-			return contents, cmp.Or(failure, err)
-		}, m.NextChunk)
-		_, err := surveyRoot(s, fresh(s), m.Root, func(err error) { failure = cmp.Or(failure, err) })
-		if err = cmp.Or(failure, err); err != nil {
-			return err
-		}
-		out.seal()
-		return out.flush(db)
-	})
-}
-
-// flush writes the full parcels.
-func (o *outbox) flush(db *chunkDB) error {
-	for _, p := range o.full {
-		if err := db.write(p); err != nil {
-			return err
-		}
-		o.recycle(p)
-	}
-	o.full = nil
-	return nil
 }
 
 // readOnlyFS can be used on a filesystem that is mounted so.

@@ -76,3 +76,15 @@ func (o *outbox) recycle(p *parcel) {
 		o.spare = append(o.spare, p)
 	}
 }
+
+// flush writes the full parcels.
+func (o *outbox) flush(db *chunkDB) error {
+	for _, p := range o.full {
+		if err := db.write(p); err != nil {
+			return err
+		}
+		o.recycle(p)
+	}
+	o.full = nil
+	return nil
+}

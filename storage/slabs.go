@@ -101,10 +101,16 @@ func (cs *Chunks) reuseRetired() {
 	}
 }
 
+// rest gives up the memory that only saves allocating while there are writes.
+func (cs *Chunks) rest() {
+	cs.slabs.empty()
+	cs.captured.spare, cs.scratch = nil, nil
+}
+
 // Scratch returns an empty slice with room for size bytes, in which to put together an element for a
 // structure to copy. It is valid until the next call.
 func (cs *Chunks) Scratch(size int) []byte {
-	const worthKeeping = 1 << 20
+	const worthKeeping = 4 << 20
 	if size > worthKeeping {
 		return slices.Grow([]byte(nil), size)
 	}

@@ -30,13 +30,14 @@ const inlineBytes = 512
 type Chain struct {
 	chunks  *storage.Chunks
 	root    *node
-	keySize int
+	keySize int32
+	loads   uint8 // counts round and round; see readAhead
 }
 
 // New returns an empty chain. Unless it is Unordered, the first keySize bytes of each element are its
 // key; the caller keeps the keys unique and in ascending order, and may then use Search.
 func New(chunks *storage.Chunks, keySize int) Chain {
-	return Chain{chunks: chunks, root: &node{resident: true}, keySize: keySize}
+	return Chain{chunks: chunks, root: &node{resident: true}, keySize: int32(keySize)}
 }
 
 // NewResident is New for a chain that is read and changed all over. It never leaves memory, does not
@@ -143,7 +144,7 @@ func Decode(d *storage.Decoder, keySize int) Chain {
 	} else {
 		d.Child(root)
 	}
-	c := Chain{chunks: d.Chunks(), root: root, keySize: keySize}
+	c := Chain{chunks: d.Chunks(), root: root, keySize: int32(keySize)}
 	if s := c.chunks.Survey(); s != nil && !root.resident {
 		c.survey(s)
 	}
@@ -168,7 +169,7 @@ func (c *Chain) pin(n *node) {
 // Drop gives up the chain's chunks. The chain must not be used again.
 func (c *Chain) Drop(chunks *storage.Chunks) { c.root.discard(chunks) }
 
-func (c *Chain) key(element []byte) []byte { return element[:min(len(element), c.keySize)] }
+func (c *Chain) key(element []byte) []byte { return element[:min(len(element), int(c.keySize))] }
 
 // leafAt returns the segment that holds position i, and the position within it.
 func (c *Chain) leafAt(i int) (*node, int) {

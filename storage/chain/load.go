@@ -12,6 +12,10 @@ const (
 	aheadBytes = 1 << 20
 )
 
+// markLife is for how many of a chain's loads a streak counts, and so how many readers are read ahead at once.
+// Reads at random would otherwise mark every segment in time, and each would then be taken for part of a scan.
+const markLife = 32
+
 // tailBytes is the part of a chain's end that counts as in use even if it was loaded in sequence. Readers of the
 // latest entries come back for them, and a scan would otherwise push them out with what it has passed.
 const tailBytes = 1 << 20
@@ -80,6 +84,9 @@ func (c *Chain) child(parent *node, k int) *node {
 
 // bringIn loads a node that is not in memory, and reports whether it had been read in the background.
 func (c *Chain) bringIn(n *node) (fetched bool) {
+	if c.loads++; c.loads-n.markedAt > markLife {
+		n.streak = 0
+	}
 	passing := n.height == 0 && (n.streak > 1 || n.streak < -1) && !c.root.endsWith(n, new(tailBytes))
 	d, fetched := c.chunks.LoadEvictable(n.handle(), n.storedSize(), passing)
 	n.decode(d)
@@ -110,7 +117,7 @@ func (c *Chain) readable(n *node) bool {
 	return err == nil
 }
 
-// readAhead follows the load of a branch's k-th child. It keeps no state for a reader, so any number of
+// readAhead follows the load of a branch's k-th child. It keeps no state for a reader, so several of
 // them can be under way in one chain, each over many commands. Instead a segment that is loaded marks its
 // neighbours: a node's streak is how many were loaded in a row up to it, and negative if that was from
 // the end towards the start.
@@ -119,15 +126,15 @@ func (c *Chain) readAhead(parent *node, k int, fetched bool) {
 	streak := int(n.streak)
 	n.streak = 0
 	if n.height > 0 {
-		n.passOn(streak)
+		c.passOn(n, streak)
 		return
 	}
 	if streak == 0 {
 		if k > 0 {
-			parent.children[k-1].mark(-1)
+			c.mark(parent.children[k-1], -1)
 		}
 		if k+1 < len(parent.children) {
-			parent.children[k+1].mark(1)
+			c.mark(parent.children[k+1], 1)
 		}
 		return
 	}
@@ -145,16 +152,16 @@ func (c *Chain) readAhead(parent *node, k int, fetched bool) {
 	}
 }
 
-func (n *node) mark(streak int) {
+func (c *Chain) mark(n *node, streak int) {
 	if !n.resident {
-		n.streak = int8(streak)
+		n.streak, n.markedAt = int8(streak), c.loads
 	}
 }
 
 // passOn hands the streak of a branch that was just loaded to the child at which its reader enters.
-func (n *node) passOn(streak int) {
+func (c *Chain) passOn(n *node, streak int) {
 	if streak != 0 {
-		n.children[n.entry(streak)].mark(streak)
+		c.mark(n.children[n.entry(streak)], streak)
 	}
 }
 
@@ -186,7 +193,7 @@ func (w *window) along(parent *node, k int) bool {
 			}
 			continue
 		}
-		n.mark(w.streak)
+		w.mark(n, w.streak)
 		if !n.resident && (!w.chunks.ReadAhead(n.handle(), n.storedSize()) || n.height > 0) {
 			return false
 		}

@@ -21,7 +21,8 @@ type node struct {
 
 	pinned   bool // part of a resident chain
 	resident bool
-	streak   int8 // see readAhead
+	streak   int8  // see readAhead
+	markedAt uint8 // the chain's loads when the streak was set
 
 	// A segment's contents (see segment.go), or else a branch's.
 	rested   bool // the slab has not grown since it was stored or loaded
