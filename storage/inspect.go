@@ -40,8 +40,8 @@ type Inspection struct {
 	manifest manifest
 	latest   uint64 // the last batch of the last checkpoint
 	read     func(id uint64) ([]byte, error)
-	source   *source // nil for a snapshot
-	size     int64   // about, of all chunks
+	source   *source
+	size     int64 // about, of all chunks
 	lock     *os.File
 	progress Progress
 	store    *Store
@@ -91,20 +91,6 @@ func Inspect(ctx context.Context, dir string, progress Progress) (_ *Inspection,
 	}
 	in.store = in.detachedStore(in.read, in.manifest.NextChunk)
 	return in, in.failure
-}
-
-// Inspect is for verifying the snapshot, which has no journal. Its Close is still the caller's.
-func (sn *Snapshot) Inspect() *Inspection {
-	in := &Inspection{dir: sn.path, manifest: sn.manifest, progress: noProgress, read: func(id uint64) ([]byte, error) {
-		contents, err := sn.read(id)
-		if err != nil && !IsRevoked(err) {
-			err = &DamageError{Path: sn.path, Err: err}
-		}
-		return contents, err
-	}}
-	in.manifest.Closed, in.manifest.Group = true, nil
-	in.store = in.detachedStore(in.read, in.manifest.NextChunk)
-	return in
 }
 
 // Close lets go of the directory.
@@ -164,9 +150,7 @@ func (in *Inspection) Load(state State) (lost []string, err error) {
 		in.noteFault(err)
 	}
 	lost, err = surveyRoot(in.store, state, in.manifest.Root, in.noteFault)
-	if in.source != nil {
-		in.noteFault(in.source.lacking)
-	}
+	in.noteFault(in.source.lacking)
 	return lost, cmp.Or(in.failure, err)
 }
 

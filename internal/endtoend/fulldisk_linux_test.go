@@ -230,6 +230,21 @@ func TestASecondDirectoryThatDoesNotFitTheDiskFailsAndLeavesTheBrokerItsRoom(t *
 	})
 }
 
+func TestAReplicaThatDoesNotReadIsDroppedBeforeWritesAreRefused(t *testing.T) {
+	onSmallDisk(t, 128, func(d *smallDisk) {
+		s := d.start("--repl-backlog-size", "1mb")
+		c, value := s.Dial(), strings.Repeat("v", 1<<20)
+		must(t, s.Dial().Send("PSYNC", "?", "-1"))
+		await(t, c.Client, "sync_full", 1)
+		for info(t, c.Client, "connected_slaves") > 0 {
+			c.Expect("1", "RPUSH", "q", value)
+			c.Expect("1", "DEL", "q")
+		}
+		expectLogged(t, s, "cannot keep what it has yet to be sent: the disk is nearly full")
+		c.Expect("1", "RPUSH", "q", value)
+	})
+}
+
 func TestTheStoreStopsGrowingBeforeItRunsOutOfDescriptors(t *testing.T) {
 	onSmallDisk(t, 256, func(d *smallDisk) {
 		s, q := d.start(), &jobQueue{key: "q"}

@@ -19,8 +19,11 @@ const (
 	memorySlack = 8 << 20
 )
 
-// ErrBehind ends a reader that has fallen too far behind.
-var ErrBehind = errors.New("it is more than repl-buffer-size behind")
+var (
+	// ErrBehind ends a reader that has fallen too far behind.
+	ErrBehind = errors.New("it is more than repl-buffer-size behind")
+	errClosed = errors.New("the feed is closed")
+)
 
 // Limits may change while a feed is in use.
 type Limits struct {
@@ -37,7 +40,7 @@ type Feed struct {
 	changed sync.Cond // when bytes are released, or a reader ends
 	limits  Limits
 	readers []*Reader
-	err     error
+	err     error // errClosed, or nil
 
 	blocks               []block // all full but the last
 	start, released, end int64
@@ -50,9 +53,10 @@ type block struct {
 	slot  int64
 }
 
-// New returns an empty feed that begins at an offset, and makes its file in dir if it needs one.
-func New(dir string, offset int64, limits Limits) *Feed {
-	f := &Feed{limits: limits, start: offset, released: offset, end: offset, spill: spill{dir: dir}}
+// New returns an empty feed that begins at an offset, and makes its file in dir if it needs one. surplus
+// tells how many more bytes that may take.
+func New(dir string, surplus func() int64, offset int64, limits Limits) *Feed {
+	f := &Feed{limits: limits, start: offset, released: offset, end: offset, spill: spill{dir: dir, surplus: surplus}}
 	f.changed.L = &f.mu
 	return f
 }
@@ -73,21 +77,26 @@ func (f *Feed) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// Release lets readers have the bytes up to an offset, and applies the limits. It returns why the feed
-// can go on no longer, if so.
-func (f *Feed) Release(offset int64, limits Limits) error {
+// Release lets readers have the bytes up to an offset, and applies the limits. If the file could not grow,
+// it ends the readers for whom memory is not enough.
+func (f *Feed) Release(offset int64, limits Limits) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	news := offset > f.released
 	f.released, f.limits = offset, limits
 	needed := f.released - limits.Backlog
 	for _, r := range f.readers {
-		if r.err == nil && f.released-r.offset > limits.Lag {
+		switch lag := f.released - r.offset; {
+		case r.err != nil:
+		case lag > limits.Lag:
 			r.err, news = ErrBehind, true
-		} else if r.err == nil {
+		case lag > limits.Backlog+memorySlack && f.spill.err != nil:
+			r.err, news = fmt.Errorf("cannot keep what it has yet to be sent: %w", f.spill.err), true
+		default:
 			needed = min(needed, r.offset)
 		}
 	}
+	f.spill.err = nil
 	for f.start+blockSize <= needed {
 		f.spill.forget(f.blocks[0])
 		f.blocks[0], f.blocks = block{}, f.blocks[1:]
@@ -96,7 +105,6 @@ func (f *Feed) Release(offset int64, limits Limits) error {
 	if f.tendFile(); news {
 		f.changed.Broadcast()
 	}
-	return f.err
 }
 
 // Span returns the offsets between which a reader can begin.
@@ -117,15 +125,9 @@ func (f *Feed) Usage() (memory, disk int64) {
 func (f *Feed) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.fail(errors.New("the feed is closed"))
-}
-
-func (f *Feed) fail(err error) {
-	if f.err == nil {
-		f.err = err
-		f.tendFile()
-		f.changed.Broadcast()
-	}
+	f.err = errClosed
+	f.tendFile()
+	f.changed.Broadcast()
 }
 
 // Reader is a place in a feed. It keeps all that follows until it is closed.

@@ -1,18 +1,22 @@
 package feed
 
 import (
-	"fmt"
+	"errors"
 	"os"
 )
 
+var errNoRoom = errors.New("the disk is nearly full")
+
 // spill is the file that holds a feed's first blocks. It has no name, so not even a crash leaves it behind.
 type spill struct {
-	dir    string
-	file   *os.File // nil unless it is needed
-	blocks int      // how many of the feed's are in it
-	slots  int64
-	vacant []int64
-	busy   bool // a goroutine is moving blocks to it
+	dir     string
+	surplus func() int64
+	err     error    // of a move since the last Release; none is tried until the next
+	file    *os.File // nil unless it is needed
+	blocks  int      // how many of the feed's are in it
+	slots   int64
+	vacant  []int64
+	busy    bool // a goroutine is moving blocks to it
 }
 
 // forget follows the loss of the feed's first block.
@@ -33,7 +37,7 @@ func (s *spill) takeSlot() (slot int64) {
 }
 
 func (f *Feed) overfull() bool {
-	return f.err == nil && int64(len(f.blocks)-f.spill.blocks)*blockSize > f.limits.Backlog+memorySlack
+	return f.err == nil && f.spill.err == nil && int64(len(f.blocks)-f.spill.blocks)*blockSize > f.limits.Backlog+memorySlack
 }
 
 // tendFile starts to fill the file, or gives it up, if it is time to. The lock must be held.
@@ -53,9 +57,7 @@ func (f *Feed) fillFile() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.overfull() {
-		if err := f.moveBlock(); err != nil {
-			f.fail(fmt.Errorf("cannot keep what a replica has yet to be sent: %w", err))
-		}
+		f.spill.err = f.moveBlock()
 	}
 	f.spill.busy = false
 	f.tendFile()
@@ -67,7 +69,9 @@ func (f *Feed) moveBlock() (err error) {
 	offset, contents := f.start+int64(s.blocks)*blockSize, f.blocks[s.blocks].bytes
 	file, slot := s.file, s.takeSlot()
 	f.mu.Unlock()
-	if file == nil {
+	if s.surplus() < blockSize { // even for a vacant slot: the store may need the others back
+		err = errNoRoom
+	} else if file == nil {
 		if file, err = os.CreateTemp(s.dir, ".replicas-"); err == nil {
 			err = os.Remove(file.Name())
 		}

@@ -41,6 +41,8 @@ type Host interface {
 	Apply(ctx context.Context, history string, commands []Command) error
 	// Durable waits until all that was applied is on stable storage, and returns the offset up to there.
 	Durable(context.Context) (int64, error)
+	// Surplus is how many bytes of the disk its store can do without.
+	Surplus() int64
 }
 
 // Terms are the settings, and the place that the data has reached.

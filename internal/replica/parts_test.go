@@ -18,7 +18,7 @@ func TestTheSpoolTakesAllWithoutAReaderAndKeepsTheOrder(t *testing.T) {
 	data := make([]byte, spoolMemory+spoolFileSize+3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // never fails
 	dir := t.TempDir()
-	s, read := newSpool(dir), new(bytes.Buffer)
+	s, read := newSpool(dir, func() int64 { return 1 << 40 }), new(bytes.Buffer)
 	for piece := range slices.Chunk(data, 100_000) {
 		s.put(piece)
 		if _, err := io.CopyN(read, s, 10); err != nil {
@@ -34,8 +34,13 @@ func TestTheSpoolTakesAllWithoutAReaderAndKeepsTheOrder(t *testing.T) {
 	}
 }
 
-func TestWithoutADiskTheSpoolsWriterWaits(t *testing.T) {
-	s, piece := newSpool("/no/such/directory"), make([]byte, 1<<20)
+func TestWithoutADiskToSpareTheSpoolsWriterWaits(t *testing.T) {
+	expectWriterWaits(t, newSpool("/no/such/directory", func() int64 { return 1 << 40 }))
+	expectWriterWaits(t, newSpool(t.TempDir(), func() int64 { return spoolFileSize }))
+}
+
+func expectWriterWaits(t *testing.T, s *spool) {
+	piece := make([]byte, 1<<20)
 	go func() {
 		for range 30 {
 			s.put(piece)

@@ -55,7 +55,7 @@ type session struct {
 func (l *Link) dial(ctx context.Context, terms Terms) (*session, error) {
 	s := &session{
 		Link: l, terms: terms, timeout: time.Duration(terms.Config.Following.Timeout) * time.Second,
-		spool: newSpool(filepath.Dir(l.dir)), ackWanted: make(chan struct{}, 1),
+		spool: newSpool(filepath.Dir(l.dir), l.host.Surplus), ackWanted: make(chan struct{}, 1),
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()

@@ -6,14 +6,12 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
 	spoolMemory   = 8 << 20
 	spoolFileSize = 32 << 20
-	// spoolShare is the part of the disk's free space that the files may take: one in so many.
+	// spoolShare is the part of the disk's surplus that the files may take: one in so many. A full sync needs the rest.
 	spoolShare = 4
 )
 
@@ -23,6 +21,7 @@ var errDiscarded = errors.New("the connection was given up")
 // Only when the disk has no room to spare does the writer wait, and so in the end the master.
 type spool struct {
 	dir            string
+	surplus        func() int64
 	arrived, taken atomic.Int64
 
 	mu      sync.Mutex
@@ -37,8 +36,8 @@ type spoolFile struct {
 	read, written int64
 }
 
-func newSpool(dir string) *spool {
-	s := &spool{dir: dir}
+func newSpool(dir string, surplus func() int64) *spool {
+	s := &spool{dir: dir, surplus: surplus}
 	s.changed.L = &s.mu
 	return s
 }
@@ -71,8 +70,7 @@ func (s *spool) tryPut(data []byte) bool {
 }
 
 func (s *spool) addFile() bool {
-	var disk unix.Statfs_t
-	if unix.Statfs(s.dir, &disk) != nil || uint64(len(s.files)+1)*spoolFileSize*spoolShare > disk.Bavail*uint64(disk.Bsize) {
+	if int64(len(s.files)+1)*spoolFileSize*spoolShare > s.surplus() {
 		return false
 	}
 	file, err := os.CreateTemp(s.dir, "broker.spool-")

@@ -61,6 +61,8 @@ func (h *masterHost) Durable(ctx context.Context) (offset int64, err error) {
 	return offset, err
 }
 
+func (h *masterHost) Surplus() int64 { return h.Store.Surplus() }
+
 func (h *masterHost) Apply(ctx context.Context, history string, commands []replica.Command) (err error) {
 	var size int
 	for i := range commands {

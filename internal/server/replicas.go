@@ -82,7 +82,7 @@ func (s *Server) feedLimits() feed.Limits {
 // startFeed must be called between requests.
 func (s *Server) startFeed() {
 	rs := &s.replicas
-	rs.mirror, rs.feed = mirror.New(s.Commands()), feed.New(s.config.Dir, rs.offset, s.feedLimits())
+	rs.mirror, rs.feed = mirror.New(s.Commands()), feed.New(s.config.Dir, s.Store.Surplus, rs.offset, s.feedLimits())
 	rs.released, rs.lastChange, rs.pingedAt = rs.offset, rs.offset, s.now
 	s.Keyspace.SetMirror(rs.mirror)
 }
@@ -215,9 +215,7 @@ func (s *Server) tendFeed() {
 		rs.released = rs.uncommitted[committed].offset
 	}
 	rs.uncommitted = slices.Delete(rs.uncommitted, 0, committed)
-	if err := rs.feed.Release(rs.released, s.feedLimits()); err != nil {
-		s.dropReplicas(err.Error())
-	}
+	rs.feed.Release(rs.released, s.feedLimits())
 }
 
 // infoReplicas adds the part of INFO replication that is about those who follow this server.
