@@ -10,12 +10,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"example.org/broker/internal/backup"
-	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
 	"example.org/broker/internal/export"
 	"example.org/broker/internal/progress"
 	"example.org/broker/internal/rdb"
-	"example.org/broker/internal/server"
 	"example.org/broker/storage"
 )
 
@@ -105,7 +103,7 @@ func (c *copier) copy(ctx context.Context, job backup.Job, request []string) (er
 		if c.dir == "" {
 			return c.remote.Run(ctx, request, c)
 		}
-		return engine.ReadStopped(server.DataDir(&config.Config{Dir: c.dir}), func(snapshot *storage.Snapshot) error {
+		return engine.ReadStopped(engine.DataDir(c.dir), func(snapshot *storage.Snapshot) error {
 			return job(ctx, snapshot, time.Now().UnixMilli(), c)
 		})
 	})

@@ -12,9 +12,8 @@ import (
 	"strings"
 
 	"example.org/broker/internal/checkup"
-	"example.org/broker/internal/config"
+	"example.org/broker/internal/engine"
 	"example.org/broker/internal/progress"
-	"example.org/broker/internal/server"
 	"example.org/broker/storage"
 )
 
@@ -73,7 +72,7 @@ func repairData(args []string, stdout, stderr io.Writer) (code int) {
 		if err != nil {
 			return err
 		}
-		from, to := findData(dirs[0]), server.DataDir(&config.Config{Dir: dirs[1]})
+		from, to := findData(dirs[0]), engine.DataDir(dirs[1])
 		if err := checkDestination(from, to); err != nil {
 			return err
 		}
@@ -116,7 +115,7 @@ func (t tool) conclude(report *checkup.Report, dir, verdict string) error {
 
 // findData takes a broker's --dir, or the directory of the data itself.
 func findData(dir string) string {
-	inner := server.DataDir(&config.Config{Dir: dir})
+	inner := engine.DataDir(dir)
 	if info, err := os.Stat(inner); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return dir
 	}

@@ -14,7 +14,6 @@ import (
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
 	"example.org/broker/internal/rdb"
-	"example.org/broker/internal/server"
 )
 
 const importUsage = `Usage: broker import FILE.rdb [--dir DIR] [--setting value ...]
@@ -68,7 +67,7 @@ func (t tool) runImport(ctx context.Context, name string, cfg config.Config) err
 			info = read
 			return engine.Upstream{}, expectEnd(source)
 		}
-		return im.Into(server.DataDir(&cfg), source)
+		return im.Into(engine.DataDir(cfg.Dir), source)
 	})
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, "Nothing was imported.")

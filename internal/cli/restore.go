@@ -12,7 +12,6 @@ import (
 
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
-	"example.org/broker/internal/server"
 	"example.org/broker/storage"
 )
 
@@ -39,7 +38,7 @@ func restoreData(args []string, stdout, stderr io.Writer) int {
 			if *verify {
 				return whole(file, storage.VerifySnapshot(file))
 			}
-			keys, err = engine.Restore(server.DataDir(&cfg), func(dir string) error { return whole(file, storage.Receive(dir, file)) })
+			keys, err = engine.Restore(engine.DataDir(cfg.Dir), func(dir string) error { return whole(file, storage.Receive(dir, file)) })
 			return err
 		})
 		switch {

@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"example.org/broker/internal/config"
 	"example.org/broker/storage"
 )
+
+// DataDir is the directory of the store within the setting dir, apart from whatever else is there.
+func DataDir(dir string) string { return filepath.Join(dir, "broker") }
 
 // IncomingDir is where the data for a store's directory is prepared.
 func IncomingDir(dir string) string { return dir + ".incoming" }

@@ -216,12 +216,29 @@ func (c *client) requestLimit() int64 {
 	return c.server.config.QueryBufferLimit
 }
 
-func (c *client) userName() string { return c.user.Name }
-
 func (s *Server) infoAccess(r *report) {
 	r.add("acl_access_denied_auth", s.denials[acl.DeniedAuth])
 	r.add("acl_access_denied_cmd", s.denials[acl.DeniedCommand])
 	r.add("acl_access_denied_key", s.denials[acl.DeniedKey])
 	r.add("acl_access_denied_channel", s.denials[acl.DeniedChannel])
 	r.add("acl_access_denied_tls_cert", s.denials[acl.DeniedCertificate])
+}
+
+// authorize is keyspace.Call.Authorize, for a running command whose first argument is its only key.
+func (c *client) authorize(key []byte, needed bool) error {
+	if c.unrestricted {
+		return nil
+	}
+	words := append([][]byte{c.call.Args[0], key}, c.call.Args[2:]...)
+	cmd, err := c.server.commands.Resolve(words)
+	if err != nil {
+		return err
+	}
+	if verdict := c.check(cmd, words); verdict.Reason != acl.Allowed {
+		if needed {
+			c.logRefusal(verdict.Reason, verdict.Object, []byte(c.user.Name))
+		}
+		return command.Error("NOPERM No permissions to access a key")
+	}
+	return nil
 }

@@ -49,7 +49,7 @@ var accessCommands = family{Group: "server", Commands: []def{
 }}
 
 func (c *client) aclWhoAmI() error {
-	c.out.String(c.userName())
+	c.out.String(c.user.Name)
 	return nil
 }
 
@@ -95,10 +95,7 @@ func (c *client) aclGetUser() error {
 	}
 	out.Map(6)
 	out.String("flags")
-	out.Set(len(user.Flags()))
-	for _, flag := range user.Flags() {
-		out.String(flag)
-	}
+	writeSet(out, user.Flags())
 	out.String("passwords")
 	out.Strings(user.Hashes()...)
 	describe(&user.Selectors[0])
@@ -202,23 +199,20 @@ func (c *client) aclLog() error {
 	}
 	entries := s.refusals.Entries
 	entries = entries[max(int64(len(entries))-max(count, 0), 0):]
-	number := func(name string, n int64) {
-		out.String(name)
-		out.Int64(n)
-	}
 	out.Array(len(entries))
 	for _, e := range slices.Backward(entries) {
-		out.Map(10)
-		number("count", e.Count)
-		for _, text := range []string{"reason", e.Reason.String(), "context", e.Context, "object", e.Object, "username", e.Username, "age-seconds"} {
-			out.String(text)
-		}
-		out.Double(float64(s.Keyspace.Now-e.Updated) / 1000)
-		out.String("client-info")
-		out.String(e.Client)
-		number("entry-id", e.ID)
-		number("timestamp-created", e.Created)
-		number("timestamp-last-updated", e.Updated)
+		f := beginFields(out)
+		f.add("count").Int64(e.Count)
+		f.add("reason").String(e.Reason.String())
+		f.add("context").String(e.Context)
+		f.add("object").String(e.Object)
+		f.add("username").String(e.Username)
+		f.add("age-seconds").Double(float64(s.Keyspace.Now-e.Updated) / 1000)
+		f.add("client-info").String(e.Client)
+		f.add("entry-id").Int64(e.ID)
+		f.add("timestamp-created").Int64(e.Created)
+		f.add("timestamp-last-updated").Int64(e.Updated)
+		f.end()
 	}
 	return nil
 }

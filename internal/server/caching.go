@@ -159,10 +159,7 @@ func (c *client) clientTrackingInfo() error {
 	})
 	c.out.Map(3)
 	c.out.String("flags")
-	c.out.Set(len(flags))
-	for _, name := range flags {
-		c.out.String(name)
-	}
+	writeSet(&c.out, flags)
 	c.out.String("redirect")
 	c.out.Int64(c.redirect())
 	c.out.String("prefixes")

@@ -13,24 +13,6 @@ func (c *client) commandDocs() error {
 	return nil
 }
 
-// fields writes a map whose entries are not all there every time.
-type fields struct {
-	w     *resp.Writer
-	start resp.Mark
-	count int
-}
-
-func beginFields(w *resp.Writer) fields { return fields{w: w, start: w.Mark()} }
-
-// add writes a name, and returns the writer for its value.
-func (f *fields) add(name string) *resp.Writer {
-	f.count++
-	f.w.String(name)
-	return f.w
-}
-
-func (f *fields) end() { f.w.EndMap(f.start, f.count) }
-
 func writeDocs(w *resp.Writer, entries []*entry) {
 	w.Map(len(entries))
 	for _, e := range entries {

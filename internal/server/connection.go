@@ -98,18 +98,15 @@ func (c *client) hello() error {
 	}
 	c.name, c.out.RESP3 = string(name), resp3
 
-	out := &c.out
-	out.Map(7)
-	for _, text := range []string{"server", "redis", "version", version.Redis, "proto"} {
-		out.String(text)
-	}
-	out.Int(c.protocol())
-	out.String("id")
-	out.Int64(c.id)
-	for _, text := range []string{"mode", "standalone", "role", c.server.roleName(), "modules"} {
-		out.String(text)
-	}
-	out.Array(0)
+	f := beginFields(&c.out)
+	f.add("server").String("redis")
+	f.add("version").String(version.Redis)
+	f.add("proto").Int(c.protocol())
+	f.add("id").Int64(c.id)
+	f.add("mode").String("standalone")
+	f.add("role").String(c.server.roleName())
+	f.add("modules").Array(0)
+	f.end()
 	return nil
 }
 
@@ -131,14 +128,6 @@ func (c *client) auth() error {
 	}
 	return cmd.Error("ERR AUTH <password> called without any password configured for the default user. " +
 		"Are you sure your configuration is correct?")
-}
-
-// okUnless answers OK, or returns the error if there is one.
-func (c *client) okUnless(err error) error {
-	if err == nil {
-		c.out.OK()
-	}
-	return err
 }
 
 func (c *client) selectDB() error {

@@ -6,21 +6,6 @@ import (
 	"strings"
 )
 
-// flag is a name that a reply lists if it applies.
-type flag struct {
-	name string
-	set  bool
-}
-
-func flagsOf(all []flag) (names []string) {
-	for _, f := range all {
-		if f.set {
-			names = append(names, f.name)
-		}
-	}
-	return names
-}
-
 // describe is the client's line in CLIENT LIST. Of the fields about Redis's buffers, argv-mem, rbs, rbp,
 // obl and oll are always 0: arguments stay in the input, and omem has all of the output.
 func (c *client) describe() string {
@@ -45,7 +30,7 @@ func (c *client) describe() string {
 		"resp=%d lib-name=%s lib-ver=%s io-thread=0 tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
 		c.id, c.addr, c.localAddr, descriptor, c.name, c.age(), seconds(c.server.now-c.activeAt), c.flags(), c.call.DB.Index(),
 		channels, patterns, shardChannels, queued, c.transaction.watcher.Len(),
-		len(c.pending()), cap(c.buffer)-len(c.buffer), c.transaction.size, c.out.Len(), c.memory(), events, last, c.userName(), c.redirect(),
+		len(c.pending()), cap(c.buffer)-len(c.buffer), c.transaction.size, c.out.Len(), c.memory(), events, last, c.user.Name, c.redirect(),
 		c.protocol(), c.libName, c.libVersion, c.bytesIn, c.bytesOut, c.commandCount)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
@@ -34,10 +33,7 @@ type follower struct {
 	warned  bool          // a cut-over was refused because the link has halted
 }
 
-// DataDir is the directory of the store of a server with these settings.
-func DataDir(cfg *config.Config) string { return filepath.Join(cfg.Dir, dataSubdirectory) }
-
-func (s *Server) incomingDir() string { return engine.IncomingDir(DataDir(&s.config)) }
+func (s *Server) incomingDir() string { return engine.IncomingDir(engine.DataDir(s.config.Dir)) }
 
 // resumeFollowing gives a server that starts the role that it had. The setting counts only when it is new:
 // one that was left in a unit file after the cut-over would throw away all writes since.

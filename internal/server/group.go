@@ -52,7 +52,7 @@ func (s *Server) openData(fsys disk.FS) error {
 		return err
 	}
 	s.Engine, err = engine.Open(storage.Options{
-		Dir: DataDir(&s.config), Log: s.log, Wake: s.poller.Wake, FS: fsys,
+		Dir: engine.DataDir(s.config.Dir), Log: s.log, Wake: s.poller.Wake, FS: fsys,
 		Resident: true, Member: peers != nil, Refill: s.isRefilling(),
 	}, &s.config, observer{s})
 	switch {

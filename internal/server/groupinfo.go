@@ -1,14 +1,11 @@
 package server
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 
-	cmd "example.org/broker/internal/command"
 	"example.org/broker/internal/group"
 	"example.org/broker/internal/replica"
-	"example.org/broker/keyspace"
 )
 
 // To INFO, ROLE and WAIT, the leader is a master and the followers are its replicas. Offsets count entries.
@@ -79,39 +76,4 @@ func (s *Server) infoGroup(r *report, status group.Status) {
 		}
 		r.add(fmt.Sprint("member", i), string(line[1:]))
 	}
-}
-
-// waitForFollowers is WAIT. A majority has each write before its reply, so it matters only for more than that.
-func (c *client) waitForFollowers() error {
-	const lookEvery = 2 // milliseconds
-	s, w := c.server, &c.wait
-	if s.group == nil {
-		return c.waitForReplicas()
-	}
-	wanted, err := cmd.Int(c.call.Args[1])
-	if err != nil {
-		return err
-	}
-	if err := c.mustLead(); err != nil {
-		return err
-	}
-	if !c.call.Retried {
-		w.batch, w.entry = min(c.needs, s.Store.Latest()), 0
-	}
-	have := func() (count int64) {
-		if w.entry == 0 && w.batch <= s.Store.Committed() {
-			w.entry = s.group.store.Applied()
-		}
-		for _, m := range s.group.Status().Members {
-			if w.entry != 0 && !m.Self && m.Stored >= w.entry {
-				count++
-			}
-		}
-		return count
-	}
-	err = c.answerOrWait(have() >= wanted, func() { c.out.Int64(have()) })
-	if errors.Is(err, keyspace.ErrBlocked) {
-		c.call.Wait.RetryAt = s.Keyspace.Now + lookEvery
-	}
-	return err
 }

@@ -8,6 +8,7 @@ import (
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/host"
 	"example.org/broker/internal/resp"
+	"example.org/broker/internal/slot"
 	"example.org/broker/internal/topk"
 )
 
@@ -199,7 +200,6 @@ func (c *client) hotkeysReset() error {
 }
 
 func (c *client) hotkeysGet() error {
-	const lastSlot = 16383
 	s, h := c.server, &c.server.hotkeys
 	if !h.exists() {
 		c.out.Null()
@@ -211,40 +211,39 @@ func (c *client) hotkeysGet() error {
 		until = momentAt(s.now)
 	}
 	c.out.Array(1)
-	start, fields := c.out.Mark(), 0
-	field := func(name string) *resp.Writer { c.out.String(name); fields++; return &c.out }
+	f := beginFields(&c.out)
 	ranking := func(name string, r *topk.Ranking, unit int64) {
 		if r == nil {
 			return
 		}
 		top := r.Top(int(h.count))
-		field(name).Array(2 * len(top))
+		f.add(name).Array(2 * len(top))
 		for _, key := range top {
 			c.out.String(key.Name)
 			c.out.Int64(key.Weight / unit)
 		}
 	}
 
-	field("tracking-active").Flag(h.active)
-	field("sample-ratio").Int64(h.sample)
-	field("selected-slots").Array(1)
+	f.add("tracking-active").Flag(h.active)
+	f.add("sample-ratio").Int64(h.sample)
+	f.add("selected-slots").Array(1)
 	c.out.Array(2)
 	c.out.Int(0)
-	c.out.Int(lastSlot)
-	field("all-commands-all-slots-us").Int64(h.time.Microseconds())
-	field("net-bytes-all-commands-all-slots").Int64(h.allBytes)
-	field("collection-start-time-unix-ms").Int64((s.epoch + h.began.at).Milliseconds())
-	field("collection-duration-ms").Int64((until.at - h.began.at).Milliseconds())
+	c.out.Int(slot.Count - 1)
+	f.add("all-commands-all-slots-us").Int64(h.time.Microseconds())
+	f.add("net-bytes-all-commands-all-slots").Int64(h.allBytes)
+	f.add("collection-start-time-unix-ms").Int64((s.epoch + h.began.at).Milliseconds())
+	f.add("collection-duration-ms").Int64((until.at - h.began.at).Milliseconds())
 	if h.byTime != nil {
-		field("total-cpu-time-user-ms").Int64((until.user - h.began.user).Milliseconds())
-		field("total-cpu-time-sys-ms").Int64((until.system - h.began.system).Milliseconds())
+		f.add("total-cpu-time-user-ms").Int64((until.user - h.began.user).Milliseconds())
+		f.add("total-cpu-time-sys-ms").Int64((until.system - h.began.system).Milliseconds())
 	}
 	if h.byBytes != nil {
-		field("total-net-bytes").Int64(h.sampledBytes)
+		f.add("total-net-bytes").Int64(h.sampledBytes)
 	}
 	ranking("by-cpu-time-us", h.byTime, int64(time.Microsecond))
 	ranking("by-net-bytes", h.byBytes, 1)
-	c.out.EndMap(start, fields)
+	f.end()
 	return nil
 }
 

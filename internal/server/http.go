@@ -15,13 +15,6 @@ import (
 	"example.org/broker/internal/web"
 )
 
-// mount puts the handlers on the HTTP port. They are served during recovery too, when Site.Dial fails
-// with inproc.ErrLoading.
-func mount(site *web.Site, in *insiders) {
-	dashboard.Mount(site)
-	metrics.Mount(site, in.condition)
-}
-
 // openHTTP follows listen, so that the default port never takes the place of one that was asked for.
 func (s *Server) openHTTP() error {
 	listeners, err := s.listenHTTP()
@@ -47,7 +40,9 @@ func (s *Server) openHTTP() error {
 	site := web.New(in, func(host string) bool {
 		return slices.Contains(names, host) || secure != nil && secure().Certificates[0].Leaf.VerifyHostname(host) == nil
 	})
-	mount(site, in)
+	// These are served during recovery too, when Site.Dial fails with inproc.ErrLoading.
+	dashboard.Mount(site)
+	metrics.Mount(site, in.condition)
 	s.stopHTTP = site.Serve(listeners, secure, s.log)
 
 	address := *listeners[0].Addr().(*net.TCPAddr)

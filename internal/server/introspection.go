@@ -107,13 +107,6 @@ func writeInfo(w *resp.Writer, e *entry) {
 	}
 }
 
-func writeNames(w *resp.Writer, prefix string, names []string) {
-	w.Set(len(names))
-	for _, name := range names {
-		w.Status(prefix + name)
-	}
-}
-
 func writeKeySpec(w *resp.Writer, k cmd.KeySpec) {
 	method := func(name, kind string, fields ...any) {
 		w.String(name)

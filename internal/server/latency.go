@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.org/broker/internal/command"
+	"example.org/broker/internal/resp"
 )
 
 var latencyCommands = family{Group: "server", Commands: []def{
@@ -138,28 +139,26 @@ func (c *client) latencyHistogram() error {
 			}
 		}
 	}
-	start, count := c.out.Mark(), 0
+	f := beginFields(&c.out)
 	for _, e := range s.commands.All {
 		if stats := &s.stats.commands[e.Index]; asked[e] && stats.latency.Count() > 0 {
-			c.out.String(e.Name)
-			c.writeHistogram(stats)
-			count++
+			writeHistogram(f.add(e.Name), stats)
 		}
 	}
-	c.out.EndMap(start, count)
+	f.end()
 	return nil
 }
 
 // writeHistogram gives the doublings of a command's times.
-func (c *client) writeHistogram(stats *commandStats) {
+func writeHistogram(w *resp.Writer, stats *commandStats) {
 	upTo, calls := doublings(&stats.latency)
-	c.out.Map(2)
-	c.out.String("calls")
-	c.out.Int64(calls)
-	c.out.String("histogram_usec")
-	c.out.Map(len(upTo))
+	w.Map(2)
+	w.String("calls")
+	w.Int64(calls)
+	w.String("histogram_usec")
+	w.Map(len(upTo))
 	for _, microseconds := range slices.Sorted(maps.Keys(upTo)) {
-		c.out.Int64(microseconds)
-		c.out.Int64(upTo[microseconds])
+		w.Int64(microseconds)
+		w.Int64(upTo[microseconds])
 	}
 }

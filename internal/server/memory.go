@@ -64,9 +64,9 @@ func (s *Server) infoMemory(r *report) {
 	s.infoScripts(r)
 	r.addSize("maxmemory", s.config.MaxMemory)
 	r.add("maxmemory_policy", s.config.MaxMemoryPolicy)
-	r.add("allocator_frag_ratio", fmt.Sprintf("%.2f", ratio(m.Active, m.Allocated)))
+	r.addFraction("allocator_frag_ratio", ratio(m.Active, m.Allocated))
 	r.add("allocator_frag_bytes", m.Active-m.Allocated)
-	r.add("mem_fragmentation_ratio", fmt.Sprintf("%.2f", ratio(m.Active, m.Allocated)))
+	r.addFraction("mem_fragmentation_ratio", ratio(m.Active, m.Allocated))
 	r.add("mem_fragmentation_bytes", m.Active-m.Allocated)
 	r.add("mem_not_counted_for_evict", 0)
 	r.add("mem_clients_slaves", 0)
@@ -99,40 +99,34 @@ func (c *client) memoryUsage() error {
 
 func (c *client) memoryStats() error {
 	c.seesData()
-	m, start, fields := c.server.memoryFigures(), c.out.Mark(), 0
-	name := func(name string) { c.out.String(name); fields++ }
-	size := func(field string, n int64) { name(field); c.out.Int64(n) }
-	share := func(field string, f float64) { name(field); c.out.Double(f) }
-
-	size("peak.allocated", m.peak)
-	size("total.allocated", m.used)
-	size("clients.normal", m.clients)
-	size("segment.cache", m.cache)
+	m, f := c.server.memoryFigures(), beginFields(&c.out)
+	f.add("peak.allocated").Int64(m.peak)
+	f.add("total.allocated").Int64(m.used)
+	f.add("clients.normal").Int64(m.clients)
+	f.add("segment.cache").Int64(m.cache)
 	var keys int64
 	for i := range config.Databases {
 		if db := c.server.Keyspace.DB(i); db.Len() > 0 {
 			keys += int64(db.Len())
 			main, alarms := db.Overhead()
-			name(fmt.Sprint("db.", i))
-			c.out.Map(2)
-			c.out.String("overhead.hashtable.main")
-			c.out.Int64(main)
-			c.out.String("overhead.hashtable.expires")
-			c.out.Int64(alarms)
+			tables := beginFields(f.add(fmt.Sprint("db.", i)))
+			tables.add("overhead.hashtable.main").Int64(main)
+			tables.add("overhead.hashtable.expires").Int64(alarms)
+			tables.end()
 		}
 	}
-	size("overhead.total", m.overhead)
-	size("keys.count", keys)
-	size("keys.bytes-per-key", m.dataset()/max(keys, 1))
-	size("dataset.bytes", m.dataset())
-	share("dataset.percentage", 100*ratio(m.dataset(), m.used))
-	share("peak.percentage", 100*ratio(m.used, m.peak))
-	size("allocator.allocated", m.Allocated)
-	size("allocator.active", m.Active)
-	size("allocator.resident", m.Held)
-	share("fragmentation", ratio(m.Active, m.Allocated))
-	size("fragmentation.bytes", m.Active-m.Allocated)
-	c.out.EndMap(start, fields)
+	f.add("overhead.total").Int64(m.overhead)
+	f.add("keys.count").Int64(keys)
+	f.add("keys.bytes-per-key").Int64(m.dataset() / max(keys, 1))
+	f.add("dataset.bytes").Int64(m.dataset())
+	f.add("dataset.percentage").Double(100 * ratio(m.dataset(), m.used))
+	f.add("peak.percentage").Double(100 * ratio(m.used, m.peak))
+	f.add("allocator.allocated").Int64(m.Allocated)
+	f.add("allocator.active").Int64(m.Active)
+	f.add("allocator.resident").Int64(m.Held)
+	f.add("fragmentation").Double(ratio(m.Active, m.Allocated))
+	f.add("fragmentation.bytes").Int64(m.Active - m.Allocated)
+	f.end()
 	return nil
 }
 

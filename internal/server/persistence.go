@@ -2,8 +2,6 @@ package server
 
 import (
 	cmd "example.org/broker/internal/command"
-	"example.org/broker/internal/config"
-	"example.org/broker/keyspace"
 	"example.org/broker/storage"
 )
 
@@ -25,34 +23,6 @@ var persistenceCommands = family{Group: "server", Commands: []def{
 		Arity: 1, Flags: cmd.Loading | cmd.Stale | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).lastSave,
 	},
 }}
-
-var waitCommands = family{Group: "generic", Category: "connection", Commands: []def{
-	{
-		Name: "wait", Syntax: "numreplicas timeout", Summary: "Waits for replicas to have the connection's writes.",
-		Arity: 3, Flags: cmd.Blocking, Run: (*client).waitForFollowers,
-	},
-	{
-		Name: "waitaof", Syntax: "numlocal numreplicas timeout", Summary: "Waits until the connection's writes are synced to disk, and starts a sync if they are not.",
-		Arity: 4, Flags: cmd.Blocking, Run: (*client).waitForSync,
-	},
-}}
-
-func (c *client) save() error {
-	if s := c.server; s.group != nil { // the loop must go on, to hear of the commit
-		answer := c.answerLater()
-		s.Store.RequestSnapshot(func() {}, func(snapshot *storage.Snapshot) {
-			snapshot.Close()
-			answer(nil)
-		})
-		return c.call.Block(keyspace.Wait{})
-	}
-	if err := c.server.Store.Checkpoint(); err != nil {
-		return cmd.Error("ERR " + err.Error())
-	}
-	c.server.unsavedChanges()
-	c.out.OK()
-	return nil
-}
 
 func (c *client) bgsave() error {
 	if args := c.call.Args; len(args) > 2 || len(args) == 2 && !cmd.Is(args[1], "SCHEDULE") {
@@ -79,66 +49,6 @@ func (c *client) requestCheckpoint(calledInRedis string) error {
 func (c *client) lastSave() error {
 	c.out.Int64(c.server.Store.Stats().LastCheckpoint.Unix())
 	return nil
-}
-
-func (c *client) waitForSync() error {
-	local, err := cmd.IntBetween(c.call.Args[1], 0, 1)
-	if err != nil {
-		return err
-	}
-	replicas, err := cmd.IntAtLeast(c.call.Args[2], 0, cmd.ErrNotPositive)
-	if err != nil {
-		return err
-	}
-	s := c.server
-	if !c.call.Retried {
-		c.wait.batch = min(c.needs, s.Store.Latest())
-	}
-	synced := s.isSynced(c.wait.batch)
-	err = c.answerOrWait((synced || local == 0) && replicas == 0, func() {
-		c.out.Array(2)
-		c.out.Flag(s.isSynced(c.wait.batch))
-		c.out.Int(0)
-	})
-	if c.wait.answer != nil && !synced {
-		s.awaitingSync.add(c)
-	}
-	return err
-}
-
-// answerOrWait ends a command whose last argument is a time-out, and that answers alike after that.
-func (c *client) answerOrWait(done bool, answer func()) error {
-	timeout, err := cmd.Milliseconds(c.call.Args[len(c.call.Args)-1], c.server.Keyspace.Now)
-	if err != nil {
-		return err
-	}
-	if done || !c.call.CanBlock {
-		answer()
-		return nil
-	}
-	c.wait.answer = answer
-	return c.call.Block(keyspace.Wait{Timeout: timeout})
-}
-
-// isSynced reports whether a batch is on stable storage by the time that a reply which needs it leaves.
-func (s *Server) isSynced(batch uint64) bool {
-	open, _ := s.Store.OpenBatch()
-	return batch <= s.Store.Synced() || batch == open && s.config.AppendFsync == config.FsyncAlways
-}
-
-// checkSync looks after a client that was left waiting by WAITAOF. One sync serves all who wait.
-func (c *client) checkSync() {
-	switch s := c.server; {
-	case c.wait.answer == nil:
-	case s.isSynced(c.wait.batch):
-		c.retry()
-	default:
-		s.awaitingSync.add(c)
-		if !s.syncing && c.wait.batch <= s.Store.Committed() {
-			s.syncing = true
-			s.Store.Sync(func() { s.poller.Post(func() { s.syncing = false }) })
-		}
-	}
 }
 
 // savePoint follows how many of the commands that changed something the checkpoints hold.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"example.org/broker/internal/engine"
 	"example.org/broker/storage"
 	"example.org/broker/storage/disk"
 )
@@ -16,7 +17,7 @@ import (
 // ErrRefill is returned by Open or Run when the server must be opened again, to get its data from its group.
 var ErrRefill = errors.New("this node's data is damaged, and it will refill from the others")
 
-func (s *Server) damagedDir() string { return DataDir(&s.config) + ".damaged" }
+func (s *Server) damagedDir() string { return engine.DataDir(s.config.Dir) + ".damaged" }
 
 func (s *Server) isRefilling() bool {
 	_, err := os.Stat(s.damagedDir())
@@ -35,7 +36,7 @@ func (s *Server) setAsideIfDamaged(cause error, voters int) error {
 	if _, damaged := errors.AsType[*storage.DamageError](cause); !damaged || voters < 3 {
 		return cause
 	}
-	data, aside := DataDir(&s.config), s.damagedDir()
+	data, aside := engine.DataDir(s.config.Dir), s.damagedDir()
 	if s.isRefilling() { // the earlier one has more
 		aside = s.incomingDir()
 		_ = os.RemoveAll(aside) // if it stays, the renaming fails

@@ -115,23 +115,6 @@ func (o *outbound) take(option string, value []byte) (err error) {
 	return err
 }
 
-// waitForReplicas is WAIT. It waits for all changes so far, whoever made them.
-func (c *client) waitForReplicas() error {
-	wanted, err := cmd.Int(c.call.Args[1])
-	if err != nil {
-		return err
-	}
-	s, rs := c.server, &c.server.replicas
-	if !c.call.Retried {
-		c.wait.offset, c.wait.replicas = rs.lastChange, wanted
-	}
-	err = c.answerOrWait(s.replicasAt(c.wait.offset) >= wanted, func() { c.out.Int64(s.replicasAt(c.wait.offset)) })
-	if c.wait.answer != nil && !slices.Contains(rs.awaiting, c) {
-		rs.awaiting = append(rs.awaiting, c)
-	}
-	return err
-}
-
 func (s *Server) countReplicas(counts func(*replicaLink) bool) (count int64) {
 	for _, link := range s.replicas.links {
 		if link.online && link.acknowledges && link.ctx.Err() == nil && counts(link) {
@@ -139,17 +122,6 @@ func (s *Server) countReplicas(counts func(*replicaLink) bool) (count int64) {
 		}
 	}
 	return count
-}
-
-func (s *Server) replicasAt(offset int64) int64 {
-	return s.countReplicas(func(link *replicaLink) bool { return link.acked >= offset })
-}
-
-func (s *Server) answerWaits() {
-	s.replicas.awaiting = slices.DeleteFunc(s.replicas.awaiting, func(c *client) bool {
-		waits := c.wait.active() && c.wait.command.Name == "wait"
-		return !waits || s.replicasAt(c.wait.offset) >= c.wait.replicas && c.retry()
-	})
 }
 
 func (s *Server) goodReplicas() int64 {

@@ -28,9 +28,6 @@ import (
 	"example.org/broker/storage/disk"
 )
 
-// dataSubdirectory keeps our files apart from whatever else is in the configured directory.
-const dataSubdirectory = "broker"
-
 // Options are what a server needs besides its settings.
 type Options struct {
 	Log zerolog.Logger

@@ -33,18 +33,16 @@ var configCommands = family{Group: "server", Commands: []def{
 }}
 
 func (c *client) configGet() error {
-	start, count := c.out.Mark(), 0
+	f := beginFields(&c.out)
 	for name, setting := range config.Names() {
 		matches := func(pattern []byte) bool {
 			return bytes.EqualFold(pattern, []byte(name)) || !setting.Hidden && glob.Match(bytes.ToLower(pattern), name)
 		}
 		if slices.ContainsFunc(c.call.Args[2:], matches) {
-			c.out.String(name)
-			c.out.String(setting.In(&c.server.config).String())
-			count++
+			f.add(name).String(setting.In(&c.server.config).String())
 		}
 	}
-	c.out.EndMap(start, count)
+	f.end()
 	return nil
 }
 
