@@ -160,5 +160,6 @@ func (n *Node) exchangeHellos(w *wire) (them hello, err error) {
 	if err := w.write(jsonFrame(helloFrame, n.hello())); err != nil {
 		return them, err
 	}
-	return them, w.readJSON(maxHandshake, &them)
+	err = w.readJSON(maxHandshake, &them)
+	return them, err
 }

@@ -45,8 +45,15 @@ func (c *client) clientUnpause() error {
 }
 
 func (s *Server) unpause() {
-	s.pause, s.Keyspace.Paused = pause{}, s.readOnly
+	s.pause = pause{}
+	s.reviewExpiry()
 	s.postponed.drain((*client).reconsider)
+}
+
+// reviewExpiry must follow a change to any of the reasons for which overdue keys are only hidden. A pause
+// becomes one in postpone.
+func (s *Server) reviewExpiry() {
+	s.Keyspace.Paused = s.readOnly || s.journalFull || s.Keyspace.Paused && s.pause.active()
 }
 
 // postpone reports whether a request must wait for the end of the pause, and has the client do so.

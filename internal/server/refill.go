@@ -52,8 +52,9 @@ func (s *Server) forgetDamaged() {
 	if !s.isRefilling() {
 		return
 	}
+	dir := s.damagedDir() // only the loop may read the settings
 	go func() {
-		if err := os.RemoveAll(s.damagedDir()); err != nil {
+		if err := os.RemoveAll(dir); err != nil {
 			s.log.Warn().Err(err).Msg("cannot delete the damaged directory")
 		}
 	}()

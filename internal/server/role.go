@@ -13,7 +13,8 @@ func (s *Server) setReadOnly(readOnly bool) {
 	if readOnly {
 		s.dropReplicas("this server now follows another")
 	}
-	s.readOnly, s.Keyspace.Paused = readOnly, readOnly || s.Keyspace.Paused && s.pause.active()
+	s.readOnly = readOnly
+	s.reviewExpiry()
 	for _, c := range s.clients {
 		if readOnly && c.wait.active() && c.wait.command.Flags.Has(command.Write) {
 			c.interrupt(errUnblocked)

@@ -106,7 +106,7 @@ func (c *client) findSpace(cmd *entry, args [][]byte, size int, addsData bool) e
 func (s *Server) mayRecord() bool {
 	if full := s.Store.CanRecord(0) != ""; full || s.journalFull {
 		s.journalFull = full
-		s.Keyspace.Paused = full || s.readOnly || s.Keyspace.Paused && s.pause.active()
+		s.reviewExpiry()
 	}
 	return !s.pause.active() && !s.readOnly && !s.journalFull
 }
