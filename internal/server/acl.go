@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"example.org/broker/internal/acl"
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/textfile"
 )
 
@@ -71,11 +71,11 @@ func (c *client) aclSetUser() error {
 	err := c.server.users.Set(string(c.call.Args[2]), rules...)
 	switch bad, isBadRule := errors.AsType[*acl.BadRule](err); {
 	case errors.Is(err, acl.ErrUnmatched):
-		return cmd.Errorf("ERR %v starting at '%s'.", bad.Cause, bad.Rule)
+		return command.Errorf("ERR %v starting at '%s'.", bad.Cause, bad.Rule)
 	case isBadRule:
-		return cmd.Errorf("ERR Error in ACL SETUSER modifier '%s': %v", bad.Rule, bad.Cause)
+		return command.Errorf("ERR Error in ACL SETUSER modifier '%s': %v", bad.Rule, bad.Cause)
 	case err != nil:
-		return cmd.Error("ERR " + err.Error())
+		return command.Error("ERR " + err.Error())
 	}
 	c.server.reviewClients()
 	c.out.OK()
@@ -111,7 +111,7 @@ func (c *client) aclGetUser() error {
 func (c *client) aclDelUser() error {
 	names := c.call.Args[2:]
 	if slices.ContainsFunc(names, func(name []byte) bool { return string(name) == defaultUser }) {
-		return cmd.Error("ERR The 'default' user cannot be removed")
+		return command.Error("ERR The 'default' user cannot be removed")
 	}
 	deleted := 0
 	for _, name := range names {
@@ -131,11 +131,11 @@ func (c *client) aclCat() error {
 	case 3:
 		names, exists := catalog.InCategory(string(args[2]))
 		if !exists {
-			return cmd.Errorf("ERR Unknown category '%s'", cmd.Excerpt(args[2], 128))
+			return command.Errorf("ERR Unknown category '%s'", command.Excerpt(args[2], 128))
 		}
 		c.out.Strings(names...)
 	default:
-		return cmd.ErrSubcommand(args)
+		return command.ErrSubcommand(args)
 	}
 	return nil
 }
@@ -146,9 +146,9 @@ func optionalCount(args [][]byte, otherwise int64) (int64, error) {
 	case 2:
 		return otherwise, nil
 	case 3:
-		return cmd.Int(args[2])
+		return command.Int(args[2])
 	}
-	return 0, cmd.ErrSubcommand(args)
+	return 0, command.ErrSubcommand(args)
 }
 
 func (c *client) aclGenPass() error {
@@ -158,7 +158,7 @@ func (c *client) aclGenPass() error {
 		return err
 	}
 	if bits <= 0 || bits > maxBits {
-		return cmd.Errorf("ERR ACL GENPASS argument must be the number of bits for the output password, a positive number up to %d", maxBits)
+		return command.Errorf("ERR ACL GENPASS argument must be the number of bits for the output password, a positive number up to %d", maxBits)
 	}
 	random := make([]byte, (bits+7)/8)
 	rand.Read(random)
@@ -170,15 +170,15 @@ func (c *client) aclDryRun() error {
 	s, name, words := c.server, c.call.Args[2], c.call.Args[3:]
 	user := s.users.Get(string(name))
 	if user == nil {
-		return cmd.Errorf("ERR User '%s' not found", cmd.Excerpt(name, 128))
+		return command.Errorf("ERR User '%s' not found", command.Excerpt(name, 128))
 	}
-	command, err := s.commands.Resolve(words)
-	if command == nil {
-		return cmd.Errorf("ERR Command '%s' not found", cmd.Excerpt(words[0], 128))
+	cmd, err := s.commands.Resolve(words)
+	if cmd == nil {
+		return command.Errorf("ERR Command '%s' not found", command.Excerpt(words[0], 128))
 	} else if err != nil {
 		return err
 	}
-	if verdict := user.Check(s.users.Catalog.Command(command.Index), words); verdict.Reason != acl.Allowed {
+	if verdict := user.Check(s.users.Catalog.Command(cmd.Index), words); verdict.Reason != acl.Allowed {
 		c.out.String(explain(user, verdict))
 	} else {
 		c.out.OK()
@@ -188,7 +188,7 @@ func (c *client) aclDryRun() error {
 
 func (c *client) aclLog() error {
 	s, args, out := c.server, c.call.Args, &c.out
-	if len(args) == 3 && cmd.Is(args[2], "RESET") {
+	if len(args) == 3 && command.Is(args[2], "RESET") {
 		s.refusals.Entries = nil
 		out.OK()
 		return nil
@@ -217,7 +217,7 @@ func (c *client) aclLog() error {
 	return nil
 }
 
-const errNoACLFile cmd.Error = "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the " +
+const errNoACLFile command.Error = "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the " +
 	"ACL SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in order to store " +
 	"users in the Redis configuration."
 
@@ -227,7 +227,7 @@ func (c *client) aclLoad() error {
 		return errNoACLFile
 	}
 	if err := s.loadUsers(); err != nil {
-		return cmd.Errorf("ERR %v. The users are unchanged.", err)
+		return command.Errorf("ERR %v. The users are unchanged.", err)
 	}
 	s.reviewClients()
 	c.out.OK()
@@ -241,7 +241,7 @@ func (c *client) aclSave() error {
 	}
 	if err := textfile.WriteLines(s.config.Path(s.config.ACLFile), s.users.Lines(), 0o007); err != nil {
 		s.log.Warn().Err(err).Msg("cannot save the users")
-		return cmd.Error("ERR There was an error trying to save the ACLs: " + err.Error())
+		return command.Error("ERR There was an error trying to save the ACLs: " + err.Error())
 	}
 	c.out.OK()
 	return nil

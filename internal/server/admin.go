@@ -7,32 +7,32 @@ import (
 	"strings"
 	"time"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/version"
 )
 
 var adminCommands = family{Group: "server", Commands: []def{
 	{
 		Name: "info", Syntax: "[section [section ...]]", Summary: "Describes the server and counts what it has done.",
-		Arity: -1, Flags: cmd.Loading | cmd.Stale | cmd.Dangerous, Run: (*client).info,
+		Arity: -1, Flags: command.Loading | command.Stale | command.Dangerous, Run: (*client).info,
 	},
 	{
 		Name: "time", Summary: "Tells the server's time, in seconds and microseconds.",
-		Arity: 1, Flags: cmd.Loading | cmd.Stale | cmd.Fast, Run: (*client).time,
+		Arity: 1, Flags: command.Loading | command.Stale | command.Fast, Run: (*client).time,
 	},
 	{
 		Name: "role", Summary: "Tells whom the server follows, or who follows it.",
-		Arity: 1, Flags: aboutSelf | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).role,
+		Arity: 1, Flags: aboutSelf | command.Fast | command.Dangerous, Category: "admin", Run: (*client).role,
 	},
 	{Name: "module", Summary: "Shows Redis modules, which cannot be loaded here.", Arity: -2},
-	{Name: "module|list", Summary: "Lists no modules.", Arity: 2, Flags: cmd.Admin | cmd.NoScript, Run: (*client).moduleList},
+	{Name: "module|list", Summary: "Lists no modules.", Arity: 2, Flags: command.Admin | command.NoScript, Run: (*client).moduleList},
 	{
 		Name: "lolwut", Syntax: "[VERSION version]", Summary: "Draws a picture, and tells the version.",
-		Arity: -1, Flags: cmd.ReadOnly | cmd.Fast, Run: (*client).lolwut,
+		Arity: -1, Flags: command.ReadOnly | command.Fast, Run: (*client).lolwut,
 	},
 	{
 		Name: "shutdown", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server. No option makes it lose a write.",
-		Arity: -1, Flags: cmd.Admin | cmd.NoScript | cmd.Loading | cmd.Stale | cmd.NoMulti | cmd.AllowBusy, Run: (*client).shutdown,
+		Arity: -1, Flags: command.Admin | command.NoScript | command.Loading | command.Stale | command.NoMulti | command.AllowBusy, Run: (*client).shutdown,
 	},
 }}
 
@@ -53,8 +53,8 @@ func (c *client) moduleList() error {
 // lolwut draws queues with backlogs of random length.
 func (c *client) lolwut() error {
 	const queues, longest = 8, 20
-	if args := c.call.Args; len(args) >= 3 && cmd.Is(args[1], "VERSION") {
-		if _, err := cmd.Int(args[2]); err != nil {
+	if args := c.call.Args; len(args) >= 3 && command.Is(args[1], "VERSION") {
+		if _, err := command.Int(args[2]); err != nil {
 			return err
 		}
 	}
@@ -70,23 +70,23 @@ func (c *client) shutdown() error {
 	var save, noSave, abort bool
 	for _, arg := range c.call.Args[1:] {
 		switch {
-		case cmd.Is(arg, "SAVE"):
+		case command.Is(arg, "SAVE"):
 			save = true
-		case cmd.Is(arg, "NOSAVE"):
+		case command.Is(arg, "NOSAVE"):
 			noSave = true
-		case cmd.Is(arg, "ABORT"):
+		case command.Is(arg, "ABORT"):
 			abort = true
-		case !cmd.Is(arg, "NOW") && !cmd.Is(arg, "FORCE"):
-			return cmd.ErrSyntax
+		case !command.Is(arg, "NOW") && !command.Is(arg, "FORCE"):
+			return command.ErrSyntax
 		}
 	}
 	switch {
 	case save && noSave || abort && len(c.call.Args) > 2:
-		return cmd.ErrSyntax
+		return command.ErrSyntax
 	case c.server.scripts.busy && !noSave:
 		return c.server.scripts.ErrBusy()
 	case abort:
-		return cmd.Error("ERR No shutdown in progress.")
+		return command.Error("ERR No shutdown in progress.")
 	}
 	c.server.stopping = true
 	return nil

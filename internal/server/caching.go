@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 )
 
 var cachingCommands = family{Group: "connection", Category: "connection", Commands: []def{
@@ -32,10 +32,10 @@ func (c *client) clientTracking() error {
 	options, err := c.server.parseTracker(c.call.Args[3:])
 	switch {
 	case err != nil:
-	case cmd.Is(c.call.Args[2], "OFF"):
+	case command.Is(c.call.Args[2], "OFF"):
 		c.stopTracking()
-	case !cmd.Is(c.call.Args[2], "ON"):
-		err = cmd.ErrSyntax
+	case !command.Is(c.call.Args[2], "ON"):
+		err = command.ErrSyntax
 	default:
 		if err = options.check(c.tracker); err == nil {
 			if options.broadcast && options.prefixes == nil {
@@ -51,28 +51,28 @@ func (s *Server) parseTracker(args [][]byte) (_ *tracker, err error) {
 	t := &tracker{}
 	for ; len(args) > 0; args = args[1:] {
 		switch option := args[0]; {
-		case cmd.Is(option, "BCAST"):
+		case command.Is(option, "BCAST"):
 			t.broadcast = true
-		case cmd.Is(option, "OPTIN"):
+		case command.Is(option, "OPTIN"):
 			t.optIn = true
-		case cmd.Is(option, "OPTOUT"):
+		case command.Is(option, "OPTOUT"):
 			t.optOut = true
-		case cmd.Is(option, "NOLOOP"):
+		case command.Is(option, "NOLOOP"):
 			t.noLoop = true
-		case cmd.Is(option, "PREFIX") && len(args) > 1:
+		case command.Is(option, "PREFIX") && len(args) > 1:
 			t.prefixes, args = append(t.prefixes, string(args[1])), args[1:]
-		case cmd.Is(option, "REDIRECT") && len(args) > 1:
+		case command.Is(option, "REDIRECT") && len(args) > 1:
 			if t.redirect != 0 {
-				return nil, cmd.Error("ERR A client can only redirect to a single other client")
+				return nil, command.Error("ERR A client can only redirect to a single other client")
 			}
-			if t.redirect, err = cmd.Int(args[1]); err != nil {
+			if t.redirect, err = command.Int(args[1]); err != nil {
 				return nil, err
 			}
 			if args = args[1:]; s.clients[t.redirect] == nil {
-				return nil, cmd.Error("ERR The client ID you want redirect to does not exist")
+				return nil, command.Error("ERR The client ID you want redirect to does not exist")
 			}
 		default:
-			return nil, cmd.ErrSyntax
+			return nil, command.ErrSyntax
 		}
 	}
 	return t, nil
@@ -83,17 +83,17 @@ func (t *tracker) check(present *tracker) error {
 	const cannotSwitch = " before disabling tracking for this client, and then re-enabling it with a different mode."
 	switch {
 	case !t.broadcast && t.prefixes != nil:
-		return cmd.Error("ERR PREFIX option requires BCAST mode to be enabled")
+		return command.Error("ERR PREFIX option requires BCAST mode to be enabled")
 	case present != nil && present.broadcast != t.broadcast:
-		return cmd.Error("ERR You can't switch BCAST mode on/off" + cannotSwitch)
+		return command.Error("ERR You can't switch BCAST mode on/off" + cannotSwitch)
 	case t.broadcast && (t.optIn || t.optOut):
-		return cmd.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
+		return command.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
 	case t.optIn && t.optOut:
-		return cmd.Error("ERR You can't specify both OPTIN mode and OPTOUT mode")
+		return command.Error("ERR You can't specify both OPTIN mode and OPTOUT mode")
 	case present == nil:
 		return checkPrefixes(t.prefixes, nil)
 	case t.optIn && present.optOut || t.optOut && present.optIn:
-		return cmd.Error("ERR You can't switch OPTIN/OPTOUT mode" + cannotSwitch)
+		return command.Error("ERR You can't switch OPTIN/OPTOUT mode" + cannotSwitch)
 	}
 	return checkPrefixes(t.prefixes, present.prefixes)
 }
@@ -114,23 +114,23 @@ func checkPrefixes(given, existing []string) error {
 			if second >= len(given) {
 				other = "an existing"
 			}
-			return cmd.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.", all[first], other, all[second])
+			return command.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.", all[first], other, all[second])
 		}
 	}
 	return nil
 }
 
 func (c *client) clientCaching() error {
-	t, yes := c.tracker, cmd.Is(c.call.Args[2], "YES")
+	t, yes := c.tracker, command.Is(c.call.Args[2], "YES")
 	switch {
 	case t == nil:
-		return cmd.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
-	case !yes && !cmd.Is(c.call.Args[2], "NO"):
-		return cmd.ErrSyntax
+		return command.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
+	case !yes && !command.Is(c.call.Args[2], "NO"):
+		return command.ErrSyntax
 	case yes && !t.optIn:
-		return cmd.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
+		return command.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
 	case !yes && !t.optOut:
-		return cmd.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
+		return command.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
 	}
 	t.opted = true
 	c.out.OK()

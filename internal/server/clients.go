@@ -3,13 +3,13 @@ package server
 import (
 	"slices"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 )
 
 const (
-	anyTime     = cmd.Loading | cmd.Stale
-	aboutSelf   = anyTime | cmd.NoScript
-	aboutOthers = aboutSelf | cmd.Admin
+	anyTime     = command.Loading | command.Stale
+	aboutSelf   = anyTime | command.NoScript
+	aboutOthers = aboutSelf | command.Admin
 )
 
 var clientCommands = family{Group: "connection", Category: "connection", Commands: []def{
@@ -52,7 +52,7 @@ var clientCommands = family{Group: "connection", Category: "connection", Command
 	},
 }}
 
-const errBadName cmd.Error = "ERR Client names cannot contain spaces, newlines or special characters."
+const errBadName command.Error = "ERR Client names cannot contain spaces, newlines or special characters."
 
 // isLabel reports whether text can stand in a line of CLIENT LIST.
 func isLabel(text []byte) bool {
@@ -85,13 +85,13 @@ func (c *client) clientSetName() error {
 func (c *client) clientSetInfo() error {
 	attribute, value := c.call.Args[2], c.call.Args[3]
 	field := &c.libName
-	if cmd.Is(attribute, "LIB-VER") {
+	if command.Is(attribute, "LIB-VER") {
 		field = &c.libVersion
-	} else if !cmd.Is(attribute, "LIB-NAME") {
-		return cmd.Errorf("ERR Unrecognized option '%s'", cmd.Excerpt(attribute, 128))
+	} else if !command.Is(attribute, "LIB-NAME") {
+		return command.Errorf("ERR Unrecognized option '%s'", command.Excerpt(attribute, 128))
 	}
 	if !isLabel(value) {
-		return cmd.Errorf("ERR %s cannot contain spaces, newlines or special characters.", attribute)
+		return command.Errorf("ERR %s cannot contain spaces, newlines or special characters.", attribute)
 	}
 	*field = string(value)
 	c.out.OK()
@@ -100,12 +100,12 @@ func (c *client) clientSetInfo() error {
 
 func (c *client) clientReply() error {
 	switch mode := c.call.Args[2]; {
-	case cmd.Is(mode, "ON"):
+	case command.Is(mode, "ON"):
 		c.replies = replyOn
-	case cmd.Is(mode, "OFF"):
+	case command.Is(mode, "OFF"):
 		c.replies = replyOff
-	case !cmd.Is(mode, "SKIP"):
-		return cmd.ErrSyntax
+	case !command.Is(mode, "SKIP"):
+		return command.ErrSyntax
 	case c.replies != replyOff:
 		c.replies = replySkipNext
 	}
@@ -114,9 +114,9 @@ func (c *client) clientReply() error {
 }
 
 func (c *client) setMode(mode *bool) error {
-	on := cmd.Is(c.call.Args[2], "ON")
-	if !on && !cmd.Is(c.call.Args[2], "OFF") {
-		return cmd.ErrSyntax
+	on := command.Is(c.call.Args[2], "ON")
+	if !on && !command.Is(c.call.Args[2], "OFF") {
+		return command.ErrSyntax
 	}
 	*mode = on
 	c.limitOutput()

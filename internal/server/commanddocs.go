@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 )
 
@@ -32,12 +32,12 @@ func writeDocs(w *resp.Writer, entries []*entry) {
 // argumentWriter pairs the arguments that name keys with the command's key specifications, in order.
 type argumentWriter struct{ specs, keys int }
 
-func (aw *argumentWriter) write(w *resp.Writer, arguments []cmd.Argument) {
+func (aw *argumentWriter) write(w *resp.Writer, arguments []command.Argument) {
 	w.Array(len(arguments))
 	for _, a := range arguments {
 		f := beginFields(w)
 		f.add("name").String(a.Name)
-		if a.Kind == cmd.Value && aw.specs > 0 && namesKey(a.Name) {
+		if a.Kind == command.Value && aw.specs > 0 && namesKey(a.Name) {
 			f.add("type").String("key")
 			f.add("key_spec_index").Int(min(aw.keys, aw.specs-1))
 			aw.keys++

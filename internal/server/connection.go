@@ -1,21 +1,21 @@
 package server
 
 import (
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 	"example.org/broker/internal/version"
 )
 
-const handshake = cmd.NoScript | cmd.Loading | cmd.Stale | cmd.Fast | cmd.NoAuth | cmd.AllowBusy
+const handshake = command.NoScript | command.Loading | command.Stale | command.Fast | command.NoAuth | command.AllowBusy
 
 var connectionCommands = family{Group: "connection", Category: "connection", Commands: []def{
 	{
 		Name: "ping", Syntax: "[message]", Summary: "Answers PONG, or the message.",
-		Arity: -1, Flags: cmd.Fast | cmd.Subscribed, Run: (*client).ping,
+		Arity: -1, Flags: command.Fast | command.Subscribed, Run: (*client).ping,
 	},
 	{
 		Name: "echo", Syntax: "message", Summary: "Answers the message.",
-		Arity: 2, Flags: cmd.Loading | cmd.Stale | cmd.Fast, Run: (*client).echo,
+		Arity: 2, Flags: command.Loading | command.Stale | command.Fast, Run: (*client).echo,
 	},
 	{
 		Name: "hello", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Chooses RESP2 or RESP3, and describes the server.",
@@ -27,15 +27,15 @@ var connectionCommands = family{Group: "connection", Category: "connection", Com
 	},
 	{
 		Name: "select", Syntax: "index", Summary: "Chooses the database, from 0 to 15.",
-		Arity: 2, Flags: cmd.Loading | cmd.Stale | cmd.Fast, Run: (*client).selectDB,
+		Arity: 2, Flags: command.Loading | command.Stale | command.Fast, Run: (*client).selectDB,
 	},
 	{
 		Name: "reset", Summary: "Makes the connection as it was when new.",
-		Arity: 1, Flags: handshake | cmd.Immediate | cmd.Subscribed, Run: (*client).reset,
+		Arity: 1, Flags: handshake | command.Immediate | command.Subscribed, Run: (*client).reset,
 	},
 	{
 		Name: "quit", Summary: "Closes the connection.",
-		Arity: -1, Flags: handshake | cmd.Immediate | cmd.Subscribed, Run: (*client).quit,
+		Arity: -1, Flags: handshake | command.Immediate | command.Subscribed, Run: (*client).quit,
 	},
 }}
 
@@ -43,7 +43,7 @@ func (c *client) ping() error {
 	args := c.call.Args
 	switch {
 	case len(args) > 2:
-		return cmd.ErrArity("ping")
+		return command.ErrArity("ping")
 	case c.inSubscriberMode() && len(args) == 1:
 		c.out.Strings("pong", "")
 	case c.inSubscriberMode():
@@ -66,10 +66,10 @@ func (c *client) hello() error {
 	if len(args) > 0 {
 		protocol, ok := resp.ParseInt(args[0])
 		if !ok {
-			return cmd.Error("ERR Protocol version is not an integer or out of range")
+			return command.Error("ERR Protocol version is not an integer or out of range")
 		}
 		if protocol != 2 && protocol != 3 {
-			return cmd.Error("NOPROTO unsupported protocol version")
+			return command.Error("NOPROTO unsupported protocol version")
 		}
 		args, resp3 = args[1:], protocol == 3
 	}
@@ -77,14 +77,14 @@ func (c *client) hello() error {
 	name := []byte(c.name)
 	for len(args) > 0 {
 		switch {
-		case cmd.Is(args[0], "AUTH") && len(args) >= 3:
+		case command.Is(args[0], "AUTH") && len(args) >= 3:
 			credentials, args = args[1:3], args[3:]
-		case cmd.Is(args[0], "SETNAME") && len(args) >= 2:
+		case command.Is(args[0], "SETNAME") && len(args) >= 2:
 			if name, args = args[1], args[2:]; !isLabel(name) {
 				return errBadName
 			}
 		default:
-			return cmd.Errorf("ERR Syntax error in HELLO option '%s'", cmd.Excerpt(args[0], 128))
+			return command.Errorf("ERR Syntax error in HELLO option '%s'", command.Excerpt(args[0], 128))
 		}
 	}
 	if credentials != nil {
@@ -93,7 +93,7 @@ func (c *client) hello() error {
 		}
 	}
 	if !c.authenticated {
-		return cmd.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
+		return command.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> " +
 			"option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
 	c.name, c.out.RESP3 = string(name), resp3
@@ -120,13 +120,13 @@ func (c *client) protocol() int {
 func (c *client) auth() error {
 	switch args := c.call.Args; {
 	case len(args) > 3:
-		return cmd.ErrSyntax
+		return command.ErrSyntax
 	case len(args) == 3:
 		return c.okUnless(c.authenticate(args[1], args[2]))
 	case c.server.users.Default().NeedsPassword():
 		return c.okUnless(c.authenticate([]byte(defaultUser), args[1]))
 	}
-	return cmd.Error("ERR AUTH <password> called without any password configured for the default user. " +
+	return command.Error("ERR AUTH <password> called without any password configured for the default user. " +
 		"Are you sure your configuration is correct?")
 }
 
@@ -137,7 +137,7 @@ func (c *client) selectDB() error {
 	}
 	// Keys that were stored under a higher setting stay within reach.
 	if int64(db.Index()) >= c.server.config.Databases && db.Len() == 0 {
-		return cmd.Error("ERR DB index is out of range")
+		return command.Error("ERR DB index is out of range")
 	}
 	c.call.DB = db
 	c.out.OK()

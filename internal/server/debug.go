@@ -6,11 +6,11 @@ import (
 	"syscall"
 	"time"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 )
 
-const debugFlags = cmd.Admin | cmd.NoScript | cmd.Loading | cmd.Stale
+const debugFlags = command.Admin | command.NoScript | command.Loading | command.Stale
 
 var debugCommands = family{Group: "server", Commands: []def{
 	{
@@ -20,7 +20,7 @@ var debugCommands = family{Group: "server", Commands: []def{
 	},
 }}
 
-const errDebugOff cmd.Error = `ERR DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it ` +
+const errDebugOff command.Error = `ERR DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it ` +
 	"from a local connection, otherwise you need to set this option in the configuration file, and then restart the server."
 
 var debugHelp = []string{
@@ -38,7 +38,7 @@ func (c *client) debug() error {
 		return errDebugOff
 	}
 	args := c.call.Args
-	is := func(name string, words int) bool { return cmd.Is(args[1], name) && len(args) == words }
+	is := func(name string, words int) bool { return command.Is(args[1], name) && len(args) == words }
 	switch {
 	case is("OBJECT", 3):
 		return c.debugObject(args[2])
@@ -60,7 +60,7 @@ func (c *client) debug() error {
 			c.out.Status(line)
 		}
 	default:
-		return cmd.ErrSubcommand(args)
+		return command.ErrSubcommand(args)
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func (c *client) debugObject(key []byte) error {
 	c.seesData()
 	d, found := c.call.DB.Describe(key)
 	if !found {
-		return cmd.ErrNoSuchKey
+		return command.ErrNoSuchKey
 	}
 	// Clients expect Redis's first fields. Nothing here has a lasting address.
 	idleSince := (c.call.Now()/1000 - d.IdleSeconds) & (1<<24 - 1)
@@ -80,13 +80,13 @@ func (c *client) debugObject(key []byte) error {
 
 func (c *client) debugReload() error {
 	if c.transaction.open {
-		return cmd.Error("ERR DEBUG RELOAD is not allowed inside a transaction") // it would store one half
+		return command.Error("ERR DEBUG RELOAD is not allowed inside a transaction") // it would store one half
 	}
 	if c.server.group != nil {
-		return cmd.Error("ERR DEBUG RELOAD is not allowed in a group")
+		return command.Error("ERR DEBUG RELOAD is not allowed in a group")
 	}
 	if err := c.server.Store.Reload(); err != nil {
-		return cmd.Error("ERR " + err.Error())
+		return command.Error("ERR " + err.Error())
 	}
 	c.out.OK()
 	return nil

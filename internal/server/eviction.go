@@ -3,11 +3,11 @@ package server
 import (
 	"math"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/host"
 )
 
-const errOutOfMemory cmd.Error = "OOM command not allowed when used memory > 'maxmemory'."
+const errOutOfMemory command.Error = "OOM command not allowed when used memory > 'maxmemory'."
 
 func (s *Server) applyMemorySettings() {
 	s.Keyspace.Reconfigure()
@@ -27,13 +27,13 @@ func (s *Server) processMemoryLimit() int64 {
 
 // checkMemory makes room for a command, and refuses one that needs memory when there is none. A script
 // that has not said whether it does is refused only once it tries.
-func (c *client) checkMemory(command *entry, flags cmd.Flags) error {
+func (c *client) checkMemory(cmd *entry, flags command.Flags) error {
 	s := c.server
-	if flags |= c.wouldRun(command, flags); !flags.Has(cmd.DenyOOM | cmd.Scripted) {
+	if flags |= c.wouldRun(cmd, flags); !flags.Has(command.DenyOOM | command.Scripted) {
 		return nil
 	}
 	c.seesData()
-	if s.scripts.outOfMemory = !s.Keyspace.MakeRoom(); s.scripts.outOfMemory && flags.Has(cmd.DenyOOM) {
+	if s.scripts.outOfMemory = !s.Keyspace.MakeRoom(); s.scripts.outOfMemory && flags.Has(command.DenyOOM) {
 		return errOutOfMemory
 	}
 	return nil

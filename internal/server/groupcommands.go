@@ -5,23 +5,23 @@ import (
 	"strconv"
 	"time"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/group"
 	"example.org/broker/keyspace"
 )
 
 const (
-	changesGroup = cmd.Admin | cmd.NoScript | cmd.NoMulti | cmd.Stale
+	changesGroup = command.Admin | command.NoScript | command.NoMulti | command.Stale
 
-	errNoGroup cmd.Error = "ERR This broker is a single node: it was started without --node and --peers."
+	errNoGroup command.Error = "ERR This broker is a single node: it was started without --node and --peers."
 )
 
 var groupCommands = family{Group: "server", Commands: []def{
 	{Name: "group", Summary: "Shows and changes the members of a replicated group.", Arity: -2},
 	{
 		Name: "group|members", Summary: "Describes each member, as this node sees it.",
-		Arity: 2, Flags: asksForRoles | cmd.Dangerous, Run: (*client).groupMembers,
+		Arity: 2, Flags: asksForRoles | command.Dangerous, Run: (*client).groupMembers,
 	},
 	{
 		Name: "group|add", Syntax: "name host:port", Summary: "Admits a node that runs on an empty directory. It votes once it has caught up.",
@@ -71,7 +71,7 @@ func changeMember(change func(n *group.Node, name, address string) error) func(*
 		name, address, err := string(args[2]), "", c.mustLead()
 		switch {
 		case len(args) > 4:
-			return cmd.ErrSubcommand(args)
+			return command.ErrSubcommand(args)
 		case err != nil:
 			return err
 		case len(args) == 4:
@@ -82,7 +82,7 @@ func changeMember(change func(n *group.Node, name, address string) error) func(*
 			err = config.CheckNodeName(name)
 		}
 		if err != nil {
-			return cmd.Error("ERR " + err.Error())
+			return command.Error("ERR " + err.Error())
 		}
 		answer, node := c.answerLater(), c.server.group.Node
 		go func() { answer(change(node, name, address)) }()
@@ -99,7 +99,7 @@ func (c *client) mustLead() error {
 	case g.leader == "":
 		return errNoLeader
 	default:
-		return cmd.Errorf("READONLY This node is a follower. The leader is at %s.", g.leader)
+		return command.Errorf("READONLY This node is a follower. The leader is at %s.", g.leader)
 	}
 }
 
@@ -108,8 +108,8 @@ func (c *client) failover() error {
 	switch {
 	case len(args) == 0:
 		return c.handOver("")
-	case len(args) == 1 || len(args) > 3 || !cmd.Is(args[0], "TO"):
-		return cmd.ErrSyntax
+	case len(args) == 1 || len(args) > 3 || !command.Is(args[0], "TO"):
+		return command.ErrSyntax
 	}
 	if err := c.mustLead(); err != nil {
 		return err
@@ -119,7 +119,7 @@ func (c *client) failover() error {
 			return c.handOver(m.Name)
 		}
 	}
-	return cmd.Error("ERR FAILOVER target is not a member of the group.")
+	return command.Error("ERR FAILOVER target is not a member of the group.")
 }
 
 // handOver holds writes back, so that none has to be discarded, until another node leads or has failed to.
@@ -129,7 +129,7 @@ func (c *client) handOver(name string) error {
 	}
 	s, g := c.server, c.server.group
 	if g.handingOver {
-		return cmd.Error("ERR FAILOVER already in progress.")
+		return command.Error("ERR FAILOVER already in progress.")
 	}
 	before, ours := s.pause, pause{until: max(s.pause.until, s.now+time.Minute), all: s.pause.all}
 	answer := c.answerLater()
@@ -154,7 +154,7 @@ func (c *client) setStaleReads() error {
 	if c.server.group == nil {
 		return noCluster(c)
 	}
-	c.readsStale = cmd.Is(c.call.Args[0], "READONLY")
+	c.readsStale = command.Is(c.call.Args[0], "READONLY")
 	c.out.OK()
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/glob"
 	"example.org/broker/internal/resp"
 )
@@ -73,7 +73,7 @@ func writeInfo(w *resp.Writer, e *entry) {
 	w.String(e.Name)
 	w.Int(e.Arity)
 	flags := e.Flags.Names()
-	if slices.ContainsFunc(e.Keys, cmd.KeySpec.Movable) {
+	if slices.ContainsFunc(e.Keys, command.KeySpec.Movable) {
 		flags = append(flags, "movablekeys")
 	}
 	writeNames(w, "", flags)
@@ -107,7 +107,7 @@ func writeInfo(w *resp.Writer, e *entry) {
 	}
 }
 
-func writeKeySpec(w *resp.Writer, k cmd.KeySpec) {
+func writeKeySpec(w *resp.Writer, k command.KeySpec) {
 	method := func(name, kind string, fields ...any) {
 		w.String(name)
 		w.Map(2)
@@ -151,18 +151,18 @@ func (c *client) commandList() error {
 	switch args := c.call.Args[2:]; {
 	case len(args) == 0:
 		wanted = func(*entry) bool { return true }
-	case len(args) != 3 || !cmd.Is(args[0], "FILTERBY"):
-		return cmd.ErrSyntax
-	case cmd.Is(args[1], "MODULE"):
+	case len(args) != 3 || !command.Is(args[0], "FILTERBY"):
+		return command.ErrSyntax
+	case command.Is(args[1], "MODULE"):
 		wanted = func(*entry) bool { return false }
-	case cmd.Is(args[1], "ACLCAT"):
+	case command.Is(args[1], "ACLCAT"):
 		wanted = func(e *entry) bool {
 			return slices.Contains(e.Flags.Categories(e.Category), strings.ToLower(string(args[2])))
 		}
-	case cmd.Is(args[1], "PATTERN"):
+	case command.Is(args[1], "PATTERN"):
 		wanted = func(e *entry) bool { return glob.Match(bytes.ToLower(args[2]), e.Name) }
 	default:
-		return cmd.ErrSyntax
+		return command.ErrSyntax
 	}
 	var names []string
 	for _, e := range c.server.commands.All {
@@ -179,11 +179,11 @@ func (c *client) commandGetKeys(withFlags bool) error {
 	e, err := c.server.commands.Resolve(words)
 	switch {
 	case e == nil:
-		return cmd.Error("ERR Invalid command specified")
-	case len(e.Keys) == 0 || e.Keys[0].Flags&cmd.NotKey != 0:
-		return cmd.Error("ERR The command has no key arguments")
+		return command.Error("ERR Invalid command specified")
+	case len(e.Keys) == 0 || e.Keys[0].Flags&command.NotKey != 0:
+		return command.Error("ERR The command has no key arguments")
 	case err != nil:
-		return cmd.Error("ERR Invalid number of arguments specified for command")
+		return command.Error("ERR Invalid number of arguments specified for command")
 	}
 	start, count := c.out.Mark(), 0
 	for _, spec := range e.Keys {
@@ -192,7 +192,7 @@ func (c *client) commandGetKeys(withFlags bool) error {
 			count = 0
 			break
 		}
-		flags := spec.FlagsFor(words) &^ cmd.Incomplete
+		flags := spec.FlagsFor(words) &^ command.Incomplete
 		for _, key := range keys {
 			if withFlags {
 				c.out.Array(2)
@@ -205,7 +205,7 @@ func (c *client) commandGetKeys(withFlags bool) error {
 		count += len(keys)
 	}
 	if count == 0 {
-		return cmd.Error("ERR Invalid arguments specified for command")
+		return command.Error("ERR Invalid arguments specified for command")
 	}
 	c.out.EndArray(start, count)
 	return nil

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/host"
 )
@@ -13,7 +13,7 @@ var memoryCommands = family{Group: "server", Commands: []def{
 	{Name: "memory", Summary: "Tells where the memory goes.", Arity: -2},
 	{
 		Name: "memory|usage", Syntax: "key [SAMPLES count]", Summary: "Estimates the bytes that a key and its value take. It needs no samples.",
-		Arity: -3, Flags: cmd.ReadOnly, Keys: []cmd.KeySpec{{Flags: cmd.RO, First: 2}}, Run: (*client).memoryUsage,
+		Arity: -3, Flags: command.ReadOnly, Keys: []command.KeySpec{{Flags: command.RO, First: 2}}, Run: (*client).memoryUsage,
 	},
 	{Name: "memory|stats", Summary: "Lists the figures of the keys, the clients and the process.", Arity: 2, Run: (*client).memoryStats},
 	{Name: "memory|doctor", Summary: "Names what looks wrong with those figures.", Arity: 2, Run: (*client).memoryDoctor},
@@ -79,13 +79,13 @@ func (s *Server) infoMemory(r *report) {
 
 func (c *client) memoryUsage() error {
 	for options := c.call.Args[3:]; len(options) > 0; options = options[2:] {
-		if len(options) < 2 || !cmd.Is(options[0], "SAMPLES") {
-			return cmd.ErrSyntax
+		if len(options) < 2 || !command.Is(options[0], "SAMPLES") {
+			return command.ErrSyntax
 		}
-		if samples, err := cmd.Int(options[1]); err != nil {
+		if samples, err := command.Int(options[1]); err != nil {
 			return err
 		} else if samples < 0 {
-			return cmd.ErrSyntax
+			return command.ErrSyntax
 		}
 	}
 	c.seesData()

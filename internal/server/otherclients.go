@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 )
 
@@ -31,7 +31,7 @@ func ofType(name []byte) (filter, error) {
 	case "master":
 		return func(*client) bool { return false }, nil
 	}
-	return nil, cmd.Errorf("ERR Unknown client type '%s'", cmd.Excerpt(name, 128))
+	return nil, command.Errorf("ERR Unknown client type '%s'", command.Excerpt(name, 128))
 }
 
 func (c *client) clientList() error {
@@ -39,24 +39,24 @@ func (c *client) clientList() error {
 	switch args := c.call.Args[2:]; {
 	case len(args) == 0:
 		chosen = c.server.matching()
-	case len(args) == 2 && cmd.Is(args[0], "TYPE"):
+	case len(args) == 2 && command.Is(args[0], "TYPE"):
 		byType, err := ofType(args[1])
 		if err != nil {
 			return err
 		}
 		chosen = c.server.matching(byType)
-	case len(args) >= 2 && cmd.Is(args[0], "ID"):
+	case len(args) >= 2 && command.Is(args[0], "ID"):
 		for _, arg := range args[1:] {
 			id, ok := resp.ParseInt(arg)
 			if !ok {
-				return cmd.Error("ERR Invalid client ID")
+				return command.Error("ERR Invalid client ID")
 			}
 			if other := c.server.clients[id]; other != nil {
 				chosen = append(chosen, other)
 			}
 		}
 	default:
-		return cmd.ErrSyntax
+		return command.ErrSyntax
 	}
 	var text strings.Builder
 	for _, other := range chosen {
@@ -70,7 +70,7 @@ func (c *client) clientKill() error {
 	args := c.call.Args[2:]
 	if len(args) == 1 {
 		if c.kill(func(other *client) bool { return other.addr == string(args[0]) }) == 0 {
-			return cmd.Error("ERR No such client")
+			return command.Error("ERR No such client")
 		}
 		c.out.OK()
 		return nil
@@ -79,10 +79,10 @@ func (c *client) clientKill() error {
 	filters := []filter{func(other *client) bool { return other != c || !skipMe }}
 	for ; len(args) > 0; args = args[2:] {
 		if len(args) < 2 {
-			return cmd.ErrSyntax
+			return command.ErrSyntax
 		}
-		if cmd.Is(args[0], "SKIPME") && (cmd.Is(args[1], "YES") || cmd.Is(args[1], "NO")) {
-			skipMe = cmd.Is(args[1], "YES")
+		if command.Is(args[0], "SKIPME") && (command.Is(args[1], "YES") || command.Is(args[1], "NO")) {
+			skipMe = command.Is(args[1], "YES")
 			continue
 		}
 		f, err := c.server.parseKillFilter(args[0], args[1])
@@ -97,32 +97,32 @@ func (c *client) clientKill() error {
 
 func (s *Server) parseKillFilter(name, value []byte) (filter, error) {
 	switch {
-	case cmd.Is(name, "ID"):
-		id, err := cmd.IntAtLeast(value, 1, cmd.Error("ERR client-id should be greater than 0"))
+	case command.Is(name, "ID"):
+		id, err := command.IntAtLeast(value, 1, command.Error("ERR client-id should be greater than 0"))
 		return func(c *client) bool { return c.id == id }, err
-	case cmd.Is(name, "TYPE"):
+	case command.Is(name, "TYPE"):
 		return ofType(value)
-	case cmd.Is(name, "ADDR"):
+	case command.Is(name, "ADDR"):
 		return func(c *client) bool { return c.addr == string(value) }, nil
-	case cmd.Is(name, "LADDR"):
+	case command.Is(name, "LADDR"):
 		return func(c *client) bool { return c.localAddr == string(value) }, nil
-	case cmd.Is(name, "USER"):
+	case command.Is(name, "USER"):
 		user := s.users.Get(string(value))
 		if user == nil {
-			return nil, cmd.Errorf("ERR No such user '%s'", cmd.Excerpt(value, 128))
+			return nil, command.Errorf("ERR No such user '%s'", command.Excerpt(value, 128))
 		}
 		return func(c *client) bool { return c.user == user }, nil
-	case cmd.Is(name, "MAXAGE"):
+	case command.Is(name, "MAXAGE"):
 		age, ok := resp.ParseInt(value)
 		if !ok {
-			return nil, cmd.Error("ERR maxage is not an integer or out of range")
+			return nil, command.Error("ERR maxage is not an integer or out of range")
 		}
 		if age < 1 {
-			return nil, cmd.Error("ERR maxage should be greater than 0")
+			return nil, command.Error("ERR maxage should be greater than 0")
 		}
 		return func(c *client) bool { return c.age() >= age }, nil
 	}
-	return nil, cmd.ErrSyntax
+	return nil, command.ErrSyntax
 }
 
 // kill closes the clients that pass the filters, and returns their number.
@@ -142,14 +142,14 @@ func (c *client) clientUnblock() error {
 	var reason error
 	switch args := c.call.Args; {
 	case len(args) > 4:
-		return cmd.ErrSubcommand(args)
-	case len(args) == 3 || cmd.Is(args[3], "TIMEOUT"):
-	case cmd.Is(args[3], "ERROR"):
-		reason = cmd.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")
+		return command.ErrSubcommand(args)
+	case len(args) == 3 || command.Is(args[3], "TIMEOUT"):
+	case command.Is(args[3], "ERROR"):
+		reason = command.Error("UNBLOCKED client unblocked via CLIENT UNBLOCK")
 	default:
-		return cmd.Error("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")
+		return command.Error("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")
 	}
-	id, err := cmd.Int(c.call.Args[2])
+	id, err := command.Int(c.call.Args[2])
 	if err != nil {
 		return err
 	}

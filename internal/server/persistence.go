@@ -1,32 +1,32 @@
 package server
 
 import (
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/storage"
 )
 
 var persistenceCommands = family{Group: "server", Commands: []def{
 	{
 		Name: "save", Summary: "Writes a checkpoint while all clients wait. Durability never needs it.",
-		Arity: 1, Flags: cmd.Admin | cmd.NoScript | cmd.NoMulti, Run: (*client).save,
+		Arity: 1, Flags: command.Admin | command.NoScript | command.NoMulti, Run: (*client).save,
 	},
 	{
 		Name: "bgsave", Syntax: "[SCHEDULE]", Summary: "Starts a checkpoint, after the one that may be running.",
-		Arity: -1, Flags: cmd.Admin | cmd.NoScript, Run: (*client).bgsave,
+		Arity: -1, Flags: command.Admin | command.NoScript, Run: (*client).bgsave,
 	},
 	{
 		Name: "bgrewriteaof", Summary: "Starts a checkpoint, as BGSAVE does.",
-		Arity: 1, Flags: cmd.Admin | cmd.NoScript, Run: (*client).bgrewriteAOF,
+		Arity: 1, Flags: command.Admin | command.NoScript, Run: (*client).bgrewriteAOF,
 	},
 	{
 		Name: "lastsave", Summary: "Tells the Unix time of the last checkpoint.",
-		Arity: 1, Flags: cmd.Loading | cmd.Stale | cmd.Fast | cmd.Dangerous, Category: "admin", Run: (*client).lastSave,
+		Arity: 1, Flags: command.Loading | command.Stale | command.Fast | command.Dangerous, Category: "admin", Run: (*client).lastSave,
 	},
 }}
 
 func (c *client) bgsave() error {
-	if args := c.call.Args; len(args) > 2 || len(args) == 2 && !cmd.Is(args[1], "SCHEDULE") {
-		return cmd.ErrSyntax
+	if args := c.call.Args; len(args) > 2 || len(args) == 2 && !command.Is(args[1], "SCHEDULE") {
+		return command.ErrSyntax
 	}
 	return c.requestCheckpoint("Background saving")
 }

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/export"
 	"example.org/broker/internal/rdb"
 	"example.org/broker/internal/resp"
 )
 
-const errNoReplicas cmd.Error = "NOREPLICAS Not enough good replicas to write."
+const errNoReplicas command.Error = "NOREPLICAS Not enough good replicas to write."
 
 // outbound is the state of a client that is sent the data, or has said how it wants it.
 type outbound struct {
@@ -58,11 +58,11 @@ func (c *client) dialect() rdb.Dialect {
 func (c *client) replconf() error {
 	args := c.call.Args[1:]
 	if len(args)%2 != 0 {
-		return cmd.ErrSyntax
+		return command.ErrSyntax
 	}
 	said := *c.downstream()
 	for pair := range slices.Chunk(args, 2) {
-		switch option, value := strings.ToLower(string(cmd.Excerpt(pair[0], 128))), pair[1]; option {
+		switch option, value := strings.ToLower(string(command.Excerpt(pair[0], 128))), pair[1]; option {
 		case "ack":
 			if offset, ok := resp.ParseInt(value); ok && said.link != nil {
 				said.link.acknowledge(offset)
@@ -84,33 +84,33 @@ func (c *client) replconf() error {
 func (o *outbound) take(option string, value []byte) (err error) {
 	switch option {
 	case "listening-port":
-		o.port, err = cmd.IntBetween(value, 0, math.MaxUint16)
+		o.port, err = command.IntBetween(value, 0, math.MaxUint16)
 	case "ip-address":
 		// It becomes a part of INFO.
 		if len(value) > 255 || slices.ContainsFunc(value, func(b byte) bool { return b <= ' ' || b > '~' || b == ',' || b == '=' }) {
-			return cmd.Error("ERR REPLCONF ip-address must be a host name or an address")
+			return command.Error("ERR REPLCONF ip-address must be a host name or an address")
 		}
 		o.host = string(value)
 	case "capa":
-		o.takesMark = o.takesMark || cmd.Is(value, "EOF")
-		o.psync2 = o.psync2 || cmd.Is(value, "PSYNC2")
-		o.redis8 = o.redis8 || cmd.Is(value, "RDB-CHANNEL-REPL")
-		o.broker = o.broker || cmd.Is(value, "BROKER")
+		o.takesMark = o.takesMark || command.Is(value, "EOF")
+		o.psync2 = o.psync2 || command.Is(value, "PSYNC2")
+		o.redis8 = o.redis8 || command.Is(value, "RDB-CHANNEL-REPL")
+		o.broker = o.broker || command.Is(value, "BROKER")
 	case "version":
 		major, _, _ := strings.Cut(string(value), ".")
-		o.valkey, err = cmd.Int([]byte(major))
+		o.valkey, err = command.Int([]byte(major))
 	case "rdb-only":
 		var only int64
-		only, err = cmd.IntBetween(value, 0, 1)
+		only, err = command.IntBetween(value, 0, 1)
 		o.fileOnly = only == 1
 	case "rdb-filter-only":
-		if !cmd.Is(value, "FUNCTIONS") {
-			return cmd.Errorf("ERR Unsupported rdb-filter-only option: %s", cmd.Excerpt(value, 128))
+		if !command.Is(value, "FUNCTIONS") {
+			return command.Errorf("ERR Unsupported rdb-filter-only option: %s", command.Excerpt(value, 128))
 		}
 		o.scope, o.fileOnly = export.OnlyFunctions, true
 	case "rdb-no-compress", "rdb-no-checksum": // which only save time
 	default:
-		return cmd.Errorf("ERR Unrecognized REPLCONF option: %s", option)
+		return command.Errorf("ERR Unrecognized REPLCONF option: %s", option)
 	}
 	return err
 }
@@ -129,8 +129,8 @@ func (s *Server) goodReplicas() int64 {
 }
 
 // checkReplicas applies min-replicas-to-write to a command with these flags. A master's writes are made already.
-func (s *Server) checkReplicas(flags cmd.Flags) error {
-	if cfg := &s.config.Replicas; flags.Has(cmd.Write) && cfg.MaxLag > 0 && s.follower.link == nil && s.goodReplicas() < cfg.MinToWrite {
+func (s *Server) checkReplicas(flags command.Flags) error {
+	if cfg := &s.config.Replicas; flags.Has(command.Write) && cfg.MaxLag > 0 && s.follower.link == nil && s.goodReplicas() < cfg.MinToWrite {
 		return errNoReplicas
 	}
 	return nil

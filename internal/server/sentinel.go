@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/group"
 	"example.org/broker/keyspace"
 )
 
 const (
-	asksForRoles = cmd.NoScript | cmd.Loading | cmd.Stale
+	asksForRoles = command.NoScript | command.Loading | command.Stale
 
 	// electionWait outlasts an election, and ends before clients' usual read timeouts.
 	electionWait = 2 * time.Second
@@ -51,11 +51,11 @@ func asSentinel(answer sentinelAnswer) func(*client) error {
 			return errNoGroup
 		case len(args) < 3 || string(args[2]) == s.config.Group.Name:
 			return answer(c, s.group.Status())
-		case cmd.Is(args[1], "GET-MASTER-ADDR-BY-NAME"):
+		case command.Is(args[1], "GET-MASTER-ADDR-BY-NAME"):
 			c.out.NullArray()
 			return nil
 		}
-		return cmd.Error("ERR No such master with that name")
+		return command.Error("ERR No such master with that name")
 	}
 }
 
@@ -157,7 +157,7 @@ func (c *client) sentinelQuorum(status group.Status) error {
 		}
 	}
 	if online < status.Majority {
-		return cmd.Errorf("NOQUORUM %d usable Sentinels. A majority is %d", online, status.Majority)
+		return command.Errorf("NOQUORUM %d usable Sentinels. A majority is %d", online, status.Majority)
 	}
 	c.out.Status(fmt.Sprintf("OK %d usable Sentinels. Quorum and failover authorization can be reached", online))
 	return nil

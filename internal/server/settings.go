@@ -7,7 +7,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/glob"
 )
@@ -47,19 +47,19 @@ func (c *client) configGet() error {
 }
 
 func errConfigSet(name, reason string) error {
-	return cmd.Errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, reason)
+	return command.Errorf("ERR CONFIG SET failed (possibly related to argument '%s') - %s", name, reason)
 }
 
 func (c *client) configSet() error {
 	s, args := c.server, c.call.Args[2:]
 	if len(args)%2 != 0 {
-		return cmd.ErrSyntax
+		return command.ErrSyntax
 	}
 	var settings []*config.Setting
 	for pair := range slices.Chunk(args, 2) {
 		switch setting := config.Find(string(pair[0])); {
 		case setting == nil:
-			return cmd.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", cmd.Excerpt(pair[0], 128))
+			return command.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", command.Excerpt(pair[0], 128))
 		case setting.Fixed && string(pair[1]) != setting.In(&s.config).String():
 			return errConfigSet(string(pair[0]), "can't set immutable config")
 		case slices.Contains(settings, setting):
@@ -95,11 +95,11 @@ func isAboutTLS(setting *config.Setting) bool { return strings.HasPrefix(setting
 func (c *client) configRewrite() error {
 	s := c.server
 	if s.config.File == "" {
-		return cmd.Error("ERR The server is running without a config file")
+		return command.Error("ERR The server is running without a config file")
 	}
 	if err := s.config.Rewrite(s.usersForConfig()); err != nil {
 		s.log.Warn().Err(err).Msg("cannot rewrite the configuration file")
-		return cmd.Error("ERR Rewriting config file: " + err.Error())
+		return command.Error("ERR Rewriting config file: " + err.Error())
 	}
 	c.out.OK()
 	return nil

@@ -2,7 +2,7 @@ package server
 
 import (
 	"example.org/broker/internal/backup"
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/export"
 	"example.org/broker/internal/rdb"
 	"example.org/broker/internal/replica"
@@ -26,19 +26,19 @@ func (c *client) snapshotExport() (err error) {
 	var modules rdb.Features
 	for args := c.call.Args[2:]; len(args) > 0; args = args[1:] {
 		switch {
-		case cmd.Is(args[0], "CONVERT"):
+		case command.Is(args[0], "CONVERT"):
 			job.Jobs = export.Convert
-		case cmd.Is(args[0], "BLOOM"):
+		case command.Is(args[0], "BLOOM"):
 			modules = rdb.BloomFilters
-		case cmd.Is(args[0], "DRYRUN"):
+		case command.Is(args[0], "DRYRUN"):
 			job.DryRun = true
-		case cmd.Is(args[0], "FOR") && len(args) > 1:
+		case command.Is(args[0], "FOR") && len(args) > 1:
 			args = args[1:]
 			if job.For, err = rdb.FindDialect(string(args[0])); err != nil {
-				return cmd.Error("ERR " + err.Error())
+				return command.Error("ERR " + err.Error())
 			}
 		default:
-			return cmd.ErrSyntax
+			return command.ErrSyntax
 		}
 	}
 	job.For.Features |= modules

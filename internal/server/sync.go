@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/export"
 	"example.org/broker/internal/feed"
 	"example.org/broker/internal/rdb"
@@ -15,7 +15,7 @@ import (
 	"example.org/broker/storage"
 )
 
-const sendsEverything = cmd.Admin | cmd.NoScript | cmd.NoMulti
+const sendsEverything = command.Admin | command.NoScript | command.NoMulti
 
 var syncCommands = family{Group: "server", Commands: []def{
 	{
@@ -28,12 +28,12 @@ var syncCommands = family{Group: "server", Commands: []def{
 	},
 	{
 		Name: "replconf", Syntax: "[option value [option value ...]]", Summary: "Tells the server about the replica that sends it.",
-		Arity: -1, Flags: cmd.Admin | cmd.NoScript | cmd.Loading | cmd.Stale | cmd.AllowBusy, Run: (*client).replconf,
+		Arity: -1, Flags: command.Admin | command.NoScript | command.Loading | command.Stale | command.AllowBusy, Run: (*client).replconf,
 	},
 }}
 
 const (
-	errPassesNothingOn cmd.Error = "NOMASTERLINK this server follows another, and cannot be followed itself"
+	errPassesNothingOn command.Error = "NOMASTERLINK this server follows another, and cannot be followed itself"
 
 	// A refused replica asks again each second, and each look at the data takes a checkpoint and a pass
 	// over the keys. So a refusal stands for a while, and for ten times as long as it took.
@@ -55,12 +55,12 @@ func (c *client) sync() error {
 
 func (c *client) psync() error {
 	s, rs, args := c.server, &c.server.replicas, c.call.Args
-	next, err := cmd.Int(args[2])
+	next, err := command.Int(args[2])
 	switch {
 	case err != nil:
 		return err
-	case len(args) > 3 && cmd.Is(args[3], "FAILOVER"):
-		return cmd.Error("ERR PSYNC FAILOVER is not supported")
+	case len(args) > 3 && command.Is(args[3], "FAILOVER"):
+		return command.Error("ERR PSYNC FAILOVER is not supported")
 	case c.isDownloading():
 		return errDownloading
 	case c.downstream().fileOnly:
@@ -124,7 +124,7 @@ func (c *client) fullSync(acknowledges bool) error {
 	case s.readOnly:
 		return errPassesNothingOn
 	case s.now < rs.refusal.until && rs.refusal.dialect == c.dialect():
-		return cmd.Error("ERR " + rs.refusal.err.Error())
+		return command.Error("ERR " + rs.refusal.err.Error())
 	}
 	f := fullSync{replicaLink: c.beginLink(acknowledges), server: s, askedAt: s.now, marked: c.outbound.takesMark}
 	f.fromSnapshot(f.begin, f.send, f.follow)
@@ -207,7 +207,7 @@ func (f *fullSync) follow(err error) {
 // refuse sends an error, and returns it.
 func (d *download) refuse(err error) error {
 	var w resp.Writer
-	w.Error(cmd.Error("ERR " + err.Error()))
+	w.Error(command.Error("ERR " + err.Error()))
 	_ = d.share(w.Drain(nil)) // or nobody is there to be told
 	return err
 }

@@ -1,28 +1,28 @@
 package server
 
 import (
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
 )
 
-const controlsTransaction = cmd.NoScript | cmd.Loading | cmd.Stale | cmd.Fast | cmd.AllowBusy
+const controlsTransaction = command.NoScript | command.Loading | command.Stale | command.Fast | command.AllowBusy
 
 var transactionCommands = family{Group: "transactions", Category: "transaction", Commands: []def{
 	{
 		Name: "multi", Summary: "Begins to queue commands for a transaction.",
-		Arity: 1, Flags: controlsTransaction | cmd.Immediate, Run: (*client).multi,
+		Arity: 1, Flags: controlsTransaction | command.Immediate, Run: (*client).multi,
 	},
 	{
 		Name: "exec", Summary: "Runs the queued commands with nothing in between, and stores them all or none.",
-		Arity: 1, Flags: cmd.NoScript | cmd.Loading | cmd.Stale | cmd.SkipSlowlog | cmd.Immediate, Run: (*client).exec,
+		Arity: 1, Flags: command.NoScript | command.Loading | command.Stale | command.SkipSlowlog | command.Immediate, Run: (*client).exec,
 	},
 	{
 		Name: "discard", Summary: "Forgets the queued commands.",
-		Arity: 1, Flags: controlsTransaction | cmd.Immediate, Run: (*client).discard,
+		Arity: 1, Flags: controlsTransaction | command.Immediate, Run: (*client).discard,
 	},
 	{
 		Name: "watch", Syntax: "key [key ...]", Summary: "Makes the next EXEC do nothing if one of the keys changes before.",
-		Arity: -2, Flags: controlsTransaction | cmd.Immediate, Keys: cmd.AllKeys(cmd.RO), Run: (*client).watch,
+		Arity: -2, Flags: controlsTransaction | command.Immediate, Keys: command.AllKeys(command.RO), Run: (*client).watch,
 	},
 	{
 		Name: "unwatch", Summary: "Forgets the watched keys.",
@@ -34,8 +34,8 @@ var transactionCommands = family{Group: "transactions", Category: "transaction",
 // only ever sealed between requests.
 type transaction struct {
 	open    bool
-	doomed  bool      // a command could not be queued
-	flags   cmd.Flags // of all queued commands
+	doomed  bool          // a command could not be queued
+	flags   command.Flags // of all queued commands
 	queued  []queuedCommand
 	words   words
 	size    int
@@ -47,12 +47,12 @@ type queuedCommand struct {
 	args    [][]byte
 }
 
-func (t *transaction) enqueue(command *entry, flags cmd.Flags, args [][]byte) {
+func (t *transaction) enqueue(cmd *entry, flags command.Flags, args [][]byte) {
 	const wordOverhead = 32
 	if t.doomed {
 		return
 	}
-	t.queued = append(t.queued, queuedCommand{command, t.words.add(args)})
+	t.queued = append(t.queued, queuedCommand{cmd, t.words.add(args)})
 	t.flags |= flags
 	for _, arg := range args {
 		t.size += len(arg) + wordOverhead
@@ -71,7 +71,7 @@ func (t *transaction) reset() {
 
 func (c *client) multi() error {
 	if c.transaction.open {
-		return cmd.Error("ERR MULTI calls can not be nested")
+		return command.Error("ERR MULTI calls can not be nested")
 	}
 	c.transaction.open = true
 	c.out.OK()
@@ -81,11 +81,11 @@ func (c *client) multi() error {
 func (c *client) exec() error {
 	t := &c.transaction
 	if !t.open {
-		return cmd.Error("ERR EXEC without MULTI")
+		return command.Error("ERR EXEC without MULTI")
 	}
 	defer t.reset()
 	if t.doomed {
-		return cmd.Error("EXECABORT Transaction discarded because of previous errors.")
+		return command.Error("EXECABORT Transaction discarded because of previous errors.")
 	}
 	c.seesData()
 	if t.watcher.Touched() {
@@ -109,7 +109,7 @@ func (c *client) exec() error {
 
 func (c *client) discard() error {
 	if !c.transaction.open {
-		return cmd.Error("ERR DISCARD without MULTI")
+		return command.Error("ERR DISCARD without MULTI")
 	}
 	c.transaction.reset()
 	c.out.OK()
@@ -118,7 +118,7 @@ func (c *client) discard() error {
 
 func (c *client) watch() error {
 	if c.transaction.open {
-		return cmd.Error("ERR WATCH inside MULTI is not allowed")
+		return command.Error("ERR WATCH inside MULTI is not allowed")
 	}
 	c.seesData()
 	for _, key := range c.call.Args[1:] {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	cmd "example.org/broker/internal/command"
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
@@ -13,11 +13,11 @@ import (
 var waitCommands = family{Group: "generic", Category: "connection", Commands: []def{
 	{
 		Name: "wait", Syntax: "numreplicas timeout", Summary: "Waits for replicas to have the connection's writes.",
-		Arity: 3, Flags: cmd.Blocking, Run: (*client).waitForCopies,
+		Arity: 3, Flags: command.Blocking, Run: (*client).waitForCopies,
 	},
 	{
 		Name: "waitaof", Syntax: "numlocal numreplicas timeout", Summary: "Waits until the connection's writes are synced to disk, and starts a sync if they are not.",
-		Arity: 4, Flags: cmd.Blocking, Run: (*client).waitForSync,
+		Arity: 4, Flags: command.Blocking, Run: (*client).waitForSync,
 	},
 }}
 
@@ -31,7 +31,7 @@ func (c *client) save() error {
 		return c.call.Block(keyspace.Wait{})
 	}
 	if err := c.server.Store.Checkpoint(); err != nil {
-		return cmd.Error("ERR " + err.Error())
+		return command.Error("ERR " + err.Error())
 	}
 	c.server.unsavedChanges()
 	c.out.OK()
@@ -39,7 +39,7 @@ func (c *client) save() error {
 }
 
 func (c *client) waitForCopies() error {
-	wanted, err := cmd.Int(c.call.Args[1])
+	wanted, err := command.Int(c.call.Args[1])
 	switch {
 	case err != nil:
 		return err
@@ -102,11 +102,11 @@ func (c *client) waitForFollowers(wanted int64) error {
 }
 
 func (c *client) waitForSync() error {
-	local, err := cmd.IntBetween(c.call.Args[1], 0, 1)
+	local, err := command.IntBetween(c.call.Args[1], 0, 1)
 	if err != nil {
 		return err
 	}
-	replicas, err := cmd.IntAtLeast(c.call.Args[2], 0, cmd.ErrNotPositive)
+	replicas, err := command.IntAtLeast(c.call.Args[2], 0, command.ErrNotPositive)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (c *client) checkSync() {
 
 // answerOrWait ends a command whose last argument is a time-out, and that answers alike after that.
 func (c *client) answerOrWait(done bool, answer func()) error {
-	timeout, err := cmd.Milliseconds(c.call.Args[len(c.call.Args)-1], c.server.Keyspace.Now)
+	timeout, err := command.Milliseconds(c.call.Args[len(c.call.Args)-1], c.server.Keyspace.Now)
 	if err != nil {
 		return err
 	}
