@@ -1,5 +1,5 @@
-// Package conformance holds the stored fixtures and the broker's two randomised tests. Those are seeded, and a
-// failure names its seed.
+// Package conformance holds the stored fixtures and the randomised tests of the whole broker. Those are seeded, and a
+// failure names its seed. The manual gives the long runs of those for replicas, backlogs and policies.
 //
 // # The differential test
 //
@@ -9,7 +9,7 @@
 //
 //	DIFF_SEEDS     a seed or a range of them, as in 7 or 1-100 (default 1-6); odd seeds speak RESP3
 //	DIFF_STEPS     steps for each seed (default 2500)
-//	DIFF_FAMILIES  a choice of strings,keys,expiry,lists,biglists,transactions,pubsub,streams,groups,waiters
+//	DIFF_FAMILIES  a choice of families by name, as in lists,streams,groups (default all)
 //	DIFF_RESTARTS  the mean number of steps between restarts, or 0 for none (default 600)
 //
 // With BROKER_TEST_SERVER set to a redis-server it compares Redis with Redis, so any failure is a false alarm.
@@ -18,7 +18,7 @@
 // # The crash test
 //
 // TestCrash kills the broker under mixed load, restarts it, and checks what it holds against what it had answered.
-// A new type plugs in as a crash_*_test.go file that declares a workload, and a line in the list of workloads.
+// A new type plugs in as a crash_*_test.go file that declares a workload and adds it in an init function.
 //
 //	CRASH_ROUNDS  how many times to kill it (default 6)
 //	CRASH_SEED    chooses the moments (default 1)

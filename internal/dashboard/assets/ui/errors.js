@@ -11,7 +11,7 @@ const known = {
   BUSY: ["A script is keeping the broker busy.", "SCRIPT KILL or FUNCTION KILL ends one that has not written."],
   NOPERM: ["Your user may not do this.", "An administrator can allow it with ACL SETUSER."],
   READONLY: ["This broker is read-only.", "It follows another one: make the change on the leader."],
-  MOVED: ["This broker is a follower.", "Make the change on the leader."],
+  NOSPACE: ["The broker is short of room.", "Consume or purge something, or free some of its disk."],
   OOM: ["The broker is at its memory limit.", "Consume or purge something, or raise maxmemory."],
   WRONGTYPE: ["This key holds another type.", ""],
   WRONGPASS: ["That user or password is wrong.", ""],

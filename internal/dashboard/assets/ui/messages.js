@@ -105,7 +105,7 @@ export function messagesCard({ params, signal }, of) {
     /** @type {{ messages: Message[], next: string }} */
     const { messages, next } = await call("messages", { ...source, backwards: order.value === "back" }, { signal });
     list.replaceChildren(...messages.map((message, position) => row({ ...source, position }, message)));
-    const advice = state === "DEAD" && "A dead letter is stuck here while its dead-letter key is full or has another type.";
+    const advice = state === "DEAD" && "A dead letter is stuck here while its dead-letter key has another type, or policies would pass it in a circle.";
     fill(otherwise, messages.length === 0 && empty(source.from ? "No messages from here on" : "No messages", advice));
     pages.show(next);
     clearTimeout(retry);
