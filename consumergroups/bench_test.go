@@ -35,7 +35,7 @@ func BenchmarkAdd(b *testing.B) {
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n++ {
 				strconv.AppendInt(add[len(add)-1][1:1], int64(n), 10)
-				if d.run(add); n%512 == 0 {
+				if d.Run(add); n%512 == 0 {
 					d.Keyspace.Now++
 					d.settle()
 				}
@@ -64,13 +64,13 @@ func BenchmarkAddReadAck(b *testing.B) {
 				for i := range consumers {
 					d.Keyspace.Now++
 					for seq := range batch {
-						d.run(add)
+						d.Run(add)
 						acks[i][3+seq] = appendID(acks[i][3+seq][:0], d.Keyspace.Now, seq)
 					}
-					d.run(reads[i])
+					d.Run(reads[i])
 				}
 				for i := range consumers {
-					d.run(acks[i*3%consumers])
+					d.Run(acks[i*3%consumers])
 				}
 				if n%512 == 0 {
 					d.settle()
@@ -84,12 +84,12 @@ func BenchmarkAddReadAck(b *testing.B) {
 func BenchmarkMillionPending(b *testing.B) {
 	const pending, consumers = 1_000_000, 100
 	d := openDirect(b)
-	d.config.CacheSize = 1 << 30
+	d.Config.CacheSize = 1 << 30
 	d.Reconfigure()
 	d.do("XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
 	add := words("XADD", "s", "*", "f", "v")
 	for range pending {
-		d.run(add)
+		d.Run(add)
 	}
 	d.Store.Flush()
 	before := liveHeap()
@@ -117,7 +117,7 @@ func BenchmarkMillionPending(b *testing.B) {
 			for n := 0; b.Loop(); n++ {
 				appendID(id[:0], d.Keyspace.Now, pending/10+n*7919%(pending*9/10)) // always as long
 				for _, command := range commands {
-					d.run(command)
+					d.Run(command)
 				}
 			}
 			b.ReportMetric(bytesEach, "B/pending")

@@ -5,22 +5,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"testing"
 
 	"example.org/broker/internal/brokertest"
 )
-
-// scale reads a number by which a test is made longer.
-func scale(tb testing.TB, name string, usual int) int {
-	n, err := strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(usual)))
-	if err != nil {
-		tb.Fatalf("%s: %v", name, err)
-	}
-	return n
-}
 
 // ask returns a command's reply.
 func (d *direct) ask(args ...any) brokertest.Reply {
@@ -87,14 +76,14 @@ type delayedJob struct {
 }
 
 func TestEveryEntryIsAcknowledgedWaitingOrDead(t *testing.T) {
-	for seed := range uint64(scale(t, "MODEL_SEEDS", 3)) {
+	for seed := range uint64(brokertest.EnvInt(t, "MODEL_SEEDS", 3)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := groupModel{
 				direct: openDirect(t), Rand: rand.New(rand.NewPCG(seed, 0)),
 				delayed: map[int]delayedJob{}, cancelled: map[int]bool{}, reserved: map[string]string{},
 				acked: map[task]bool{}, deliveries: map[task]int{}, notBefore: map[task]int64{},
 			}
-			m.config.CacheSize = 0
+			m.Config.CacheSize = 0
 			m.Reconfigure()
 			m.do("POLICY", "SET", "*", "ACK-WAIT", modelAckWait, "BACKOFF", modelBackoff, "MAX-BACKOFF", modelMaxBackoff,
 				"MAX-DELIVERIES", modelDeliveries, "MAX-AGE", 100, "CONSUMER-IDLE", 150)
@@ -309,9 +298,9 @@ func (m *groupModel) recover() {
 	state := func() string { return m.do("XINFO", "STREAM", "s", "FULL", "COUNT", 0) + m.do("QINFO", "s") }
 	before := state()
 	if m.IntN(2) == 0 {
-		m.crash()
+		m.Crash()
 	} else {
-		m.restart()
+		m.Restart()
 	}
 	if after := state(); after != before {
 		m.Fatalf("the stream was\n%q\nand is\n%q", before, after)

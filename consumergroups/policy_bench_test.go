@@ -34,11 +34,11 @@ func BenchmarkPolicies(b *testing.B) {
 				i := n / batch % keys
 				d.pass(1)
 				for seq := range batch {
-					d.run(adds[i])
+					d.Run(adds[i])
 					acks[i][3+seq] = appendID(acks[i][3+seq][:0], d.Keyspace.Now, seq)
 				}
-				d.run(reads[i])
-				if d.run(acks[i]); n%512 == 0 {
+				d.Run(reads[i])
+				if d.Run(acks[i]); n%512 == 0 {
 					d.settle()
 				}
 			}
@@ -50,13 +50,13 @@ func BenchmarkPolicies(b *testing.B) {
 func BenchmarkFailures(b *testing.B) {
 	const pending = 1_000_000
 	d := openDirect(b)
-	d.config.CacheSize = 1 << 30
+	d.Config.CacheSize = 1 << 30
 	d.Reconfigure()
 	d.do("XGROUP", "CREATE", "s", "g", 0, "MKSTREAM")
 	d.fill(pending)
 	readAll := func() {
 		for i := range pending / 100 {
-			d.run(words("XREADGROUP", "GROUP", "g", i%4, "COUNT", 100, "STREAMS", "s", ">"))
+			d.Run(words("XREADGROUP", "GROUP", "g", i%4, "COUNT", 100, "STREAMS", "s", ">"))
 			d.settle()
 		}
 	}
@@ -73,7 +73,7 @@ func BenchmarkFailures(b *testing.B) {
 		{"time-out", pending, func() { d.pass(1001) }},
 		{"idle-read", 100_000, func() {
 			for read, n := words("XREADGROUP", "GROUP", "g", 0, "STREAMS", "s", ">"), 0; n < 100_000; n++ {
-				d.run(read)
+				d.Run(read)
 			}
 		}},
 		{"redelivery", pending, func() { d.pass(1001); readAll() }},

@@ -7,24 +7,25 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/broker/internal/brokertest"
 	"example.org/broker/keyspace"
 )
 
 // fill adds entries with the IDs 1-0, 2-0 and so on to the stream s.
 func (d *direct) fill(entries int) {
 	for i := 1; i <= entries; i++ {
-		if d.run(words("XADD", "s", i, "f", payload)); i%1000 == 0 {
+		if d.Run(words("XADD", "s", i, "f", payload)); i%1000 == 0 {
 			d.settle()
 		}
 	}
 }
 
 func TestExistingKeysPickUpAPolicyInSlices(t *testing.T) {
-	keys := scale(t, "POLICY_KEYS", 3000)
+	keys := brokertest.EnvInt(t, "POLICY_KEYS", 3000)
 	for name, meanwhile := range map[string]func(*direct){
 		"live":            func(*direct) {},
-		"after a replay":  (*direct).crash,
-		"after a restart": (*direct).restart,
+		"after a replay":  (*direct).Crash,
+		"after a restart": (*direct).Restart,
 		"while databases are swapped": func(d *direct) {
 			d.Keyspace.ExpireSome()
 			d.do("SWAPDB", 0, 9)
@@ -37,7 +38,7 @@ func TestExistingKeysPickUpAPolicyInSlices(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := openDirect(t)
 			for i := range keys {
-				d.run(words("XADD", fmt.Sprint(i, ":log"), 1, "f", "v"))
+				d.Run(words("XADD", fmt.Sprint(i, ":log"), 1, "f", "v"))
 			}
 			left := func() (entries int) {
 				for i := range keys {
@@ -68,7 +69,7 @@ func TestRetentionLeavesTheBacklogOnDisk(t *testing.T) {
 	const entries = 40_000
 	d := openDirect(t)
 	d.fill(entries)
-	d.restart()
+	d.Restart()
 	d.do("POLICY", "SET", "s", "MAX-BYTES", 1000*(16+1+2+1+len(payload)))
 	d.pass(0)
 	if loaded := int(d.Store.Stats().CacheBytes); loaded > entries*len(payload)/10 {
@@ -96,7 +97,7 @@ func TestWorkThatWaitsForAGroupNeedsNoTimer(t *testing.T) {
 }
 
 func TestManyTimeOutsGoInSlicesAndBackOff(t *testing.T) {
-	pending := scale(t, "POLICY_PENDING", 5000)
+	pending := brokertest.EnvInt(t, "POLICY_PENDING", 5000)
 	d := openDirect(t)
 	d.do("XGROUP", "CREATE", "s", "g", 0, "MKSTREAM")
 	d.fill(pending)
@@ -118,7 +119,7 @@ func TestManyTimeOutsGoInSlicesAndBackOff(t *testing.T) {
 		if slices := d.pass(1); slices < pending/1000 {
 			t.Errorf("the time-outs took %d slices", slices)
 		}
-		d.crash()
+		d.Crash()
 		if d.pass(backoff); read() != 0 {
 			t.Fatalf("a back-off of %d ms ends early", backoff)
 		}
@@ -136,11 +137,11 @@ func TestABlockedConsumerIsNotIdle(t *testing.T) {
 	d.do("POLICY", "SET", "s", "CONSUMER-IDLE", 1000)
 	d.do("XGROUP", "CREATE", "s", "g", 0, "MKSTREAM")
 	for try := range 10 {
-		d.call.CanBlock, d.call.Retried = true, try > 0
-		if err := d.try(words("XREADGROUP", "GROUP", "g", "ann", "BLOCK", 0, "STREAMS", "s", ">")); !errors.Is(err, keyspace.ErrBlocked) {
+		d.Call.CanBlock, d.Call.Retried = true, try > 0
+		if err := d.Try(words("XREADGROUP", "GROUP", "g", "ann", "BLOCK", 0, "STREAMS", "s", ">")); !errors.Is(err, keyspace.ErrBlocked) {
 			t.Fatalf("the read ends with %v", err)
 		}
-		wait := d.call.Wait.RetryAt - d.Keyspace.Now
+		wait := d.Call.Wait.RetryAt - d.Keyspace.Now
 		if d.pass(wait); wait <= 0 || len(d.ask("XINFO", "CONSUMERS", "s", "g").Elems) != 1 {
 			t.Fatalf("after %d ms the consumer is gone", wait)
 		}
@@ -203,7 +204,7 @@ func TestALargeAckedTrimKeepsWhatIsPendingOrUnread(t *testing.T) {
 		{[]any{"MAXLEN", "~", 0, "LIMIT", 2000}, 2000},
 	} {
 		d := openDirect(t)
-		d.config.StreamNodeMaxBytes = 0 // blocks of 100
+		d.Config.StreamNodeMaxBytes = 0 // blocks of 100
 		d.do("XGROUP", "CREATE", "s", "g", 4500, "MKSTREAM")
 		d.fill(5000)
 		d.do("XNACK", "s", "g", "FAIL", "IDS", 2, 7, 1500, "FORCE")
@@ -216,7 +217,7 @@ func TestALargeAckedTrimKeepsWhatIsPendingOrUnread(t *testing.T) {
 			if !slices.Equal(ids, []string{"7-0", "1500-0", fmt.Sprint(test.through+1, "-0")}) || int(d.ask("XLEN", "s").Int()) != 5002-test.through {
 				t.Errorf("after %v the stream begins with %q", test.options, ids)
 			}
-			d.crash()
+			d.Crash()
 		}
 	}
 }

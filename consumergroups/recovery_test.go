@@ -10,29 +10,13 @@ import (
 	"example.org/broker/keyspace"
 )
 
-// crash reopens the directory without a last checkpoint.
-func (d *direct) crash() {
-	d.Store.Flush()
-	cause := errors.New("the test pulls the plug")
-	d.Store.Abandon(cause)
-	if err := d.Store.Close(); !errors.Is(err, cause) {
-		d.Fatal(err)
-	}
-	d.open(d.Keyspace.Now)
-}
-
-func (d *direct) restart() {
-	d.close()
-	d.open(d.Keyspace.Now)
-}
-
 // Transcripts have too little data for a structure to span chunks, and cannot make commands meet a
 // checkpoint that is under way.
 func TestLargeGroupsRecoverExactly(t *testing.T) {
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			d := openDirect(t)
-			d.config.CacheSize = 0
+			d.Config.CacheSize = 0
 			d.Reconfigure()
 			h := history{direct: d, Rand: rand.New(rand.NewPCG(seed, 0))}
 			h.do("XGROUP", "CREATE", "s", "g0", 0, "MKSTREAM")
@@ -42,9 +26,9 @@ func TestLargeGroupsRecoverExactly(t *testing.T) {
 				}
 				want := h.do("XINFO", "STREAM", "s", "FULL", "COUNT", 0)
 				if round%3 == 2 {
-					d.restart()
+					d.Restart()
 				} else {
-					d.crash()
+					d.Crash()
 				}
 				if got := h.do("XINFO", "STREAM", "s", "FULL", "COUNT", 0); got != want {
 					t.Fatalf("round %d: the stream differs after recovery", round)
@@ -61,7 +45,7 @@ func TestRestartAndCountingLeaveTheBacklogOnDisk(t *testing.T) {
 		d.do("XADD", "s", "*", "f", payload)
 	}
 	d.do("XREADGROUP", "GROUP", "g", "ann", "COUNT", 4000, "STREAMS", "s", ">")
-	d.restart()
+	d.Restart()
 	d.do("XLEN", "s")
 	d.do("XINFO", "GROUPS", "s")
 	d.do("XTRIM", "s", "MAXLEN", "~", 5000)
@@ -74,12 +58,12 @@ func TestRestartAndCountingLeaveTheBacklogOnDisk(t *testing.T) {
 func TestAWaiterThatIsTriedInVainCostsNoRecord(t *testing.T) {
 	d := openDirect(t)
 	d.do("XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
-	d.call.CanBlock = true
+	d.Call.CanBlock = true
 	for _, retried := range []bool{false, true} {
 		d.Store.Flush()
 		d.Keyspace.Now++
-		d.call.Retried = retried
-		if err := d.try(words("XREADGROUP", "GROUP", "g", "ann", "BLOCK", 0, "STREAMS", "s", ">")); !errors.Is(err, keyspace.ErrBlocked) {
+		d.Call.Retried = retried
+		if err := d.Try(words("XREADGROUP", "GROUP", "g", "ann", "BLOCK", 0, "STREAMS", "s", ">")); !errors.Is(err, keyspace.ErrBlocked) {
 			t.Fatalf("the read ends with %v", err)
 		}
 		if recorded := d.Store.Latest() > d.Store.Committed(); recorded == retried {
@@ -122,7 +106,7 @@ func (h *history) step() {
 	if h.IntN(1000) == 0 {
 		h.do("XGROUP", "DESTROY", "s", "g1")
 	}
-	_ = h.try(words(choices[h.IntN(len(choices))]...)) // a refusal must leave no trace either
+	_ = h.Try(words(choices[h.IntN(len(choices))]...)) // a refusal must leave no trace either
 
 	if h.IntN(200) == 0 {
 		h.Store.RequestCheckpoint()

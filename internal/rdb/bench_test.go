@@ -23,7 +23,7 @@ func BenchmarkPayloads(b *testing.B) {
 						}
 					}
 				})
-				l.store.Flush()
+				l.Store.Flush()
 			}
 		}
 	}

@@ -179,14 +179,14 @@ func allocatedBy(f func()) uint64 {
 func expectRefusal(t *testing.T, l *local, body string, limit uint64) {
 	t.Helper()
 	l.make(t, sample{commands: [][]string{{"SET", "k", "as before"}}})
-	l.store.Flush()
-	batch, payload := l.store.Latest(), seal(body)
+	l.Store.Flush()
+	batch, payload := l.Store.Latest(), seal(body)
 	var err error
 	if size := allocatedBy(func() { _, err = l.do("RESTORE", "k", "0", payload, "REPLACE") }); size > limit {
 		t.Errorf("%.80q took %d bytes", body, size)
 	}
 	value, _ := l.do("GET", "k")
-	if err == nil || err.Error() != "ERR Bad data format" || !strings.Contains(value, "as before") || l.store.Latest() != batch {
+	if err == nil || err.Error() != "ERR Bad data format" || !strings.Contains(value, "as before") || l.Store.Latest() != batch {
 		t.Errorf("%.80q got %v and left %q", body, err, value)
 	}
 }
@@ -245,8 +245,8 @@ func FuzzRestore(f *testing.F) {
 	}
 
 	f.Fuzz(func(t *testing.T, body []byte) {
-		defer l.store.Work(0)
-		defer l.store.Commit()
+		defer l.Store.Work(0)
+		defer l.Store.Commit()
 		if _, err := l.do("RESTORE", "k", "0", seal(string(body)), "REPLACE"); err != nil {
 			return
 		}

@@ -3,49 +3,22 @@ package rdb_test
 import (
 	"testing"
 
-	"example.org/broker/internal/command"
-	"example.org/broker/internal/config"
-	"example.org/broker/internal/engine"
-	"example.org/broker/internal/resp"
+	"example.org/broker/internal/enginetest"
 	"example.org/broker/keyspace"
-	"example.org/broker/storage"
 )
 
-// local runs commands inside the test's process, where it can see a panic and count allocations.
-type local struct {
-	keyspace.Call
-	store    *storage.Store
-	commands *command.Table[*keyspace.Call]
-}
+type local struct{ *enginetest.Engine }
 
-func (*local) Publish(_, _ []byte) {}
-func (*local) Touched([]byte)      {}
-func (*local) Flushed()            {}
-
-func openLocal(tb testing.TB) *local {
-	l, cfg := &local{commands: command.NewTable(engine.Families...)}, config.Default()
-	cfg.AppendFsync = config.FsyncNever
-	e, err := engine.Open(storage.Options{Dir: tb.TempDir()}, &cfg, l)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { e.Store.Close() })
-	e.Keyspace.Now = 1_800_000_000_000
-	l.store, l.Call = e.Store, keyspace.Call{Reply: &resp.Writer{}, DB: e.Keyspace.DB(0)}
-	return l
-}
+func openLocal(tb testing.TB) *local { return &local{enginetest.Open(tb)} }
 
 // do returns a command's reply as it would be sent.
 func (l *local) do(args ...string) (string, error) {
-	l.Args = nil
+	var words [][]byte
 	for _, arg := range args {
-		l.Args = append(l.Args, []byte(arg))
+		words = append(words, []byte(arg))
 	}
-	entry, err := l.commands.Resolve(l.Args)
-	if err == nil {
-		err = l.Run(entry.Run)
-	}
-	return string(l.Reply.Drain(nil)), err
+	err := l.Try(words)
+	return l.LastReply(), err
 }
 
 // make leaves a sample at "k", and returns its entry.

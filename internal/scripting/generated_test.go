@@ -3,11 +3,11 @@ package scripting_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
+
+	"example.org/broker/internal/brokertest"
 )
 
 // grammar has, for each symbol, the texts that it can stand for. A symbol is written <name>. Once the text
@@ -132,7 +132,7 @@ var calls = grammar{
 
 // LUA_SEEDS says how many chunks of each kind to try, and LUA_FIRST_SEED where to begin.
 func TestGeneratedScriptsGiveRedisAnswers(t *testing.T) {
-	p, first, count := newPair(t), envInt(t, "LUA_FIRST_SEED", 1), envInt(t, "LUA_SEEDS", 300)
+	p, first, count := newPair(t), brokertest.EnvInt(t, "LUA_FIRST_SEED", 1), brokertest.EnvInt(t, "LUA_SEEDS", 300)
 	for name, g := range map[string]grammar{"programs": programs, "tables": tables, "patterns": patterns, "numbers": numbers, "calls": calls} {
 		t.Run(name, func(t *testing.T) {
 			for seed := first; seed < first+count && !t.Failed(); seed++ {
@@ -154,15 +154,3 @@ func mangle(random *rand.Rand, chunk string) string {
 }
 
 func quoteLong(text string) string { return "[====[" + text + "]====]" }
-
-func envInt(t *testing.T, name string, fallback int) int {
-	text, found := os.LookupEnv(name)
-	if !found {
-		return fallback
-	}
-	n, err := strconv.Atoi(text)
-	if err != nil {
-		t.Fatalf("%s: %v", name, err)
-	}
-	return n
-}

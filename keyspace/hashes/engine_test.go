@@ -6,56 +6,20 @@ import (
 	"strings"
 	"testing"
 
-	"example.org/broker/internal/command"
-	"example.org/broker/internal/config"
-	"example.org/broker/internal/engine"
-	"example.org/broker/internal/resp"
-	"example.org/broker/keyspace"
-	"example.org/broker/storage"
+	"example.org/broker/internal/enginetest"
 )
 
-var commands = command.NewTable(engine.Families...)
-
-// bare is an engine without a server: its clock moves and its alarms ring only when a test says so.
 type bare struct {
 	testing.TB
-	*engine.Engine
-	keyspace.Call
+	*enginetest.Engine
 }
 
-func openBare(tb testing.TB) *bare {
-	settings := config.Default()
-	settings.AppendFsync = config.FsyncNever
-	b := &bare{TB: tb}
-	var err error
-	if b.Engine, err = engine.Open(storage.Options{Dir: tb.TempDir()}, &settings, b); err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { _ = b.Store.Close() })
-	b.Reply, b.DB = &resp.Writer{}, b.Keyspace.DB(0)
-	return b
-}
-
-func (*bare) Publish(_, _ []byte) {}
-func (*bare) Touched([]byte)      {}
-func (*bare) Flushed()            {}
-
-// run leaves the reply in the writer.
-func (b *bare) run(words [][]byte) {
-	b.Args = words
-	entry, err := commands.Resolve(words)
-	if err == nil {
-		err = b.Run(entry.Run)
-	}
-	if err != nil {
-		b.Fatalf("%s: %v", words, err)
-	}
-}
+func openBare(tb testing.TB) *bare { return &bare{tb, enginetest.Open(tb)} }
 
 // do returns the lines of the reply, with spaces between them.
 func (b *bare) do(format string, args ...any) string {
-	b.run(bytes.Fields(fmt.Appendf(nil, format, args...)))
-	return strings.Join(strings.Fields(string(b.Reply.Drain(nil))), " ")
+	b.Run(bytes.Fields(fmt.Appendf(nil, format, args...)))
+	return strings.Join(strings.Fields(b.LastReply()), " ")
 }
 
 func (b *bare) expect(line, want string) {
@@ -144,9 +108,8 @@ func BenchmarkCommands(b *testing.B) {
 			}
 			b.ReportAllocs()
 			for n := 0; b.Loop(); n++ {
-				e.run(calls[n%distinct])
+				e.Run(calls[n%distinct])
 				if n%64 == 0 {
-					e.Reply.Discard(e.Reply.Len())
 					e.Store.Commit()
 				}
 			}
