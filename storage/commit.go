@@ -44,26 +44,39 @@ func (s *Store) Latest() uint64 {
 // Committed is the number of the last batch that is as durable as the settings ask.
 func (s *Store) Committed() uint64 { return s.end.Batch }
 
-// Gather reports whether to look for more input before Commit. While each look brings more records, they
-// might as well share one sync, so the batch stays open for as long as a few syncs take.
-func (s *Store) Gather() bool {
+// Gather reports whether to look for more input before Commit, and how long to wait for it.
+//
+// While each look brings more records, they might as well share one sync, so the batch stays open for as long as
+// a few syncs take. And if writers are expected back from the last batch, they are worth a quarter of a sync:
+// a pool of them would otherwise split into two halves, each of which waits for the other's sync too.
+func (s *Store) Gather(writersExpected bool) (wait time.Duration, gathering bool) {
 	size, before := len(s.open.buf), s.gathered
-	if size == before || size >= maxGathered || s.sealed > s.Committed() {
-		return false
+	if size == 0 || size >= maxGathered || s.sealed > s.Committed() {
+		return 0, false
 	}
+	now := time.Now()
 	if s.gathered = size; before == 0 {
-		s.gatheringSince = time.Now()
+		s.gatheringSince = now
 	}
-	return time.Since(s.gatheringSince) < min(4*s.writeTime, slowWrite)
+	if size > before && now.Sub(s.gatheringSince) < min(4*s.writeTime, slowWrite) {
+		return 0, true
+	}
+	wait = s.committedAt.Add(s.writeTime / 4).Sub(now)
+	return wait, writersExpected && wait > 0
 }
 
-// Commit writes the open batch, which is whole or absent after a crash. On a fast disk it is committed
-// on return. Otherwise Options.Wake is called when it is time to call Commit again, and meanwhile
-// records gather in the next batch.
-func (s *Store) Commit() {
+// Collect takes the outcome of a write in the background, if that has ended.
+func (s *Store) Collect() {
 	if len(s.written) > 0 {
 		s.finishWrite(<-s.written)
 	}
+}
+
+// Commit writes the open batch, which is whole or absent after a crash. On a fast disk it is committed
+// on return. Otherwise Options.Wake is called when it is time to Collect or Commit again, and meanwhile
+// records gather in the next batch.
+func (s *Store) Commit() {
+	s.Collect()
 	if s.sealed > s.Committed() || s.Err() != nil {
 		return
 	}
@@ -118,7 +131,7 @@ func (s *Store) finishWrite(w written) {
 		s.fail(w.err)
 		return
 	}
-	s.end = w.end
+	s.end, s.committedAt = w.end, time.Now()
 	if s.running != nil && s.running.batch == w.end.Batch {
 		s.running.end = w.end
 	}

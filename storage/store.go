@@ -111,6 +111,7 @@ type Store struct {
 
 	gathered       int // the open batch's size at the last Gather
 	gatheringSince time.Time
+	committedAt    time.Time
 
 	syncInBackground atomic.Bool
 	stopSyncing      chan struct{}

@@ -116,6 +116,7 @@ func (c *client) read() {
 		into = c.buffer[len(c.buffer):min(cap(c.buffer), len(c.buffer)+maxDirectRead)]
 	}
 	n, err := c.conn.Read(into)
+	s.expected--
 	s.stats.reads++
 	s.stats.bytesIn += int64(n)
 	c.bytesIn += int64(n)

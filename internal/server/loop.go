@@ -44,12 +44,7 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	s.tracking.broadcastChanges()
 	busy := s.now - began
 
-	s.answered.drain((*client).settle)
-	gathering := s.Store.Gather()
-	if !gathering {
-		s.timed(eventCommit, s.Store.Commit)
-	}
-	s.releaseOutput()
+	patience, gathering := s.commit()
 	s.serveDownloads()
 	s.awaitingSync.drain((*client).checkSync)
 	s.sendMessages(busy)
@@ -63,17 +58,37 @@ func (s *Server) round(wait time.Duration) (time.Duration, error) {
 		s.nextSweep = s.now + sweepInterval
 		s.sweepClients()
 	}
-	if gathering || applying || working || evicting || trimming || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
+	if applying || working || evicting || trimming || s.runnable.len() > 0 || s.fanout.len() > 0 || s.answered.len() > 0 {
 		return 0, nil
 	}
+	if gathering {
+		return min(patience, s.timeToNextDeadline()), nil
+	}
 	return s.timeToNextDeadline(), nil
+}
+
+// commit sends what needs no more waiting, and writes the open batch unless that is still gathering.
+func (s *Server) commit() (patience time.Duration, gathering bool) {
+	s.answered.drain((*client).settle)
+	s.Store.Collect()
+	s.releaseOutput()
+	if patience, gathering = s.Store.Gather(s.expected > 0); !gathering {
+		s.timed(eventCommit, s.Store.Commit)
+		s.releaseOutput()
+	}
+	return patience, gathering
 }
 
 // releaseOutput sends what waited for the batches that are now committed.
 func (s *Server) releaseOutput() {
 	if committed := s.Store.Committed(); committed > s.released { // SAVE commits too
-		s.released = committed
-		s.held.drain((*client).release)
+		s.released, s.expected = committed, 0
+		s.held.drain(func(c *client) {
+			if c.hasReply && len(c.held) > 0 && c.held[0].batch <= committed {
+				s.expected++
+			}
+			c.release()
+		})
 	}
 }
 

@@ -76,6 +76,7 @@ type Server struct {
 	parking      parking
 
 	released    uint64 // the last batch whose output is no longer held
+	expected    int    // about how many of those that it answered have sent nothing since
 	ample       int    // the size below which a write needs no closer look, or 0
 	journalFull bool   // see mayRecord
 	syncing     bool   // for WAITAOF

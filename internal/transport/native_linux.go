@@ -75,7 +75,11 @@ func (p *nativePoller[T]) adopt(conn net.Conn, owner T) (Conn, error) {
 }
 
 func (p *nativePoller[T]) wait(timeout time.Duration, events []Event[T]) (_ []Event[T], woken bool, _ error) {
-	n, err := unix.EpollWait(p.epoll, p.ready, int((timeout+time.Millisecond-1)/time.Millisecond))
+	if timeout > 0 && timeout < time.Millisecond { // which epoll cannot tell apart
+		exact := unix.NsecToTimespec(int64(timeout))
+		_, _ = unix.Ppoll([]unix.PollFd{{Fd: int32(p.epoll), Events: unix.POLLIN}}, &exact, nil) // at worst it ends early
+	}
+	n, err := unix.EpollWait(p.epoll, p.ready, int(timeout.Milliseconds()))
 	if errors.Is(err, unix.EINTR) {
 		return events, false, nil
 	} else if err != nil {

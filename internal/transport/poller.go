@@ -124,8 +124,8 @@ func (p *Poller[T]) lister(c unpolled, owner T) func() {
 	return func() { p.listed = append(p.listed, listing[T]{c, owner}) }
 }
 
-// Wait returns once there are events, Post or Wake was called, or the time is up. The events are valid
-// until the next call. A connection may have two.
+// Wait returns once there are events, Post or Wake was called, or the time is up, or less than a millisecond
+// before. The events are valid until the next call. A connection may have two.
 func (p *Poller[T]) Wait(timeout time.Duration) ([]Event[T], error) {
 	clear(p.events)
 	if p.listed = slices.DeleteFunc(p.listed, listing[T].unlistIfIdle); len(p.listed) > 0 {
