@@ -6,7 +6,8 @@ import (
 	"example.org/broker/storage/journal"
 )
 
-// Handing a write to another goroutine costs more than it saves unless the write takes long.
+// Handing a write to another goroutine costs more than it saves unless the write takes long. While a checkpoint
+// has the disk any write may, and clients that do not depend on it should not wait.
 const (
 	slowWrite  = time.Millisecond
 	largeBatch = 4 << 20
@@ -110,7 +111,7 @@ func (s *Store) seal() {
 	s.sealed++
 	s.sealedBytes = journal.Footprint(len(batch), durable)
 	s.journalBytes += s.sealedBytes
-	if s.writeTime < slowWrite && len(batch) < largeBatch {
+	if s.writeTime < slowWrite && len(batch) < largeBatch && s.inFlight == 0 {
 		s.finishWrite(s.write(batch, durable))
 		return
 	}
