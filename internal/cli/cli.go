@@ -76,6 +76,7 @@ func newLogger(out *os.File) zerolog.Logger {
 // prepareProcess precedes any work on data.
 func prepareProcess() {
 	syscall.Umask(0o077) // Badger would let others read some of its files
+	host.SpareProcessors()
 	host.PaceCollector()
 }
 

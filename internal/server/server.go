@@ -10,7 +10,6 @@ import (
 	"errors"
 	"net"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/nats-io/nuid"
@@ -144,7 +143,7 @@ func Open(cfg config.Config, options Options) (_ *Server, err error) {
 // ioLoops is how many loops besides this one serve sockets. They leave a core to it, and one to checkpoints and
 // the collector: taking turns on a core would cost more than they save.
 func (s *Server) ioLoops() int {
-	return max(min(int(s.config.IOThreads)-1, runtime.GOMAXPROCS(0)-2), 0)
+	return max(min(int(s.config.IOThreads)-1, host.Cores()-2), 0)
 }
 
 // Addr is the first address that the server listens on.
