@@ -9,7 +9,7 @@ import (
 // runCases is a form of the command that has workloads of its own, each with one great dimension.
 func runCases(ctx context.Context, args []string, intro string, cases []workload, columns []column, stdout, stderr io.Writer) error {
 	c, o := comparison{rounds: 1, log: stderr}, newOptions()
-	settle := c.declare(o, subject, baseline)
+	complete := c.declare(o, subject, baseline)
 	var count int
 	o.Var(counts(&count, maxKeys), "count", "another number of keys, elements or connections")
 	o.DurationVarP(&o.duration, "duration", "d", time.Second, "how long the server rests for")
@@ -20,7 +20,7 @@ func runCases(ctx context.Context, args []string, intro string, cases []workload
 	if err != nil {
 		return err
 	}
-	if err := settle(); err != nil {
+	if err := complete(); err != nil {
 		return err
 	}
 	for i := range cases {

@@ -71,7 +71,7 @@ type comparison struct {
 }
 
 // declare adds the flags that set a comparison up, and returns what to call once they are parsed.
-func (c *comparison) declare(o *options, servers ...string) (settle func() error) {
+func (c *comparison) declare(o *options, servers ...string) (complete func() error) {
 	names := o.StringSlice("servers", servers, "the servers to measure")
 	redis := o.String("redis", "redis-server", "the Redis server program")
 	valkey := o.String("valkey", "valkey-server", "the Valkey server program")
@@ -92,12 +92,12 @@ func (c *comparison) declare(o *options, servers ...string) (settle func() error
 
 // parse sets the comparison up from the command line, and returns the workloads to run.
 func (c *comparison) parse(o *options, args []string, intro string, servers []string, stdout io.Writer) ([]workload, error) {
-	settle := c.declare(o, servers...)
+	complete := c.declare(o, servers...)
 	workloads, err := o.parse(args, intro, stdout)
 	if err != nil {
 		return nil, err
 	}
-	return workloads, settle()
+	return workloads, complete()
 }
 
 func compare(ctx context.Context, args []string, stdout, stderr io.Writer) error {

@@ -19,7 +19,8 @@ elements, and on one key of a million (or on a million strings). All of it takes
 
 A run fails if a reply is an error, or shows that its command found nothing to do. So a
 command that uses something up takes turns with one that puts it back, as in LPUSH+RPOP,
-and both are counted. One that goes through all of a large key runs one at a time.
+and both are counted; give such pairs at least as many keys or elements as connections.
+A command that goes through all of a large key runs one at a time.
 
 The first two columns are the arguments that repeat a row. Rounds are short and few:
 repeat a row with -d 2s --rounds 3 before you believe it.
@@ -146,7 +147,7 @@ func runSurveys(ctx context.Context, args []string, help string, flags *pflag.Fl
 	choose func(names []string) ([]*survey, error),
 ) error {
 	c, o := comparison{rounds: 1, log: stderr}, newOptions()
-	settle := c.declare(o, subject, baseline, "valkey")
+	complete := c.declare(o, subject, baseline, "valkey")
 	o.DurationVarP(&o.duration, "duration", "d", 200*time.Millisecond, "how long to send each command for")
 	o.AddFlagSet(flags)
 	if err := o.read(args, help, stdout); err != nil {
@@ -164,7 +165,7 @@ func runSurveys(ctx context.Context, args []string, help string, flags *pflag.Fl
 		}
 		courses = append(courses, more...)
 	}
-	if err := settle(); err != nil {
+	if err := complete(); err != nil {
 		return err
 	}
 
