@@ -202,7 +202,7 @@ func TestRatiosAreBetweenMedians(t *testing.T) {
 		"redis-memory": atRates(900e3),
 		"valkey":       atRates(300e3, 500e3),
 	}}}}
-	want := []string{"queue, jobs/s", "1.20M", "350k", "300k", "900k", "400k", "4.00x", "3.00x"}
+	want := []string{"queue, jobs/s", "1.20M", "350k", "300k", "900k", "400k", "4.00x", "3.00x", "1.17x"}
 	if got := board.rates()[1]; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

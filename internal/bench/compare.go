@@ -34,6 +34,7 @@ Servers:
 // The names of the contenders that the report treats specially.
 const (
 	subject  = "broker"
+	trio     = "group"
 	baseline = "redis"
 )
 
@@ -54,7 +55,7 @@ func contenders(self, redis, valkey string) []contender {
 	synced := slices.Concat(peer, []string{"--appendonly", "yes", "--appendfsync", "always"})
 	return []contender{
 		{name: subject, title: "Broker", program: self, args: []string{"--http-port", "0"}},
-		{name: "group", title: "Group of three", program: self, replicated: true},
+		{name: trio, title: "Group of three", program: self, replicated: true},
 		{name: baseline, title: "Redis, synced", program: redis, args: synced, syncedPeer: true},
 		{name: "redis-memory", title: "Redis, no persistence", program: redis, args: peer},
 		{name: "valkey", title: "Valkey, synced", program: valkey, args: synced, syncedPeer: true, optional: true},

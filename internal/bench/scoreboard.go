@@ -68,7 +68,7 @@ func (s *scoreboard) rates() [][]string {
 	for _, c := range s.contenders {
 		header = append(header, c.title)
 	}
-	table := [][]string{append(header, "Broker / synced Redis", "Broker / best synced")}
+	table := [][]string{append(header, "Broker / synced Redis", "Broker / best synced", "Group / synced Redis")}
 	for _, r := range s.rows {
 		line, best := []string{fmt.Sprintf("%s, %s/s", r.title, r.unit)}, 0.0
 		for _, c := range s.contenders {
@@ -77,7 +77,10 @@ func (s *scoreboard) rates() [][]string {
 				best = max(best, r.rate(c.name))
 			}
 		}
-		table = append(table, append(line, formatRatio(r.lead()), formatRatio(ratio(r.rate(subject), best))))
+		for _, n := range []float64{r.lead(), ratio(r.rate(subject), best), ratio(r.rate(trio), r.rate(baseline))} {
+			line = append(line, formatRatio(n))
+		}
+		table = append(table, line)
 	}
 	return table
 }
