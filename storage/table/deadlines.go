@@ -22,7 +22,7 @@ func (t *Table) Overdue(now int64) (keys [][]byte) {
 		return nil
 	}
 	var next int64
-	for r := range p.records {
+	for _, r := range p.records {
 		switch deadline := r.deadline(); {
 		case deadline == 0:
 		case deadline < now:
@@ -49,11 +49,8 @@ func (t *Table) Soonest() Ref {
 }
 
 func (p *page) soonest() (ref Ref, earliest int64) {
-	for slot, used := range p.slots {
-		if used == 0 {
-			continue
-		}
-		if deadline := p.record(slot).deadline(); deadline != 0 && (earliest == 0 || deadline < earliest) {
+	for slot, r := range p.records {
+		if deadline := r.deadline(); deadline != 0 && (earliest == 0 || deadline < earliest) {
 			ref, earliest = p.refAt(slot), deadline
 		}
 	}

@@ -7,7 +7,7 @@ import "unsafe"
 const (
 	pageOverhead   = int(unsafe.Sizeof(page{})) + 32 // with its places in a group and among the deadlines
 	entryOverhead  = 6                               // in slots
-	objectOverhead = int(unsafe.Sizeof(outsider{})) * 3 / 2
+	objectOverhead = int(unsafe.Sizeof(outsider{})) * 5 / 4
 )
 
 func withSpareRoom(live int) int { return live + live/4 }

@@ -3,54 +3,37 @@ package table
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
+	"runtime"
 )
 
-// contents holds a page's entries: a slab of records, and an open-addressed index into it.
+// contents holds a page's entries: their records, and an open-addressed index of them.
 //
-//	record: kind<<4|flags (1) · key size (1) · value size (2) · [stamp (4)] · [deadline (8)] · key · value
-//	slot:   top 10 bits of the hash · offset of the record + 1 (22 bits); 0 if free
-//
-// An object, or a key of more than maxPackedKey bytes, is kept in outside. The record then has its
-// index there, as the value or as the key.
+//	slot: top 10 bits of the hash · address of the record + 1 (22 bits); 0 if free
 type contents struct {
-	slots   []uint32
-	slab    []byte
-	count   int
-	live    int // bytes of the slab that are still in use
+	slots  []uint32
+	count  int
+	weight int // of all that is outside
+	slabs
 	outside []outsider
-	weight  int // of all that is outside
 }
 
-type outsider struct {
-	key    []byte
-	object Object
-	weight int
-}
-
-const (
-	hasDeadline = 1 << iota
-	hasObject
-	hasStamp // equals the size of a stamp
-	hasLongKey
-	kindShift = 4
-
-	headerSize   = 4
-	indexSize    = 2
-	maxPackedKey = 0xff
-
-	tagBits    = 10
-	offsetBits = 32 - tagBits
-	offsetMask = 1<<offsetBits - 1
-)
+const tagBits = 32 - addressBits
 
 func newContents(entries, size int) contents {
-	return contents{slots: make([]uint32, slotsFor(entries)), slab: slices.Grow([]byte(nil), size+size/8)}
+	return contents{slots: make([]uint32, slotsFor(entries)), slabs: newSlabs(size)}
 }
 
 func slotsFor(entries int) int { return entries*7/4 + 4 }
 
 func tagOf(hash uint64) uint32 { return uint32(hash >> (64 - tagBits)) }
+
+func (c *contents) tag(slot int) uint32     { return c.slots[slot] >> addressBits }
+func (c *contents) address(slot int) uint32 { return c.slots[slot]&addressMask - 1 }
+func (c *contents) record(slot int) record  { return c.at(c.address(slot)) }
+
+func (c *contents) point(slot int, tag, address uint32) {
+	c.slots[slot] = tag<<addressBits | (address + 1)
+}
 
 // home is the slot where the search for a tag begins.
 func (c *contents) home(tag uint32) int { return int(tag) * len(c.slots) >> tagBits }
@@ -62,117 +45,58 @@ func (c *contents) after(slot int) int {
 	return slot
 }
 
-// record is a slab from the start of a record on.
-type record []byte
-
-func (c *contents) record(slot int) record { return c.slab[c.slots[slot]&offsetMask-1:] }
-
-// keyStart is where the key begins in a record with the given flags.
-func keyStart(flags byte) int { return headerSize + int(flags&hasStamp) + int(flags&hasDeadline)*8 }
-
-func (r record) keyStart() int   { return keyStart(r[0]) }
-func (r record) valueStart() int { return r.keyStart() + int(r[1]) }
-func (r record) size() int       { return r.valueStart() + int(binary.LittleEndian.Uint16(r[2:])) }
-func (r record) index(at int) int {
-	return int(binary.LittleEndian.Uint16(r[at:]))
-}
-
-func (r record) stamp() uint32 {
-	if r[0]&hasStamp == 0 {
-		return 0
-	}
-	return binary.LittleEndian.Uint32(r[headerSize:])
-}
-
-func (r record) setStamp(stamp uint32) { binary.LittleEndian.PutUint32(r[headerSize:], stamp) }
-
-func (r record) deadline() int64 {
-	if r[0]&hasDeadline == 0 {
-		return 0
-	}
-	return int64(binary.LittleEndian.Uint64(r[r.keyStart()-8:]))
-}
-
-func (r record) setDeadline(deadline int64) {
-	if deadline != 0 {
-		binary.LittleEndian.PutUint64(r[r.keyStart()-8:], uint64(deadline))
-	}
-}
-
-// holder returns where the object of a record is kept.
-func (c *contents) holder(r record) *outsider { return &c.outside[r.index(r.valueStart())] }
-
-func (c *contents) key(r record) []byte {
-	if r[0]&hasLongKey != 0 {
-		return c.outside[r.index(r.keyStart())].key
-	}
-	return r[r.keyStart():r.valueStart():r.valueStart()]
-}
-
-func (r record) kind() uint8 { return r[0] >> kindShift }
-
-// value returns the packed value, or nil if the record has an object.
-func (r record) value() []byte {
-	if r[0]&hasObject != 0 {
-		return nil
-	}
-	end := r.size()
-	return r[r.valueStart():end:end]
-}
-
-func (c *contents) object(r record) Object {
-	if r[0]&hasObject == 0 {
-		return nil
-	}
-	return c.holder(r).object
-}
-
 func (c *contents) entry(r record) Entry {
 	return Entry{r.kind(), r.deadline(), r.value(), c.object(r)}
 }
 
-// records yields every record.
-func (c *contents) records(yield func(record) bool) {
-	for slot, used := range c.slots {
-		if used != 0 && !yield(c.record(slot)) {
-			return
+// records yields every record with its slot. Which slots are in use cannot be predicted, so it lists them
+// without a branch, and then reads a byte of each record so that their cache misses overlap (BenchmarkScan).
+func (c *contents) records(yield func(int, record) bool) {
+	var used [64]int
+	for start := 0; start < len(c.slots); start += len(used) {
+		count := 0
+		for slot := start; slot < min(start+len(used), len(c.slots)); slot++ {
+			used[count] = slot
+			count += int(min(c.slots[slot], 1))
+		}
+		var sum byte
+		for _, slot := range used[:count] {
+			sum += c.record(slot)[0]
+		}
+		runtime.KeepAlive(sum)
+		for _, slot := range used[:count] {
+			if !yield(slot, c.record(slot)) {
+				return
+			}
 		}
 	}
 }
 
-// all yields every key with its entry.
-func (c *contents) all(yield func([]byte, Entry) bool) {
-	for r := range c.records {
-		if !yield(c.key(r), c.entry(r)) {
-			return
-		}
-	}
-}
-
-// find returns the key's slot, or else the free slot where it would go.
-func (c *contents) find(hash uint64, key []byte) (slot int, found bool) {
+// find returns the key's slot and record, or else the free slot where it would go.
+func (c *contents) find(hash uint64, key []byte) (slot int, r record) {
 	if len(c.slots) == 0 {
-		return 0, false
+		return 0, nil
 	}
 	tag := tagOf(hash)
 	for slot = c.home(tag); c.slots[slot] != 0; slot = c.after(slot) {
-		if c.slots[slot]>>offsetBits == tag && bytes.Equal(c.key(c.record(slot)), key) {
-			return slot, true
+		if c.tag(slot) != tag {
+			continue
+		}
+		if r = c.record(slot); bytes.Equal(c.key(r), key) {
+			return slot, r
 		}
 	}
-	return slot, false
+	return slot, nil
 }
 
 // put sets a key's entry, and keeps the stamp of one that it replaces. stamped is hasStamp or 0. The key
-// or the Value may lie in the slab.
+// or the Value may lie in a slab.
 func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot int, old Entry, replaced bool) {
 	var stamp uint32
-	slot, replaced = c.find(hash, key)
-	if replaced {
-		r := c.record(slot)
-		old = c.entry(r)
-		place := old.Value
-		old.Value = nil
+	slot, r := c.find(hash, key)
+	if replaced = r != nil; replaced {
+		old = Entry{Kind: r.kind(), Deadline: r.deadline(), Object: c.object(r)}
+		place := r.value()
 		fits := old.Object == entry.Object && (old.Object != nil || len(place) == len(entry.Value))
 		if fits && old.Kind == entry.Kind && (old.Deadline == 0) == (entry.Deadline == 0) {
 			copy(place, entry.Value)
@@ -186,21 +110,20 @@ func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot
 		c.reindex()
 		slot = c.freeSlot(tagOf(hash))
 	}
-	offset := c.write(key, entry, stamped)
-	c.slots[slot] = tagOf(hash)<<offsetBits | (offset + 1)
+	c.point(slot, tagOf(hash), c.write(key, entry, stamped))
 	if stamp != 0 {
 		c.record(slot).setStamp(stamp)
 	}
 	return slot, old, replaced
 }
 
-// write adds a record to the slab and returns its offset.
+// write adds a record and returns its address.
 func (c *contents) write(key []byte, entry Entry, flags byte) uint32 {
 	var keyIndex, objectIndex [indexSize]byte
 	flags, value := flags|entry.Kind<<kindShift, entry.Value
 	if len(key) > maxPackedKey {
 		flags |= hasLongKey
-		key = c.keepOutside(outsider{key: bytes.Clone(key), weight: len(key)}, keyIndex[:])
+		key = c.keepOutside(outsider{&longKey{bytes: bytes.Clone(key)}, len(key)}, keyIndex[:])
 	}
 	if entry.Object != nil {
 		flags |= hasObject
@@ -212,21 +135,23 @@ func (c *contents) write(key []byte, entry Entry, flags byte) uint32 {
 	if len(value) > MaxValue {
 		panic("table: a value is too large to be packed")
 	}
-	offset, r := c.reserve(keyStart(flags) + len(key) + len(value))
+	start := keyStart(flags)
+	address, r := c.reserve(start + len(key) + len(value))
 	r[0], r[1] = flags, byte(len(key))
 	binary.LittleEndian.PutUint16(r[2:], uint16(len(value)))
 	r.setDeadline(entry.Deadline)
-	copy(r[r.keyStart():], key)
-	copy(r[r.valueStart():], value)
-	return offset
+	copy(r[start:], key)
+	copy(r[start+len(key):], value)
+	return address
 }
 
 // adopt adds another page's record, whose key is not here yet.
-func (c *contents) adopt(hash uint64, from *contents, original record) {
+func (c *contents) adopt(from *contents, slot int) {
 	if c.count++; c.crowded() {
 		c.reindex()
 	}
-	offset, r := c.reserve(original.size())
+	original := from.record(slot)
+	address, r := c.reserve(original.size())
 	copy(r, original)
 	if r[0]&hasLongKey != 0 {
 		c.keepOutside(from.outside[r.index(r.keyStart())], r[r.keyStart():])
@@ -234,42 +159,14 @@ func (c *contents) adopt(hash uint64, from *contents, original record) {
 	if r[0]&hasObject != 0 {
 		c.keepOutside(*from.holder(r), r[r.valueStart():])
 	}
-	c.slots[c.freeSlot(tagOf(hash))] = tagOf(hash)<<offsetBits | (offset + 1)
+	c.point(c.freeSlot(from.tag(slot)), from.tag(slot), address)
 }
 
-// reserve adds room for a record to the slab. It is all zeros, since no byte of a slab is used twice.
-func (c *contents) reserve(size int) (offset uint32, r record) {
-	switch {
-	case cap(c.slab)-len(c.slab) >= size:
-	case len(c.slab) == c.live: // with nothing to leave out a move is cheap, and small steps waste less
-		c.slab = append(slices.Grow([]byte(nil), c.live+size+max(c.live/8, 64)), c.slab...)
-	default:
-		c.repack(size)
+func (c *contents) reserve(size int) (address uint32, r record) {
+	if !c.fits(size) && !c.extend(size) {
+		c.repack(c.step(size))
 	}
-	start := len(c.slab)
-	if start >= offsetMask {
-		panic("table: a page is too large")
-	}
-	c.slab = c.slab[:start+size]
-	c.live += size
-	return uint32(start), c.slab[start:]
-}
-
-// keepOutside stores o and writes where into index.
-func (c *contents) keepOutside(o outsider, index []byte) []byte {
-	i := slices.IndexFunc(c.outside, func(o outsider) bool { return o.key == nil && o.object == nil })
-	if i < 0 {
-		i, c.outside = len(c.outside), append(c.outside, o)
-	}
-	c.outside[i] = o
-	c.weight += o.weight
-	binary.LittleEndian.PutUint16(index, uint16(i))
-	return index
-}
-
-func (c *contents) letGo(index int) {
-	c.weight -= c.outside[index].weight
-	c.outside[index] = outsider{}
+	return c.take(size)
 }
 
 // release frees what a record holds, but leaves its bytes as they are.
@@ -291,16 +188,23 @@ func (c *contents) remove(slot int) Entry {
 
 	// Close the gap, so that no search stops short of an entry that had to skip this slot.
 	for next := c.after(slot); c.slots[next] != 0; next = c.after(next) {
-		home := c.home(c.slots[next] >> offsetBits)
-		if (next-home+len(c.slots))%len(c.slots) >= (next-slot+len(c.slots))%len(c.slots) {
+		if c.distance(c.home(c.tag(next)), next) >= c.distance(slot, next) {
 			c.slots[slot], slot = c.slots[next], next
 		}
 	}
 	c.slots[slot] = 0
-	if cap(c.slab) > 2*c.live+1024 {
+	if c.held > 2*c.live+MaxValue {
 		c.repack(0)
 	}
 	return entry
+}
+
+// distance is the number of steps that a search takes from one slot to another.
+func (c *contents) distance(from, to int) int {
+	if to < from {
+		to += len(c.slots)
+	}
+	return to - from
 }
 
 func (c *contents) crowded() bool { return c.count*8 > len(c.slots)*7 }
@@ -320,20 +224,18 @@ func (c *contents) reindex() {
 	c.slots = make([]uint32, slotsFor(c.count))
 	for _, used := range old {
 		if used != 0 {
-			c.slots[c.freeSlot(used>>offsetBits)] = used
+			c.slots[c.freeSlot(used>>addressBits)] = used
 		}
 	}
 }
 
-// repack moves the live records to a fresh slab with room for at least extra bytes.
+// repack moves the live records to one fresh slab, with room for at least extra bytes.
 func (c *contents) repack(extra int) {
-	slab := slices.Grow([]byte(nil), c.live+extra+max(c.live/4, 256))
-	for slot, used := range c.slots {
-		if used != 0 {
-			r := c.record(slot)
-			c.slots[slot] = used&^offsetMask | uint32(len(slab)+1)
-			slab = append(slab, r[:r.size()]...)
-		}
+	fresh := newSlabs(c.live + extra)
+	for slot, r := range c.records {
+		address, room := fresh.take(r.size())
+		copy(room, r)
+		c.point(slot, c.tag(slot), address)
 	}
-	c.slab = slab
+	c.slabs = fresh
 }

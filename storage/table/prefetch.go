@@ -1,18 +1,22 @@
 package table
 
-import "slices"
+import (
+	"runtime"
+	"slices"
+)
 
 // Prefetch reads the memory that looking up the keys will need. A lookup in a large table misses the
 // processor's cache three times, each miss waiting for the one before: at the page, at the slot and at
 // the record. Taking one step for many keys before the next lets their misses overlap.
 func (t *Table) Prefetch(keys [][]byte) {
-	const together = 32
+	const together, cacheLine = 32, 64
 	var lookups [together]struct {
-		page *page
-		tag  uint32
-		slot int
+		page    *page
+		tag     uint32
+		address uint32
+		slot    int
 	}
-	var sum int // of what was read, or the compiler would drop the reads
+	var sum int
 	for keys := range slices.Chunk(keys, together) {
 		batch := lookups[:len(keys)]
 		for i, key := range keys {
@@ -22,7 +26,7 @@ func (t *Table) Prefetch(keys [][]byte) {
 		for i := range batch {
 			l := &batch[i]
 			l.slot = l.page.home(l.tag)
-			sum += l.page.weight + int(l.page.due.At())
+			sum += l.page.live + len(l.page.each[2]) + len(l.page.each[5])
 		}
 		for i := range batch {
 			if l := &batch[i]; len(l.page.slots) > 0 {
@@ -31,26 +35,24 @@ func (t *Table) Prefetch(keys [][]byte) {
 		}
 		for i := range batch {
 			l := &batch[i]
-			l.slot = l.page.likelyOffset(l.tag, l.slot)
+			l.address = l.page.likelyAddress(l.tag, l.slot)
 		}
 		for i := range batch {
-			const cacheLine = 64
-			if l, slab := &batch[i], batch[i].page.slab; cap(slab) > 0 {
-				slab = slab[:cap(slab)]
-				last := len(slab) - 1
-				sum += int(slab[min(l.slot, last)]) + int(slab[min(l.slot+cacheLine, last)]) + int(slab[min(l.slot+2*cacheLine, last)])
+			if slab, offset := batch[i].page.locate(batch[i].address); cap(slab) > 0 {
+				slab, at, last := slab[:cap(slab)], int(offset), cap(slab)-1
+				sum += int(slab[min(at, last)]) + int(slab[min(at+cacheLine, last)]) + int(slab[min(at+2*cacheLine, last)])
 			}
 		}
 	}
-	t.prefetched = sum
+	runtime.KeepAlive(sum) // or the compiler would drop the reads
 }
 
-// likelyOffset returns where the first record with the tag is, or else where a new record would go.
-func (c *contents) likelyOffset(tag uint32, slot int) int {
+// likelyAddress returns where the first record with the tag is, or else where a new record would go.
+func (c *contents) likelyAddress(tag uint32, slot int) uint32 {
 	for ; len(c.slots) > 0 && c.slots[slot] != 0; slot = c.after(slot) {
-		if c.slots[slot]>>offsetBits == tag {
-			return int(c.slots[slot]&offsetMask - 1)
+		if c.tag(slot) == tag {
+			return c.address(slot)
 		}
 	}
-	return len(c.slab)
+	return c.end()
 }

@@ -5,14 +5,14 @@ package table
 // It also reaches what the table keeps for its owner in memory only, and what may therefore be set
 // without WillChange: the stamp of an entry, and the weight of an object.
 type Ref struct {
-	page   *page
-	offset uint32
+	page    *page
+	address uint32
 }
 
-func (p *page) refAt(slot int) Ref { return Ref{p, p.slots[slot]&offsetMask - 1} }
+func (p *page) refAt(slot int) Ref { return Ref{p, p.address(slot)} }
 
 func (p *page) ref(hash uint64, key []byte) Ref {
-	if slot, found := p.find(hash, key); found {
+	if slot, r := p.find(hash, key); r != nil {
 		return p.refAt(slot)
 	}
 	return Ref{}
@@ -22,15 +22,15 @@ func (p *page) ref(hash uint64, key []byte) Ref {
 func (t *Table) Refs(yield func(Ref) bool) {
 	for number := range t.pages {
 		p := t.page(number)
-		for slot, used := range p.slots {
-			if used != 0 && !yield(p.refAt(slot)) {
+		for slot := range p.records {
+			if !yield(p.refAt(slot)) {
 				return
 			}
 		}
 	}
 }
 
-func (ref Ref) record() record { return ref.page.slab[ref.offset:] }
+func (ref Ref) record() record { return ref.page.at(ref.address) }
 
 // Found reports whether there is an entry. If not, only Entry, Object and Deadline may be called.
 func (ref Ref) Found() bool { return ref.page != nil }

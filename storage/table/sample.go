@@ -2,10 +2,6 @@ package table
 
 import "math/rand/v2"
 
-// fullestPage is more entries than a page has in practice. One that is next to be split averages twice
-// splitAbove.
-const fullestPage = 3 * splitAbove
-
 // Random returns one of the entries of a table that is not empty, each about equally likely.
 func (t *Table) Random() ([]byte, Entry) {
 	for p := t.randomPage(); ; {

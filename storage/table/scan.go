@@ -16,8 +16,9 @@ func placeOf(hash uint64) uint64 { return bits.Reverse64(hash) >> (64 - cursorBi
 // All yields every key with its entry. The table must not change meanwhile.
 func (t *Table) All(yield func([]byte, Entry) bool) {
 	for number := range t.pages {
-		for key, entry := range t.page(number).all {
-			if !yield(key, entry) {
+		p := t.page(number)
+		for _, r := range p.records {
+			if !yield(p.key(r), p.entry(r)) {
 				return
 			}
 		}
@@ -29,16 +30,20 @@ func (t *Table) All(yield func([]byte, Entry) bool) {
 func (t *Table) Scan(cursor uint64, count int, visit func(key []byte, entry Entry)) uint64 {
 	type candidate struct {
 		place uint64
-		r     record
+		slot  int
 	}
 	candidates := make([]candidate, 0, 2*splitAbove)
 	for cursor < 1<<cursorBits {
 		number := t.pageOf(bits.Reverse64(cursor << (64 - cursorBits)))
-		p := t.page(number)
+		p, width := t.page(number), uint64(1)<<(cursorBits-t.depth(number))
+		end := cursor&^(width-1) + width
+		if likely := 2*max(count, 0) + 4; likely < p.count { // sorting the whole page for a few keys would take most of the time
+			end = min(end, cursor+1+width/uint64(p.count)*uint64(likely))
+		}
 		candidates = candidates[:0]
-		for r := range p.records {
-			if place := placeOf(t.hash(p.key(r))); place >= cursor {
-				candidates = append(candidates, candidate{place, r})
+		for slot, r := range p.records {
+			if place := placeOf(t.hash(p.key(r))); place-cursor < end-cursor {
+				candidates = append(candidates, candidate{place, slot})
 			}
 		}
 		endsHere := len(candidates) > count
@@ -49,12 +54,11 @@ func (t *Table) Scan(cursor uint64, count int, visit func(key []byte, entry Entr
 			if endsHere && i >= count && next.place > cursor {
 				return next.place
 			}
-			visit(p.key(next.r), p.entry(next.r))
+			r := p.record(next.slot)
+			visit(p.key(r), p.entry(r))
 			cursor = next.place
 		}
-		count -= len(candidates)
-		width := uint64(1) << (cursorBits - t.depth(number))
-		cursor = cursor&^(width-1) + width
+		count, cursor = count-len(candidates), end
 	}
 	return 0
 }

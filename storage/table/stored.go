@@ -45,15 +45,15 @@ func (g *group) Encode(e *storage.Encoder) {
 
 func (p *page) Encode(e *storage.Encoder) {
 	e.Count(p.count)
-	for key, entry := range p.all {
-		e.Count(int(entry.Kind))
-		e.Int(entry.Deadline)
-		e.Bytes(key)
-		e.Bool(entry.Object != nil)
-		if entry.Object != nil {
-			entry.Object.Encode(e)
+	for _, r := range p.records {
+		e.Count(int(r.kind()))
+		e.Int(r.deadline())
+		e.Bytes(p.key(r))
+		object := p.object(r)
+		if e.Bool(object != nil); object != nil {
+			object.Encode(e)
 		} else {
-			e.Bytes(entry.Value)
+			e.Bytes(r.value())
 		}
 	}
 }
@@ -84,7 +84,8 @@ func decode(d *storage.Decoder, decodeObject ObjectDecoder, stamped byte) *Table
 
 func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecoder) {
 	count := d.Count()
-	p.contents = newContents(count, (len(d.Rest())+count*int(t.stamped))*4/5)
+	// A short packed entry is stored in one byte more than its record has without a stamp.
+	p.contents = newContents(count, max(len(d.Rest())+count*(int(t.stamped)-1), 0))
 	for range count {
 		key, entry, left := t.surveyEntry(d, decodeObject)
 		if !left {
@@ -94,7 +95,7 @@ func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecod
 		p.put(t.hash(key), key, entry, t.stamped)
 		t.track(p, 0, entry.Deadline)
 	}
-	if cap(p.slab) > 2*p.live {
+	if p.wasteful() {
 		p.repack(0)
 	}
 	t.count += count

@@ -18,13 +18,6 @@ import (
 // MaxValue is the size of the largest value that can be packed into a page.
 const MaxValue = 1 << 10
 
-// The table gains a page when it averages more than splitAbove entries a page, and loses one below
-// mergeBelow.
-const (
-	splitAbove = 64
-	mergeBelow = 16
-)
-
 // Object is a value that lives outside the pages. It is encoded as a part of its entry's page.
 type Object interface {
 	Encode(*storage.Encoder)
@@ -50,8 +43,8 @@ type Table struct {
 	groups []*group
 	pages  int
 
-	stamped    byte // hasStamp or 0
-	prefetched int  // meaningless; see Prefetch
+	stamped byte  // hasStamp or 0
+	bulging *page // the last that was found to have more than bulgingBytes
 
 	count        int
 	live, weight int // the sums of the pages'
@@ -120,10 +113,10 @@ func (t *Table) Place(key []byte, entry Entry) (ref Ref, old Entry, replaced boo
 	t.add(p)
 	t.track(p, old.Deadline, entry.Deadline)
 	if !replaced {
-		if t.count++; t.count > t.pages*splitAbove {
-			t.split()
-			return t.Find(key), old, false
-		}
+		t.count++
+	}
+	if moved := t.grow(p); moved {
+		return t.Find(key), old, replaced
 	}
 	return p.refAt(slot), old, replaced
 }
@@ -132,8 +125,8 @@ func (t *Table) Place(key []byte, entry Entry) (ref Ref, old Entry, replaced boo
 func (t *Table) Delete(key []byte) (old Entry, found bool) {
 	hash := t.hash(key)
 	number := t.pageOf(hash)
-	slot, found := t.page(number).find(hash, key)
-	if !found {
+	slot, r := t.page(number).find(hash, key)
+	if r == nil {
 		return old, false
 	}
 	p := t.open(number)
@@ -142,9 +135,8 @@ func (t *Table) Delete(key []byte) (old Entry, found bool) {
 	old = p.remove(slot)
 	t.add(p)
 	t.track(p, old.Deadline, 0)
-	if t.count--; t.pages > 1 && t.count < t.pages*mergeBelow {
-		t.merge()
-	}
+	t.count--
+	t.shrink()
 	return old, true
 }
 
@@ -170,49 +162,4 @@ func (t *Table) open(number int) *page {
 		t.chunks.WillChange(p)
 	}
 	return p
-}
-
-func (t *Table) addPage() *page {
-	if t.pages%groupPages == 0 {
-		t.groups = append(t.groups, &group{})
-	}
-	g, p := t.groups[len(t.groups)-1], &page{}
-	t.chunks.WillChange(g)
-	g.pages = append(g.pages, p)
-	t.pages++
-	return p
-}
-
-// buddy is the page from which the given one was split.
-func buddy(number int) int { return number &^ (1 << (bits.Len(uint(number)) - 1)) }
-
-func (t *Table) split() {
-	p := t.open(buddy(t.pages))
-	old := p.contents
-	p.contents = newContents(old.count/2, old.live/2)
-	t.addPage().contents = newContents(old.count/2, old.live/2)
-	t.distribute(&old)
-}
-
-func (t *Table) merge() {
-	last := t.open(t.pages - 1)
-	t.pages--
-	t.open(buddy(t.pages))
-	t.setDue(last, 0)
-	g := t.groups[len(t.groups)-1]
-	g.pages[len(g.pages)-1], g.pages = nil, g.pages[:len(g.pages)-1]
-	if len(g.pages) == 0 {
-		t.groups = t.groups[:len(t.groups)-1]
-	}
-	t.distribute(&last.contents)
-}
-
-// distribute puts entries into their pages, which are open.
-func (t *Table) distribute(entries *contents) {
-	for r := range entries.records {
-		hash := t.hash(entries.key(r))
-		p := t.page(t.pageOf(hash))
-		p.adopt(hash, entries, r)
-		t.noteDeadline(p, r.deadline())
-	}
 }

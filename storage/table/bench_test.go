@@ -1,0 +1,52 @@
+package table
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"strconv"
+	"testing"
+
+	"example.org/broker/storage"
+)
+
+const benchKeys = 1_000_000
+
+func filled(valueSize int) *Table {
+	t, key, value := NewStamped(new(storage.Chunks)), []byte("key:"), make([]byte, valueSize)
+	for n := range benchKeys {
+		key = strconv.AppendInt(key[:len("key:")], int64(n), 10)
+		t.Put(key, Entry{Value: value})
+	}
+	return t
+}
+
+func BenchmarkFill(b *testing.B) {
+	for _, size := range []int{16, 100} {
+		b.Run(fmt.Sprint(size, "B"), func(b *testing.B) {
+			b.ReportAllocs()
+			var t *Table
+			for b.Loop() {
+				t = filled(size)
+			}
+			var heap runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&heap)
+			b.ReportMetric(float64(heap.HeapInuse)/float64(t.Len()), "B/key")
+		})
+	}
+}
+
+func BenchmarkScan(b *testing.B) {
+	t := filled(16)
+	for b.Loop() {
+		t.Scan(rand.Uint64N(1<<cursorBits), 10, func([]byte, Entry) {})
+	}
+}
+
+func BenchmarkRandom(b *testing.B) {
+	t := filled(16)
+	for b.Loop() {
+		t.Random()
+	}
+}

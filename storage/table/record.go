@@ -1,0 +1,63 @@
+package table
+
+import "encoding/binary"
+
+// record is a slab from the start of a record on:
+//
+//	kind<<4|flags (1) · key size (1) · value size (2) · [stamp (4)] · [deadline (8)] · key · value
+//
+// An object, or a key of more than maxPackedKey bytes, is kept outside (outside.go). The record then has
+// its index there, as the value or as the key.
+type record []byte
+
+const (
+	hasDeadline = 1 << iota
+	hasObject
+	hasStamp // equals the size of a stamp
+	hasLongKey
+	kindShift = 4
+
+	headerSize   = 4
+	indexSize    = 2
+	maxPackedKey = 0xff
+)
+
+// keyStart is where the key begins in a record with the given flags.
+func keyStart(flags byte) int { return headerSize + int(flags&hasStamp) + int(flags&hasDeadline)*8 }
+
+func (r record) keyStart() int    { return keyStart(r[0]) }
+func (r record) valueStart() int  { return r.keyStart() + int(r[1]) }
+func (r record) size() int        { return r.valueStart() + int(binary.LittleEndian.Uint16(r[2:])) }
+func (r record) kind() uint8      { return r[0] >> kindShift }
+func (r record) index(at int) int { return int(binary.LittleEndian.Uint16(r[at:])) }
+
+func (r record) stamp() uint32 {
+	if r[0]&hasStamp == 0 {
+		return 0
+	}
+	return binary.LittleEndian.Uint32(r[headerSize:])
+}
+
+func (r record) setStamp(stamp uint32) { binary.LittleEndian.PutUint32(r[headerSize:], stamp) }
+
+func (r record) deadline() int64 {
+	if r[0]&hasDeadline == 0 {
+		return 0
+	}
+	return int64(binary.LittleEndian.Uint64(r[r.keyStart()-8:]))
+}
+
+func (r record) setDeadline(deadline int64) {
+	if deadline != 0 {
+		binary.LittleEndian.PutUint64(r[r.keyStart()-8:], uint64(deadline))
+	}
+}
+
+// value returns the packed value, or nil if the record has an object.
+func (r record) value() []byte {
+	if r[0]&hasObject != 0 {
+		return nil
+	}
+	end := r.size()
+	return r[r.valueStart():end:end]
+}

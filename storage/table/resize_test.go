@@ -1,0 +1,69 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"example.org/broker/storage"
+)
+
+func (t *Table) largestPage() (count, size int) {
+	for number := range t.pages {
+		count, size = max(count, t.page(number).count), max(size, t.page(number).live)
+	}
+	return count, size
+}
+
+func TestDeletingWhatAScanFindsCrowdsNoPage(t *testing.T) {
+	const keys = 20_000
+	table := New(new(storage.Chunks))
+	for n := range keys {
+		table.Put([]byte(keyFor(n)), Entry{})
+	}
+	for table.Len() > 0 {
+		var found [][]byte
+		table.Scan(0, 100, func(key []byte, _ Entry) { found = append(found, key) })
+		for _, key := range found {
+			table.Delete(key)
+		}
+		if count, _ := table.largestPage(); count > fullestPage {
+			t.Fatalf("with %d keys left, a page has %d", table.Len(), count)
+		}
+	}
+	if table.pages > 1 {
+		t.Errorf("the empty table has %d pages", table.pages)
+	}
+}
+
+// These keys are what a steady backlog comes to if its consumer takes the first that a scan finds.
+func TestKeysWithSimilarHashesMakeTheTableGrow(t *testing.T) {
+	const keys, alike = 5000, 1<<7 - 1
+	table, value := New(new(storage.Chunks)), make([]byte, MaxValue)
+	for n := 0; table.Len() < keys; n++ {
+		if key := fmt.Append(nil, n); table.hash(key)&alike == alike {
+			table.Put(key, Entry{Value: value})
+		}
+	}
+	if _, size := table.largestPage(); size > 2*bulgingBytes {
+		t.Errorf("a page has %d bytes", size)
+	}
+}
+
+// Stored tables may have such a page.
+func TestAPageHoldsAsMuchAsAddressesReach(t *testing.T) {
+	const keys = addressMask / (MaxValue + 2*headerSize)
+	var p page
+	table := New(new(storage.Chunks))
+	value := func(n int) []byte { return bytes.Repeat([]byte{byte(n)}, MaxValue) }
+	for n := range keys {
+		key := fmt.Append(nil, n)
+		p.put(table.hash(key), key, Entry{Value: value(n)}, 0)
+	}
+	for n := range keys {
+		key := fmt.Append(nil, n)
+		if entry, _ := p.ref(table.hash(key), key).Entry(); !bytes.Equal(entry.Value, value(n)) {
+			t.Fatalf("key %d has the wrong value", n)
+		}
+	}
+}
