@@ -32,8 +32,21 @@ func BenchmarkFill(b *testing.B) {
 			var heap runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&heap)
-			b.ReportMetric(float64(heap.HeapInuse)/float64(t.Len()), "B/key")
+			b.ReportMetric(float64(heap.HeapAlloc)/float64(t.Len()), "live-B/key")
+			b.ReportMetric(float64(heap.HeapInuse)/float64(t.Len()), "held-B/key")
 		})
+	}
+}
+
+func BenchmarkBuild(b *testing.B) {
+	key, value := []byte("key:"), make([]byte, 16)
+	for b.Loop() {
+		builder := NewBuilder(new(storage.Chunks))
+		for n := range benchKeys {
+			key = strconv.AppendInt(key[:len("key:")], int64(n), 10)
+			builder.Add(key, Entry{Value: value})
+		}
+		builder.Table()
 	}
 }
 

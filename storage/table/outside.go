@@ -32,12 +32,14 @@ func (c *contents) object(r record) Object {
 }
 
 func (c *contents) key(r record) []byte {
-	start := r.keyStart()
 	if r[0]&hasLongKey != 0 {
-		return c.outside[r.index(start)].object.(*longKey).bytes
+		return c.longKey(r)
 	}
-	end := start + int(r[1])
-	return r[start:end:end]
+	return r.packedKey()
+}
+
+func (c *contents) longKey(r record) []byte {
+	return c.outside[r.index(r.keyStart())].object.(*longKey).bytes
 }
 
 // keepOutside stores o and writes where into index.

@@ -2,30 +2,42 @@ package table
 
 import (
 	"bytes"
-	"encoding/binary"
+	"math/bits"
 	"runtime"
 )
 
 // contents holds a page's entries: their records, and an open-addressed index of them.
 //
-//	slot: top 10 bits of the hash · address of the record + 1 (22 bits); 0 if free
+//	slot: tag (10 bits) · address of the record + 1 (22 bits); 0 if free
+//	tag:  top 5 bits of the hash · stripe (5 bits)
+//
+// A stripe is one of the parts into which the order of a scan divides the page (scan.go).
 type contents struct {
-	slots  []uint32
-	count  int
-	weight int // of all that is outside
+	slots []uint32
+	count int
+	depth uint8 // as Table.depth has it
 	slabs
 	outside []outsider
+	weight  int // of all that is outside
 }
 
-const tagBits = 32 - addressBits
+const (
+	tagBits    = 32 - addressBits
+	stripeBits = 5
+	stripes    = 1 << stripeBits
+	allStripes = 1<<stripes - 1
+)
 
-func newContents(entries, size int) contents {
-	return contents{slots: make([]uint32, slotsFor(entries)), slabs: newSlabs(size)}
+func newContents(depth uint8, entries, size int) contents {
+	return contents{slots: make([]uint32, slotsFor(entries)), depth: depth, slabs: newSlabs(size)}
 }
 
 func slotsFor(entries int) int { return entries*7/4 + 4 }
 
-func tagOf(hash uint64) uint32 { return uint32(hash >> (64 - tagBits)) }
+func (c *contents) tagOf(hash uint64) uint32 {
+	stripe := bits.Reverse8(uint8(hash>>(c.depth%64))) >> (8 - stripeBits)
+	return uint32(hash>>(64-tagBits))&^(stripes-1) | uint32(stripe)
+}
 
 func (c *contents) tag(slot int) uint32     { return c.slots[slot] >> addressBits }
 func (c *contents) address(slot int) uint32 { return c.slots[slot]&addressMask - 1 }
@@ -49,15 +61,18 @@ func (c *contents) entry(r record) Entry {
 	return Entry{r.kind(), r.deadline(), r.value(), c.object(r)}
 }
 
-// records yields every record with its slot. Which slots are in use cannot be predicted, so it lists them
-// without a branch, and then reads a byte of each record so that their cache misses overlap (BenchmarkScan).
-func (c *contents) records(yield func(int, record) bool) {
+// records yields every record with its slot.
+func (c *contents) records(yield func(int, record) bool) { c.recordsIn(allStripes, yield) }
+
+// recordsIn is records for the stripes whose bits are set. Which slots those are cannot be predicted, so it
+// lists them without a branch, and then reads a byte of each record so that their cache misses overlap.
+func (c *contents) recordsIn(chosen uint32, yield func(int, record) bool) {
 	var used [64]int
 	for start := 0; start < len(c.slots); start += len(used) {
 		count := 0
-		for slot := start; slot < min(start+len(used), len(c.slots)); slot++ {
-			used[count] = slot
-			count += int(min(c.slots[slot], 1))
+		for i, slot := range c.slots[start:min(start+len(used), len(c.slots))] {
+			used[count] = start + i
+			count += int(min(slot, 1) & (chosen >> (slot >> addressBits % stripes)))
 		}
 		var sum byte
 		for _, slot := range used[:count] {
@@ -77,7 +92,7 @@ func (c *contents) find(hash uint64, key []byte) (slot int, r record) {
 	if len(c.slots) == 0 {
 		return 0, nil
 	}
-	tag := tagOf(hash)
+	tag := c.tagOf(hash)
 	for slot = c.home(tag); c.slots[slot] != 0; slot = c.after(slot) {
 		if c.tag(slot) != tag {
 			continue
@@ -108,9 +123,9 @@ func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot
 		c.slots[slot] = 0 // so that repacking leaves the old record behind
 	} else if c.count++; c.crowded() {
 		c.reindex()
-		slot = c.freeSlot(tagOf(hash))
+		slot = c.freeSlot(c.tagOf(hash))
 	}
-	c.point(slot, tagOf(hash), c.write(key, entry, stamped))
+	c.point(slot, c.tagOf(hash), c.write(key, entry, stamped))
 	if stamp != 0 {
 		c.record(slot).setStamp(stamp)
 	}
@@ -118,39 +133,26 @@ func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot
 }
 
 // write adds a record and returns its address.
-func (c *contents) write(key []byte, entry Entry, flags byte) uint32 {
+func (c *contents) write(key []byte, entry Entry, stamped byte) uint32 {
 	var keyIndex, objectIndex [indexSize]byte
-	flags, value := flags|entry.Kind<<kindShift, entry.Value
+	flags, value := flagsOf(entry)|stamped, entry.Value
 	if len(key) > maxPackedKey {
 		flags |= hasLongKey
 		key = c.keepOutside(outsider{&longKey{bytes: bytes.Clone(key)}, len(key)}, keyIndex[:])
 	}
 	if entry.Object != nil {
-		flags |= hasObject
 		value = c.keepOutside(outsider{object: entry.Object}, objectIndex[:])
 	}
-	if entry.Deadline != 0 {
-		flags |= hasDeadline
-	}
-	if len(value) > MaxValue {
-		panic("table: a value is too large to be packed")
-	}
-	start := keyStart(flags)
-	address, r := c.reserve(start + len(key) + len(value))
-	r[0], r[1] = flags, byte(len(key))
-	binary.LittleEndian.PutUint16(r[2:], uint16(len(value)))
-	r.setDeadline(entry.Deadline)
-	copy(r[start:], key)
-	copy(r[start+len(key):], value)
+	address, r := c.reserve(recordSize(flags, key, value))
+	r.fill(flags, entry.Deadline, key, value)
 	return address
 }
 
 // adopt adds another page's record, whose key is not here yet.
-func (c *contents) adopt(from *contents, slot int) {
+func (c *contents) adopt(hash uint64, from *contents, original record) {
 	if c.count++; c.crowded() {
 		c.reindex()
 	}
-	original := from.record(slot)
 	address, r := c.reserve(original.size())
 	copy(r, original)
 	if r[0]&hasLongKey != 0 {
@@ -159,14 +161,25 @@ func (c *contents) adopt(from *contents, slot int) {
 	if r[0]&hasObject != 0 {
 		c.keepOutside(*from.holder(r), r[r.valueStart():])
 	}
-	c.point(c.freeSlot(from.tag(slot)), from.tag(slot), address)
+	tag := c.tagOf(hash)
+	c.point(c.freeSlot(tag), tag, address)
 }
 
 func (c *contents) reserve(size int) (address uint32, r record) {
-	if !c.fits(size) && !c.extend(size) {
-		c.repack(c.step(size))
+	if !c.fits(size) {
+		if room := c.step(size); !c.extend(room) {
+			c.repack(room)
+		}
 	}
 	return c.take(size)
+}
+
+// step is by how much to grow for a record. Steps of about one size reuse each other's memory, and
+// stepRecords double a page before its slabs run out. Records tend to be alike, so it is a multiple of this one.
+func (c *contents) step(size int) int {
+	const stepRecords, least = 10, 128
+	room := max(c.live*stepRecords/min(max(c.count, 2*stepRecords), fullestPage), least)
+	return max((room+size/2)/size, 1) * size
 }
 
 // release frees what a record holds, but leaves its bytes as they are.
@@ -193,7 +206,7 @@ func (c *contents) remove(slot int) Entry {
 		}
 	}
 	c.slots[slot] = 0
-	if c.held > 2*c.live+MaxValue {
+	if int(c.held) > 2*c.live+MaxValue {
 		c.repack(0)
 	}
 	return entry

@@ -5,28 +5,64 @@ import (
 	"slices"
 )
 
-// Prefetch reads the memory that looking up the keys will need. A lookup in a large table misses the
-// processor's cache three times, each miss waiting for the one before: at the page, at the slot and at
-// the record. Taking one step for many keys before the next lets their misses overlap.
+// Lookup is a key that is about to be looked up.
+type Lookup struct {
+	Table *Table
+	Key   []byte
+}
+
+// together is how many lookups take their steps at once.
+const together = 32
+
+// Uncached is the number of entries from which lookups are likely to miss the processor's cache.
+const Uncached = 20_000
+
+// Prefetch is the function of that name for keys of one table.
 func (t *Table) Prefetch(keys [][]byte) {
-	const together, cacheLine = 32, 64
-	var lookups [together]struct {
+	var lookups [together]Lookup
+	for keys := range slices.Chunk(keys, together) {
+		for i, key := range keys {
+			lookups[i] = Lookup{t, key}
+		}
+		Prefetch(lookups[:len(keys)])
+	}
+}
+
+// Expect is Prefetch where that pays: for several keys of a large table.
+func (t *Table) Expect(keys [][]byte) {
+	const stayCached = 256 // keys
+	if len(keys) > 1 && t.count > Uncached {
+		t.Prefetch(keys[:min(len(keys), stayCached)])
+	}
+}
+
+// Prefetch reads the memory that some lookups will need. One in a large table misses the processor's cache
+// three times, each miss waiting for the one before: at the page, at the slot and at the record. Taking one
+// step for many keys before the next lets their misses overlap.
+func Prefetch(lookups []Lookup) {
+	const cacheLine = 64
+	var steps [together]struct {
+		hash    uint64
 		page    *page
 		tag     uint32
 		address uint32
 		slot    int
 	}
 	var sum int
-	for keys := range slices.Chunk(keys, together) {
-		batch := lookups[:len(keys)]
-		for i, key := range keys {
-			hash := t.hash(key)
-			batch[i].page, batch[i].tag = t.page(t.pageOf(hash)), tagOf(hash)
+	for lookups := range slices.Chunk(lookups, together) {
+		batch := steps[:len(lookups)]
+		for i, l := range lookups {
+			hash := l.Table.hash(l.Key)
+			batch[i].hash, batch[i].page = hash, l.Table.page(l.Table.pageOf(hash))
+		}
+		for i := range batch {
+			p := batch[i].page
+			sum += p.count + len(p.each[0]) + len(p.each[3]) + len(p.each[5]) + p.weight
 		}
 		for i := range batch {
 			l := &batch[i]
+			l.tag = l.page.tagOf(l.hash)
 			l.slot = l.page.home(l.tag)
-			sum += l.page.live + len(l.page.each[2]) + len(l.page.each[5])
 		}
 		for i := range batch {
 			if l := &batch[i]; len(l.page.slots) > 0 {

@@ -22,6 +22,34 @@ const (
 	maxPackedKey = 0xff
 )
 
+// flagsOf returns the flags that follow from an entry alone, with its kind.
+func flagsOf(entry Entry) byte {
+	flags := entry.Kind << kindShift
+	if entry.Object != nil {
+		flags |= hasObject
+	}
+	if entry.Deadline != 0 {
+		flags |= hasDeadline
+	}
+	return flags
+}
+
+func recordSize(flags byte, key, value []byte) int {
+	if len(value) > MaxValue {
+		panic("table: a value is too large to be packed")
+	}
+	return keyStart(flags) + len(key) + len(value)
+}
+
+// fill writes all of a record but its stamp.
+func (r record) fill(flags byte, deadline int64, key, value []byte) {
+	r[0], r[1] = flags, byte(len(key))
+	binary.LittleEndian.PutUint16(r[2:], uint16(len(value)))
+	r.setDeadline(deadline)
+	copy(r[keyStart(flags):], key)
+	copy(r[keyStart(flags)+len(key):], value)
+}
+
 // keyStart is where the key begins in a record with the given flags.
 func keyStart(flags byte) int { return headerSize + int(flags&hasStamp) + int(flags&hasDeadline)*8 }
 
@@ -51,6 +79,12 @@ func (r record) setDeadline(deadline int64) {
 	if deadline != 0 {
 		binary.LittleEndian.PutUint64(r[r.keyStart()-8:], uint64(deadline))
 	}
+}
+
+func (r record) packedKey() []byte {
+	start := r.keyStart()
+	end := start + int(r[1])
+	return r[start:end:end]
 }
 
 // value returns the packed value, or nil if the record has an object.

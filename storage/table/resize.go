@@ -1,10 +1,6 @@
 package table
 
-import (
-	"math/bits"
-
-	"example.org/broker/storage"
-)
+import "math/bits"
 
 // The table gains a page when it averages more than splitAbove entries a page, and loses one below
 // mergeBelow.
@@ -23,21 +19,6 @@ const (
 	// maxMerges follow one deletion, so that a table catches up once a full page is out of the way.
 	maxMerges = 16
 )
-
-// NewSized is New for a table that is about to get this many entries, with keys and values of these
-// average sizes. Filling it splits no page.
-func NewSized(chunks *storage.Chunks, entries, keySize, valueSize int) *Table {
-	t := New(chunks)
-	// Only a power of two gives every page the same share of the hashes.
-	for t.pages*splitAbove < entries || t.pages&(t.pages-1) != 0 {
-		t.addPage()
-	}
-	share := entries / t.pages
-	for number := range t.pages {
-		t.page(number).contents = newContents(share, share*(headerSize+min(keySize, maxPackedKey)+valueSize))
-	}
-	return t
-}
 
 func (t *Table) bulges() bool { return t.bulging != nil && t.bulging.live > bulgingBytes }
 
@@ -75,34 +56,35 @@ func (t *Table) addPage() *page {
 	return p
 }
 
-// splitBit is the bit of the hash by which a page was split from its buddy.
-func splitBit(number int) int { return bits.Len(uint(number)) - 1 }
-
-func buddy(number int) int { return number &^ (1 << splitBit(number)) }
+// buddy is the page from which the given one was split.
+func buddy(number int) int { return number &^ (1 << (bits.Len(uint(number)) - 1)) }
 
 // split adds a page. It and its buddy each get a slab that just holds their records.
 func (t *Table) split() {
-	bit := splitBit(t.pages)
 	halves := [2]*page{t.open(buddy(t.pages)), t.addPage()}
 	old := halves[0].contents
 
-	type move struct{ slot, half int }
+	type move struct {
+		slot int
+		hash uint64
+	}
 	var counts, sizes [2]int
 	moves := make([]move, 0, fullestPage)
 	for slot, r := range old.records {
-		half := int(t.hash(old.key(r)) >> bit & 1)
-		moves = append(moves, move{slot, half})
-		counts[half]++
-		sizes[half] += r.size()
+		hash := t.hash(old.key(r))
+		moves = append(moves, move{slot, hash})
+		counts[hash>>old.depth&1]++
+		sizes[hash>>old.depth&1] += r.size()
 	}
 	for half, p := range halves {
-		p.contents = newContents(counts[half], sizes[half])
+		p.contents = newContents(old.depth+1, counts[half], sizes[half])
 	}
 	for _, m := range moves {
-		t.move(&old, m.slot, halves[m.half])
+		t.move(m.hash, &old, old.record(m.slot), halves[m.hash>>old.depth&1])
 	}
 }
 
+// merge gives the last page's records back to its buddy.
 func (t *Table) merge() {
 	last := t.open(t.pages - 1)
 	t.pages--
@@ -113,16 +95,17 @@ func (t *Table) merge() {
 	if len(g.pages) == 0 {
 		t.groups = t.groups[:len(t.groups)-1]
 	}
-	if !p.fits(last.live) {
-		p.repack(last.live)
-	}
-	for slot := range last.records {
-		t.move(&last.contents, slot, p)
+	old := p.contents
+	p.contents = newContents(old.depth-1, old.count+last.count, old.live+last.live)
+	for _, half := range [...]*contents{&old, &last.contents} {
+		for _, r := range half.records {
+			t.move(t.hash(half.key(r)), half, r, p)
+		}
 	}
 }
 
 // move puts a record into a page that is open.
-func (t *Table) move(from *contents, slot int, to *page) {
-	to.adopt(from, slot)
-	t.noteDeadline(to, from.record(slot).deadline())
+func (t *Table) move(hash uint64, from *contents, r record, to *page) {
+	to.adopt(hash, from, r)
+	t.noteDeadline(to, r.deadline())
 }

@@ -4,17 +4,26 @@ import "math/rand/v2"
 
 // Random returns one of the entries of a table that is not empty, each about equally likely.
 func (t *Table) Random() ([]byte, Entry) {
+	ref := t.Choose()
+	entry, _ := ref.Entry()
+	return ref.Key(), entry
+}
+
+// Choose is Random that returns a Ref.
+func (t *Table) Choose() Ref {
 	for p := t.randomPage(); ; {
 		if slot := rand.IntN(len(p.slots)); p.slots[slot] != 0 {
-			return p.key(p.record(slot)), p.entry(p.record(slot))
+			return p.refAt(slot)
 		}
 	}
 }
 
-// randomPage chooses a page as often as it has an entry at a random rank.
+// randomPage chooses pages by their numbers of entries. A random hash finds one by its share of the hashes,
+// and it is then taken by how full it is for that share. Chance fills none to more than most.
 func (t *Table) randomPage() *page {
-	for ranks := min(t.count, fullestPage); ; {
-		if p := t.page(rand.IntN(t.pages)); rand.IntN(ranks) < p.count {
+	for {
+		p := t.page(t.pageOf(rand.Uint64()))
+		if most := t.count>>p.depth*3/2 + 8; t.pages == 1 || rand.IntN(most) < p.count {
 			return p
 		}
 	}

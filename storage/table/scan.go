@@ -1,10 +1,6 @@
 package table
 
-import (
-	"cmp"
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // A cursor is a place in the order of the keys' hashes with their bits reversed. In that order every
 // page is one interval, however the table grows or shrinks, so a scan sees each key that stays exactly
@@ -26,48 +22,42 @@ func (t *Table) All(yield func([]byte, Entry) bool) {
 }
 
 // Scan visits count keys from the cursor on, or all that are left, and returns the cursor for the next
-// call, or 0 at the end. A scan starts at 0. visit must not change the table.
+// call, or 0 at the end. It finishes the stripe that it is in, which adds a few keys and spares it hashing
+// any. A scan starts at 0. visit must not change the table.
 func (t *Table) Scan(cursor uint64, count int, visit func(key []byte, entry Entry)) uint64 {
-	type candidate struct {
-		place uint64
-		slot  int
-	}
-	candidates := make([]candidate, 0, 2*splitAbove)
 	for cursor < 1<<cursorBits {
-		number := t.pageOf(bits.Reverse64(cursor << (64 - cursorBits)))
-		p, width := t.page(number), uint64(1)<<(cursorBits-t.depth(number))
-		end := cursor&^(width-1) + width
-		if likely := 2*max(count, 0) + 4; likely < p.count { // sorting the whole page for a few keys would take most of the time
-			end = min(end, cursor+1+width/uint64(p.count)*uint64(likely))
+		if count <= 0 {
+			return cursor
 		}
-		candidates = candidates[:0]
-		for slot, r := range p.records {
-			if place := placeOf(t.hash(p.key(r))); place-cursor < end-cursor {
-				candidates = append(candidates, candidate{place, slot})
+		p := t.page(t.pageOf(bits.Reverse64(cursor << (64 - cursorBits))))
+		width := uint64(1) << (cursorBits - stripeBits - p.depth)
+		first := cursor / width % stripes
+		end := p.stripesFor(first, count)
+		whole := cursor%width == 0 // unless the page was merged since the last call
+		p.recordsIn(uint32(uint64(1)<<end-uint64(1)<<first), func(_ int, r record) bool {
+			if key := p.key(r); whole || placeOf(t.hash(key)) >= cursor {
+				visit(key, p.entry(r))
+				count--
 			}
-		}
-		endsHere := len(candidates) > count
-		if endsHere {
-			slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.place, b.place) })
-		}
-		for i, next := range candidates {
-			if endsHere && i >= count && next.place > cursor {
-				return next.place
-			}
-			r := p.record(next.slot)
-			visit(p.key(r), p.entry(r))
-			cursor = next.place
-		}
-		count, cursor = count-len(candidates), end
+			return true
+		})
+		cursor = (cursor/width + end - first) * width
 	}
 	return 0
 }
 
-// depth is the number of low hash bits that the keys of a page share.
-func (t *Table) depth(number int) int {
-	depth := bits.Len(uint(t.pages - 1))
-	if half := 1 << depth >> 1; number < half && number+half >= t.pages {
-		depth--
+// stripesFor returns where the stripes end that have count entries, from the first on, and the empty ones
+// after them.
+func (c *contents) stripesFor(first uint64, count int) (end uint64) {
+	if count >= c.count {
+		return stripes
 	}
-	return depth
+	var counts [stripes]int
+	for _, slot := range c.slots {
+		counts[slot>>addressBits%stripes] += int(min(slot, 1))
+	}
+	for end = first; end < stripes && (count > 0 || counts[end] == 0); end++ {
+		count -= counts[end]
+	}
+	return end
 }

@@ -9,12 +9,13 @@ import (
 // is when the record goes.
 //
 // A page that grows gets another small slab, and its records move only when it is split. Moving them to a
-// larger slab each time would allocate four times as much, and leave the heap full of holes (BenchmarkFill).
+// larger slab each time would allocate more than twice as much, and leave the heap full of holes (BenchmarkFill).
 type slabs struct {
-	live, held int   // bytes that records use, and that all slabs have
-	last       uint8 // is the one being filled
-	wide       uint8 // bits that an offset takes from the slab's number, in an outsize page
-	each       [maxSlabs][]byte
+	live int   // bytes that records use
+	held int32 // bytes that all slabs have
+	last uint8 // is the one being filled
+	wide uint8 // bits that an offset takes from the slab's number, in an outsize page
+	each [maxSlabs][]byte
 }
 
 // An address is the number of a slab, and then an offset in it.
@@ -25,15 +26,13 @@ const (
 	slabBits   = 3
 	maxSlabs   = 1 << slabBits
 	offsetBits = addressBits - slabBits
-
-	minSlab = 128
 )
 
 // newSlabs has room for at least size bytes in its first slab.
 func newSlabs(size int) slabs {
 	first := slices.Grow([]byte(nil), size)
 	wide := min(bits.Len(uint(cap(first))>>offsetBits), slabBits)
-	return slabs{held: cap(first), wide: uint8(wide), each: [maxSlabs][]byte{first}}
+	return slabs{held: int32(cap(first)), wide: uint8(wide), each: [maxSlabs][]byte{first}}
 }
 
 func (s *slabs) shift() uint8 { return (offsetBits + s.wide) % 32 }
@@ -53,22 +52,28 @@ func (s *slabs) end() uint32 { return uint32(s.last)<<s.shift() + uint32(len(s.e
 
 func (s *slabs) fits(size int) bool { return cap(s.each[s.last])-len(s.each[s.last]) >= size }
 
-// step is by how much to grow for a record: by an eighth, which doubles a page before its slabs run out.
-// Records tend to be of one size, so it is a multiple of that.
-func (s *slabs) step(size int) int { return max(max(s.live/8, minSlab)/size, 1) * size }
-
-// extend adds a slab for a record, or reports false if it is time to leave the dead ones behind instead.
+// extend adds a slab, or reports false if it is time to leave the dead ones behind instead.
 func (s *slabs) extend(size int) bool {
 	if s.wasteful() || s.live == 0 || s.last+1 == maxSlabs>>s.wide {
 		return false
 	}
 	s.last++
-	s.each[s.last] = slices.Grow([]byte(nil), s.step(size))
-	s.held += cap(s.each[s.last])
+	s.each[s.last] = slices.Grow([]byte(nil), size)
+	s.held += int32(cap(s.each[s.last]))
 	return true
 }
 
-func (s *slabs) wasteful() bool { return s.held-s.live > s.live/4 }
+func (s *slabs) wasteful() bool { return int(s.held)-s.live > s.live/4 }
+
+// clone keeps the addresses.
+func (s slabs) clone() slabs {
+	s.held = 0
+	for i, slab := range s.each[:s.last+1] {
+		s.each[i] = slices.Clone(slab)
+		s.held += int32(cap(s.each[i]))
+	}
+	return s
+}
 
 // take returns room, all zeros, for a record that fits.
 func (s *slabs) take(size int) (address uint32, r record) {

@@ -74,7 +74,7 @@ func decode(d *storage.Decoder, decodeObject ObjectDecoder, stamped byte) *Table
 		g := &group{pages: make([]*page, min(left, groupPages))}
 		listing := d.LoadChild(g)
 		for i := range g.pages {
-			g.pages[i] = &page{}
+			g.pages[i] = &page{contents: contents{depth: t.depth(t.pages - left + i)}}
 			t.decodePage(g.pages[i], listing.LoadChild(g.pages[i]), decodeObject)
 		}
 		t.groups = append(t.groups, g)
@@ -85,7 +85,7 @@ func decode(d *storage.Decoder, decodeObject ObjectDecoder, stamped byte) *Table
 func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecoder) {
 	count := d.Count()
 	// A short packed entry is stored in one byte more than its record has without a stamp.
-	p.contents = newContents(count, max(len(d.Rest())+count*(int(t.stamped)-1), 0))
+	p.contents = newContents(p.depth, count, max(len(d.Rest())+count*(int(t.stamped)-1), 0))
 	for range count {
 		key, entry, left := t.surveyEntry(d, decodeObject)
 		if !left {

@@ -46,11 +46,15 @@ type Table struct {
 	stamped byte  // hasStamp or 0
 	bulging *page // the last that was found to have more than bulgingBytes
 
-	count        int
-	live, weight int // the sums of the pages'
-	withDeadline int
-	deadlineSum  sum
-	byDeadline   alarm.Queue[*page]
+	sums
+	byDeadline alarm.Queue[*page]
+}
+
+// sums are over all pages.
+type sums struct {
+	count, live, weight int
+	withDeadline        int
+	deadlineSum         sum
 }
 
 // New returns an empty table.
@@ -149,6 +153,15 @@ func (t *Table) pageOf(hash uint64) int {
 		mask >>= 1
 	}
 	return int(hash & mask)
+}
+
+// depth is the number of low hash bits that the keys of a page share.
+func (t *Table) depth(number int) uint8 {
+	depth := bits.Len(uint(t.pages - 1))
+	if half := 1 << depth >> 1; number < half && number+half >= t.pages {
+		depth--
+	}
+	return uint8(depth)
 }
 
 func (t *Table) page(number int) *page { return t.groups[number/groupPages].pages[number%groupPages] }

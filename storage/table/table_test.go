@@ -158,8 +158,8 @@ func TestScanSeesEachLastingKeyOnceWhileTheTableGrowsAndShrinks(t *testing.T) {
 		if cursor == 0 {
 			break
 		}
-		if visits != count {
-			t.Fatalf("a call visited %d keys, want %d", visits, count)
+		if visits < count || visits > count+fullestPage/8 {
+			t.Fatalf("a call visited %d keys, want %d or a few more", visits, count)
 		}
 	}
 	if most < 4*fewest {
@@ -169,6 +169,27 @@ func TestScanSeesEachLastingKeyOnceWhileTheTableGrowsAndShrinks(t *testing.T) {
 		if times := seen[fmt.Sprint("lasting:", n)]; times != 1 {
 			t.Errorf("key %d was seen %d times", n, times)
 		}
+	}
+}
+
+func TestABuiltTableAndItsCloneAreLikeAnyOther(t *testing.T) {
+	for _, keys := range []int{0, 100, 30_000} {
+		tr := newTrial(t, 3, keys+1)
+		b := NewBuilder(tr.store.Chunks())
+		for n := range keys {
+			tr.model[keyFor(n)] = tr.fact()
+			b.Add([]byte(keyFor(n)), tr.model[keyFor(n)].entry())
+		}
+		original, model := b.Table(), maps.Clone(tr.model)
+		tr.Table = original.Clone(func(o Object) Object { return boxed{&box{text: o.(boxed).text}} })
+		for range keys / 4 {
+			key := []byte(keyFor(tr.IntN(keys)))
+			tr.model[string(key)] = tr.fact()
+			tr.Put(key, tr.model[string(key)].entry())
+		}
+		tr.expect(tr.model)
+		tr.Table = original
+		tr.expect(model)
 	}
 }
 
