@@ -5,11 +5,7 @@
 // A blob is part of whatever node encodes it, so that node's WillChange must precede any change.
 package blob
 
-import (
-	"bytes"
-
-	"example.org/broker/storage"
-)
+import "example.org/broker/storage"
 
 const (
 	// PartSize is the length of every part but the last.
@@ -100,7 +96,7 @@ func (b *Blob) WriteAt(chunks *storage.Chunks, data []byte, offset int) {
 		share, room := min(PartSize, b.size-number*PartSize), cap(p.bytes)
 		n := min(len(data), share-within)
 		if room == 0 && n == share {
-			p.bytes = bytes.Clone(data[:n]) // saves clearing the memory first
+			p.bytes = copyOf(data[:n])
 		} else {
 			p.extend(share)
 			copy(p.bytes[within:], data)
@@ -160,6 +156,6 @@ func (b *Blob) Clone() *Blob {
 
 // fill gives a part its own copy of some contents.
 func (b *Blob) fill(p *part, contents []byte) {
-	p.bytes = bytes.Clone(contents)
+	p.bytes = copyOf(contents)
 	b.held += cap(p.bytes)
 }

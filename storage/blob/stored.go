@@ -48,7 +48,11 @@ func Decode(d *storage.Decoder) *Blob {
 
 // Drop gives up the blob's chunks. It must not be used again.
 func (b *Blob) Drop(chunks *storage.Chunks) {
-	b.first.Drop(chunks)
+	if b.first.reusable() {
+		chunks.Discard(&b.first)
+	} else {
+		chunks.Forget(&b.first, 0)
+	}
 	for _, s := range b.spans {
 		chunks.Discard(s)
 	}
@@ -63,4 +67,7 @@ func (s *span) Drop(chunks *storage.Chunks) {
 	}
 }
 
-func (p *part) Drop(chunks *storage.Chunks) { chunks.Forget(p, 0) }
+func (p *part) Drop(chunks *storage.Chunks) {
+	chunks.Forget(p, 0)
+	p.retire()
+}
