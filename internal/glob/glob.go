@@ -9,18 +9,24 @@ func Match[P, T string | []byte](pattern P, text T) bool {
 	p, t := 0, 0
 	starP, starT := -1, 0
 	for t < len(text) {
-		if p < len(pattern) && pattern[p] == '*' {
-			p++
-			if p == len(pattern) {
-				return true
-			}
-			starP, starT = p, t
-			continue
-		}
 		if p < len(pattern) {
-			if next, ok := matchByte(pattern, p, text[t]); ok {
-				p, t = next, t+1
+			switch c := pattern[p]; c {
+			case '*':
+				if p++; p == len(pattern) {
+					return true
+				}
+				starP, starT = p, t
 				continue
+			case '?', '[', '\\':
+				if next, ok := matchByte(pattern, p, text[t]); ok {
+					p, t = next, t+1
+					continue
+				}
+			default:
+				if c == text[t] {
+					p, t = p+1, t+1
+					continue
+				}
 			}
 		}
 		if starP < 0 {

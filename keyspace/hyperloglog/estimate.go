@@ -1,21 +1,19 @@
 package hyperloglog
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
 // histogram counts the registers of each rank.
 type histogram [registerMask + 1]int
 
+// histogram takes a pass for each rank up to the highest. Those are vectorized, and so take less time
+// together than a single one that counts all ranks.
 func (r *registers) histogram() (h histogram) {
-	// Most neighbours have one of a few ranks, and would wait for each other on a single counter.
-	var lanes [4][256]uint32
-	for i := 0; i < registerCount-3; i += 4 {
-		lanes[0][r[i]]++
-		lanes[1][r[i+1]]++
-		lanes[2][r[i+2]]++
-		lanes[3][r[i+3]]++
-	}
-	for rank := range h {
-		h[rank] = int(lanes[0][rank] + lanes[1][rank] + lanes[2][rank] + lanes[3][rank])
+	for rank, left := 0, registerCount; left > 0; rank++ {
+		h[rank] = bytes.Count(r[:], []byte{byte(rank)})
+		left -= h[rank]
 	}
 	return h
 }

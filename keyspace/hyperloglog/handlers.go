@@ -37,14 +37,8 @@ func pfMerge(c *keyspace.Call) error {
 	}
 	if anyDense {
 		u.setDense(&union)
-	}
-	for index := 0; index < registerCount && !anyDense; index++ {
-		if union[index] == 0 {
-			continue
-		}
-		if err := u.raise(index, union[index]); err != nil {
-			return err
-		}
+	} else if err := u.raiseAll(&union); err != nil {
+		return err
 	}
 	u.commit()
 	c.Reply.OK()

@@ -1,7 +1,9 @@
 package hyperloglog
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -62,6 +64,20 @@ func (u *update) raise(index int, rank uint8) error {
 		u.sketch = u.stored.Bytes()
 	}
 	u.changed = true
+	return nil
+}
+
+// raiseAll is raise for each register. Most are zero, and are skipped eight at a time.
+func (u *update) raiseAll(r *registers) error {
+	for first := 0; first <= registerCount-8; first += 8 {
+		for ranks := binary.LittleEndian.Uint64(r[first:]); ranks != 0; {
+			i := bits.TrailingZeros64(ranks) / 8
+			if err := u.raise(first+i, r[first+i]); err != nil {
+				return err
+			}
+			ranks &^= 0xff << (8 * i)
+		}
+	}
 	return nil
 }
 
