@@ -55,13 +55,17 @@ func copyKey(c *Call) (err error) {
 
 // clone returns an entry that shares no object with the given one.
 func (c *Call) clone(entry Entry) Entry {
-	switch t := c.TypeOf(entry.Kind); {
-	case entry.Object == nil:
-	case t.Copy != nil:
-		entry.Object = t.Copy(c.Chunks(), entry.Object)
-	default:
-		built, _ := t.Build(c.Chunks(), t.Items(entry))
-		entry.Value, entry.Object = built.Value, built.Object
+	t := c.TypeOf(entry.Kind)
+	if entry.Object == nil {
+		return entry
 	}
+	var clone Entry
+	if t.Copy != nil {
+		clone.Object = t.Copy(c.Chunks(), entry.Object)
+	}
+	if clone.Object == nil { // the type has no better way for this value
+		clone, _ = t.Build(c.Chunks(), t.Items(entry))
+	}
+	entry.Value, entry.Object = clone.Value, clone.Object
 	return entry
 }

@@ -64,8 +64,9 @@ func (s *Scan) Matches(name []byte) bool { return s.pattern == nil || glob.Match
 
 // Reply answers with the next cursor and what was found.
 func (s *Scan) Reply(c *Call, next uint64, found [][]byte) {
+	var digits [20]byte
 	c.Reply.Array(2)
-	c.Reply.String(strconv.FormatUint(next, 10))
+	c.Reply.Bulk(strconv.AppendUint(digits[:0], next, 10))
 	c.Reply.Array(len(found))
 	for _, word := range found {
 		c.Reply.Bulk(word)
@@ -80,7 +81,7 @@ func scan(c *Call) error {
 	if err != nil {
 		return err
 	}
-	var found [][]byte
+	found := make([][]byte, 0, 32)
 	next := c.DB.table.Scan(s.Cursor, s.Count, func(key []byte, entry Entry) {
 		wanted := s.typeName == nil || strings.EqualFold(string(s.typeName), c.TypeOf(entry.Kind).Name)
 		if wanted && s.Matches(key) && !c.DB.Passed(entry.Deadline) {

@@ -21,7 +21,7 @@ type match struct {
 func (q *query) inside(yield func(match) bool) {
 	arrival := 0
 	for _, cell := range q.appendCells(make([]cell, 0, len(neighbourhood))) {
-		for e := range q.set.Ascending(q.set.Scores(cell.scores())) {
+		for e := range q.set.Scored(cell.scores()) {
 			if d, inside := q.locate(pointOf(e.Score)); inside {
 				if arrival++; !yield(match{e, d, arrival}) {
 					return

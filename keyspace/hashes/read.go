@@ -21,6 +21,7 @@ func hmget(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
+	h.Prefetch(c.Args[2:])
 	c.Reply.Array(len(c.Args) - 2)
 	for _, name := range c.Args[2:] {
 		replyValue(c, &h, name)

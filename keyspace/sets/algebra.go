@@ -9,7 +9,7 @@ import (
 	"example.org/broker/keyspace/internal/dictionary"
 )
 
-// operation yields the members that it finds in some sets, which it may put in another order.
+// operation yields the members that it finds in some sets, each once. It may put the sets in another order.
 type operation func(c *keyspace.Call, sets []set, yield func(member []byte) bool)
 
 // intersection tries each member of the smallest set on the others, the likeliest to lack it first.
@@ -31,23 +31,12 @@ func difference(c *keyspace.Call, sets []set, yield func([]byte) bool) {
 	const insertionCost = 4 // in lookups
 	if first.Len()*(len(others)-1) > insertionCost*total {
 		merged := dictionary.Detached(c.Chunks(), keyspace.Set)
-		collect(c, &merged, concatenation, others)
+		merged.Unite(others)
 		others = []set{merged}
 	}
 	for item := range first.All {
 		if !anyAnswers(others, item.Member, true) && !yield(item.Member) {
 			return
-		}
-	}
-}
-
-// concatenation is a union with repeats, which collect removes.
-func concatenation(_ *keyspace.Call, sets []set, yield func([]byte) bool) {
-	for i := range sets {
-		for item := range sets[i].All {
-			if !yield(item.Member) {
-				return
-			}
 		}
 	}
 }
@@ -62,12 +51,14 @@ func anyAnswers(sets []set, member []byte, answer bool) bool {
 	return false
 }
 
-func collect(c *keyspace.Call, into *set, op operation, sets []set) {
-	op(c, sets, func(member []byte) bool {
-		into.Add(member)
-		return true
+// into fills a new set with what the operation finds.
+func (op operation) into(c *keyspace.Call, result *set, sets []set) {
+	result.Fill(func(yield func(keyspace.Item) bool) {
+		op(c, sets, func(member []byte) bool { return yield(keyspace.Item{Member: member}) })
 	})
 }
+
+func union(_ *keyspace.Call, result *set, sets []set) { result.Unite(sets) }
 
 // readAll looks up the operands. A missing key is an empty set.
 func readAll(c *keyspace.Call, keys [][]byte) (sets []set, err error) {
@@ -90,7 +81,7 @@ func sinter(c *keyspace.Call) error { return list(c, intersection) }
 
 func sdiff(c *keyspace.Call) error { return list(c, difference) }
 
-// list answers with what an operation finds, which must have no repeats.
+// list answers with what an operation finds.
 func list(c *keyspace.Call, op operation) error {
 	sets, err := readAll(c, c.Args[1:])
 	if err != nil {
@@ -106,18 +97,21 @@ func list(c *keyspace.Call, op operation) error {
 	return nil
 }
 
-// compute returns what an operation finds in the sets at some keys, as a new set.
-func compute(c *keyspace.Call, op operation, keys [][]byte) (set, error) {
+// combination fills a new set from some others.
+type combination func(c *keyspace.Call, result *set, sets []set)
+
+// compute returns a combination of the sets at some keys.
+func compute(c *keyspace.Call, combine combination, keys [][]byte) (set, error) {
 	result := dictionary.New(c, keyspace.Set)
 	sets, err := readAll(c, keys)
 	if err == nil {
-		collect(c, &result, op, sets)
+		combine(c, &result, sets)
 	}
 	return result, err
 }
 
 func sunion(c *keyspace.Call) error {
-	result, err := compute(c, concatenation, c.Args[1:])
+	result, err := compute(c, union, c.Args[1:])
 	if err == nil {
 		replyMembers(c, &result)
 	}
@@ -125,9 +119,9 @@ func sunion(c *keyspace.Call) error {
 }
 
 // store returns SINTERSTORE or a sibling.
-func store(op operation, event string) func(*keyspace.Call) error {
+func store(combine combination, event string) func(*keyspace.Call) error {
 	return func(c *keyspace.Call) error {
-		result, err := compute(c, op, c.Args[2:])
+		result, err := compute(c, combine, c.Args[2:])
 		if err != nil {
 			return err
 		}

@@ -78,14 +78,14 @@ var Commands = keyspace.Family{Group: "set", Category: "set", Commands: []keyspa
 	},
 	{
 		Name: "sinterstore", Syntax: storeSyntax, Summary: "Stores what SINTER finds.",
-		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(intersection, "sinterstore"),
+		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(operation(intersection).into, "sinterstore"),
 	},
 	{
 		Name: "sunionstore", Syntax: storeSyntax, Summary: "Stores what SUNION finds.",
-		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(concatenation, "sunionstore"),
+		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(union, "sunionstore"),
 	},
 	{
 		Name: "sdiffstore", Syntax: storeSyntax, Summary: "Stores what SDIFF finds.",
-		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(difference, "sdiffstore"),
+		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(operation(difference).into, "sdiffstore"),
 	},
 }}

@@ -23,12 +23,6 @@ func encoding(entry keyspace.Entry, cfg *config.Config) string {
 	return "hashtable"
 }
 
-// Contains reports whether the set in an entry has a member.
-func Contains(entry keyspace.Entry, member []byte) bool {
-	s := dictionary.Of(entry)
-	return s.Has(member)
-}
-
 func read(c *keyspace.Call, key []byte) (set, error) { return dictionary.Read(c, keyspace.Set, key) }
 
 func edit(c *keyspace.Call, key []byte) (set, error) { return dictionary.Edit(c, keyspace.Set, key) }

@@ -21,6 +21,7 @@ func changeMembers(c *keyspace.Call, adding bool, event string) error {
 	if err != nil {
 		return err
 	}
+	s.Prefetch(c.Args[2:])
 	count := 0
 	for _, member := range c.Args[2:] {
 		if adding && s.Add(member) || !adding && s.Delete(member) {

@@ -81,6 +81,8 @@ func (s Set) between(low, high bound) Span {
 // before counts the elements below a score or a member, and with orEqual those at it too.
 func (s Set) before(b bound, orEqual bool) int {
 	switch {
+	case b.by != byMember && s.tree != nil:
+		return s.tree.below(b.score, orEqual)
 	case b.by != byMember:
 		return s.search(func(e Element) bool { return e.Score > b.score || e.Score == b.score && !orEqual })
 	case b.infinite < 0:

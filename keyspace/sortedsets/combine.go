@@ -156,31 +156,38 @@ func borrow(member []byte) string { return unsafe.String(unsafe.SliceData(member
 
 func (co *combination) intersection() []Element {
 	co.smallestFirst()
-	return slices.AppendSeq(make([]Element, 0, co.sources[0].len), co.common)
+	elements := make([]Element, 0, co.sources[0].len)
+	for e := range co.common {
+		elements = append(elements, e)
+	}
+	return elements
 }
 
 // common yields the members that every source has.
 func (co *combination) common(yield func(Element) bool) {
 	co.smallestFirst()
 	first, others := &co.sources[0], co.sources[1:]
-	candidates := first.elements
-	if len(others) > 0 && others[0].sorted.tree != nil && others[0].sorted.tree.index != nil {
-		candidates = others[0].sorted.tree.index.prefetching(candidates)
-	}
-members:
-	for e := range candidates {
+	try := func(e Element) bool {
 		e.Score = zeroIfNaN(co.aggregate.weigh(e.Score, first.weight))
 		for i := range others {
 			score, found := others[i].score(e.Member)
 			if !found {
-				continue members
+				return true
 			}
 			e.Score = co.aggregate.fold(e.Score, co.aggregate.weigh(score, others[i].weight))
 		}
-		if !yield(e) {
+		return yield(e)
+	}
+	var ahead lookahead
+	if len(others) > 0 {
+		ahead.in = others[0].sorted.tree.Index()
+	}
+	for e := range first.elements {
+		if !ahead.add(e, try) {
 			return
 		}
 	}
+	ahead.flush(try)
 }
 
 func (co *combination) difference() []Element {

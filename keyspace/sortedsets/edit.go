@@ -59,7 +59,7 @@ func storable(score float64) float64 {
 func (ed *editor) insert(e Element) {
 	e.Score = storable(e.Score)
 	if _, at := ed.packed.place(e); !ed.pack(at, e) {
-		ed.tree.insertAt(ed.tree.rank(e), e)
+		ed.tree.insert(e)
 	}
 }
 
@@ -70,6 +70,17 @@ func (ed *editor) append(e Element) {
 	if !ed.pack(len(ed.packed), e) {
 		var buffer elementBuffer
 		ed.tree.Append(buffer.encode(e))
+	}
+}
+
+// fill sorts elements, and puts them into a set that is empty.
+func (ed *editor) fill(elements []Element) {
+	slices.SortFunc(elements, compare)
+	for _, e := range elements {
+		ed.append(e)
+	}
+	if ed.tree != nil {
+		ed.tree.indexIfLarge()
 	}
 }
 
@@ -86,7 +97,7 @@ func (ed *editor) pack(at int, e Element) (done bool) {
 func (ed *editor) unpack() {
 	t := newTree(ed.chunks)
 	for e := range ed.Ascending(ed.all()) {
-		t.insertAt(t.Len(), e)
+		t.insert(e)
 	}
 	ed.Set = Set{tree: t}
 }
@@ -128,14 +139,8 @@ func Store(c *keyspace.Call, key []byte, elements []Element, event string) {
 		}
 		return
 	}
-	slices.SortFunc(elements, compare)
 	ed := editor{Set: Set{packed: c.Scratch()}, chunks: c.Chunks()}
-	for _, e := range elements {
-		ed.append(e)
-	}
-	if ed.tree != nil {
-		ed.tree.indexIfLarge()
-	}
+	ed.fill(elements)
 	c.DB.Overwrite(key, ed.entry())
 	c.Changed(key, config.EventSortedSet, event)
 }

@@ -11,6 +11,6 @@ import (
 var Unloaded = &keyspace.Type{
 	Kind: Type.Kind, Name: Type.Name, Items: Type.Items, Len: Type.Len,
 	Decode: func(d *storage.Decoder) keyspace.Object {
-		return &tree{Chain: chain.Decode(d, chain.WholeElement), chunks: d.Chunks()}
+		return &tree{Set: chain.DecodeSet(d), chunks: d.Chunks()}
 	},
 }

@@ -2,7 +2,6 @@ package sortedsets
 
 import (
 	"encoding/binary"
-	"iter"
 	"math"
 
 	"example.org/broker/storage/table"
@@ -11,45 +10,45 @@ import (
 // index maps members to scores. It is never stored, so it has no chunks to give up.
 type index struct {
 	*table.Table
-	value [scoreSize]byte // for put, which would otherwise allocate
+	value [scoreSize]byte // for entry, which would otherwise allocate
 }
 
-// newIndex indexes the elements of a tree, which must have some.
+// newIndex indexes the elements of a tree.
 func newIndex(t *tree) *index {
-	x := &index{Table: table.NewSized(t.chunks, t.Len(), t.Bytes()/t.Len()-scoreSize, scoreSize)}
-	for e := range x.prefetching(Set{tree: t}.Ascending(Span{0, t.Len()})) {
-		x.put(e)
+	x, b := &index{}, table.NewBuilder(t.chunks)
+	for e := range (Set{tree: t}).Ascending(Span{0, t.Len()}) {
+		b.Add(e.Member, x.entry(e.Score))
 	}
+	x.Table = b.Table()
 	return x
 }
 
-// prefetching passes on elements that are to be looked up or put, and has the cache misses of several
-// overlap. Their members must stay valid throughout.
-func (x *index) prefetching(elements iter.Seq[Element]) iter.Seq[Element] {
-	return func(yield func(Element) bool) {
-		var (
-			members [32][]byte
-			scores  [len(members)]float64
-			count   int
-		)
-		flush := func() bool {
-			x.Prefetch(members[:count])
-			for i := range count {
-				if !yield(Element{members[i], scores[i]}) {
-					return false
-				}
-			}
-			count = 0
-			return true
-		}
-		for e := range elements {
-			members[count], scores[count] = e.Member, e.Score
-			if count++; count == len(members) && !flush() {
-				return
-			}
-		}
-		flush()
+// lookahead passes on elements that are to be looked up in an index, if there is one, and has the cache misses
+// of several overlap. Their members must stay valid until flush has followed the last.
+type lookahead struct {
+	in      *table.Table
+	members [32][]byte
+	scores  [32]float64
+	count   int
+}
+
+func (l *lookahead) add(e Element, yield func(Element) bool) bool {
+	l.members[l.count], l.scores[l.count] = e.Member, e.Score
+	l.count++
+	return l.count < len(l.members) || l.flush(yield)
+}
+
+func (l *lookahead) flush(yield func(Element) bool) bool {
+	members := l.members[:l.count]
+	if l.count = 0; l.in != nil {
+		l.in.Expect(members)
 	}
+	for i, member := range members {
+		if !yield(Element{member, l.scores[i]}) {
+			return false
+		}
+	}
+	return true
 }
 
 func scoreIn(entry table.Entry) float64 {
@@ -64,7 +63,10 @@ func (x *index) score(member []byte) (float64, bool) {
 	return scoreIn(entry), true
 }
 
-func (x *index) put(e Element) {
-	binary.LittleEndian.PutUint64(x.value[:], math.Float64bits(e.Score))
-	x.Put(e.Member, table.Entry{Value: x.value[:]})
+// entry is valid until the next.
+func (x *index) entry(score float64) table.Entry {
+	binary.LittleEndian.PutUint64(x.value[:], math.Float64bits(score))
+	return table.Entry{Value: x.value[:]}
 }
+
+func (x *index) put(e Element) { x.Put(e.Member, x.entry(e.Score)) }

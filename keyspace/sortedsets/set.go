@@ -73,9 +73,15 @@ func (s Set) Score(member []byte) (score float64, found bool) {
 	return s.packed.score(member)
 }
 
-// Scores returns the ranks of the scores from low up to, but not including, high.
-func (s Set) Scores(low, high float64) Span {
-	return s.between(bound{score: low}, bound{score: high, exclusive: true})
+// Scored yields the elements with scores from low up to, but not including, high.
+func (s Set) Scored(low, high float64) iter.Seq[Element] {
+	return func(yield func(Element) bool) {
+		for e := range s.Ascending(Span{s.before(bound{by: byScore, score: low}, false), s.Len()}) {
+			if e.Score >= high || !yield(e) {
+				return
+			}
+		}
+	}
 }
 
 // Ascending yields the elements of a span from the lowest up.

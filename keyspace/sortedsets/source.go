@@ -3,14 +3,14 @@ package sortedsets
 import (
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
-	"example.org/broker/keyspace/sets"
+	"example.org/broker/keyspace/internal/dictionary"
 )
 
 // source is an input of a union, an intersection or a difference: a sorted set, or a plain set whose
 // members all score 1.
 type source struct {
 	sorted Set
-	plain  *keyspace.Entry
+	plain  *dictionary.Dict
 	len    int
 	weight float64
 }
@@ -23,7 +23,8 @@ func readSource(c *keyspace.Call, key []byte) (source, error) {
 		s.sorted = setOf(entry)
 		s.len = s.sorted.Len()
 	case entry.Kind == keyspace.Set:
-		s.plain, s.len = new(entry), sets.Type.Len(entry)
+		s.plain = new(dictionary.Of(entry))
+		s.len = s.plain.Len()
 	default:
 		return s, command.ErrWrongType
 	}
@@ -36,13 +37,8 @@ func (s *source) elements(yield func(Element) bool) {
 		s.sorted.Ascending(Span{0, s.len})(yield)
 		return
 	}
-	var block []byte // an item lasts only until the next, so members are copied side by side
-	for item := range sets.Type.Items(*s.plain) {
-		size := len(item.Member)
-		if cap(block)-len(block) < size {
-			block = make([]byte, 0, max(size, min(16*s.len, 64<<10)))
-		}
-		if block = append(block, item.Member...); !yield(Element{block[len(block)-size:], 1}) {
+	for item := range s.plain.All {
+		if !yield(Element{item.Member, 1}) {
 			return
 		}
 	}
@@ -52,5 +48,5 @@ func (s *source) score(member []byte) (float64, bool) {
 	if s.plain == nil {
 		return s.sorted.Score(member)
 	}
-	return 1, sets.Contains(*s.plain, member)
+	return 1, s.plain.Has(member)
 }

@@ -7,6 +7,7 @@ import (
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
 	"example.org/broker/storage/chain"
+	"example.org/broker/storage/table"
 )
 
 // tree is a set that is too large to be packed. Its stored form is that of its chain, with
@@ -16,7 +17,7 @@ import (
 // where the score is its IEEE 754 bits, big-endian, with all of them flipped if it is negative and only
 // the sign if not. Elements thus sort as bytes.
 type tree struct {
-	chain.Chain
+	chain.Set
 	chunks *storage.Chunks
 	// index is nil until the chain is too long to search for a member. It is never stored, but built
 	// again on loading, which spares checkpoints half of their work. ZSCAN's cursors are places in it,
@@ -36,10 +37,13 @@ const (
 // elementBuffer keeps all but unusually long elements off the heap.
 type elementBuffer [128]byte
 
+func orderedBits(score float64) uint64 {
+	bits := math.Float64bits(score)
+	return bits ^ (uint64(int64(bits)>>63) | signBit)
+}
+
 func (b *elementBuffer) encode(e Element) []byte {
-	score := math.Float64bits(e.Score)
-	score ^= uint64(int64(score)>>63) | signBit
-	return append(binary.BigEndian.AppendUint64(b[:0], score), e.Member...)
+	return append(binary.BigEndian.AppendUint64(b[:0], orderedBits(e.Score)), e.Member...)
 }
 
 func decodeElement(b []byte) Element {
@@ -49,22 +53,30 @@ func decodeElement(b []byte) Element {
 }
 
 func newTree(chunks *storage.Chunks) *tree {
-	return &tree{Chain: chain.NewResident(chunks, chain.WholeElement), chunks: chunks}
+	return &tree{Set: chain.Set{Chain: chain.NewResident(chunks, chain.WholeElement)}, chunks: chunks}
 }
 
 func decodeTree(d *storage.Decoder) keyspace.Object {
-	t := &tree{Chain: chain.DecodeResident(d, chain.WholeElement), chunks: d.Chunks()}
+	t := &tree{Set: chain.Set{Chain: chain.DecodeResident(d, chain.WholeElement)}, chunks: d.Chunks()}
 	t.indexIfLarge()
 	return t
 }
 
-func copyTree(chunks *storage.Chunks, original keyspace.Object) keyspace.Object {
-	t := newTree(chunks)
-	for at := original.(*tree).Seek(0); at.Valid(); at.Next() {
-		t.Append(at.Element())
+func copyTree(chunks *storage.Chunks, o keyspace.Object) keyspace.Object {
+	original := o.(*tree)
+	t := &tree{Set: original.Clone(), chunks: chunks}
+	if original.index != nil {
+		t.index = &index{Table: original.index.Clone(nil)}
 	}
-	t.indexIfLarge()
 	return t
+}
+
+// Index implements keyspace.Indexed. The tree may be nil.
+func (t *tree) Index() *table.Table {
+	if t == nil || t.index == nil {
+		return nil
+	}
+	return t.index.Table
 }
 
 func (t *tree) indexIfLarge() {
@@ -85,8 +97,7 @@ func (t *tree) score(member []byte) (float64, bool) {
 
 func (t *tree) rank(e Element) int {
 	var buffer elementBuffer
-	rank, _ := t.Search(buffer.encode(e))
-	return rank
+	return t.Rank(buffer.encode(e))
 }
 
 func (t *tree) walk(span Span, from end, yield func(Element) bool) {
@@ -99,14 +110,20 @@ func (t *tree) walk(span Span, from end, yield func(Element) bool) {
 	}
 }
 
-// insertAt adds a new member at the rank where it belongs.
-func (t *tree) insertAt(rank int, e Element) {
-	var buffer elementBuffer
-	if rank == t.Len() {
-		t.Append(buffer.encode(e))
-	} else {
-		t.Insert(rank, buffer.encode(e))
+// below counts the elements with less than a score, and with orEqual those that have it too.
+func (t *tree) below(score float64, orEqual bool) int {
+	ordered := orderedBits(storable(score))
+	if orEqual {
+		ordered++
 	}
+	var key [scoreSize]byte
+	return t.Rank(binary.BigEndian.AppendUint64(key[:0], ordered))
+}
+
+// insert adds a member that the chain does not have.
+func (t *tree) insert(e Element) {
+	var buffer elementBuffer
+	t.Add(buffer.encode(e))
 	if t.index != nil {
 		t.index.put(e)
 	} else {
@@ -117,8 +134,7 @@ func (t *tree) insertAt(rank int, e Element) {
 // rescore gives a member another score.
 func (t *tree) rescore(old Element, score float64) {
 	t.Delete(t.rank(old), 1)
-	e := Element{old.Member, score}
-	t.insertAt(t.rank(e), e)
+	t.insert(Element{old.Member, score})
 }
 
 func (t *tree) remove(member []byte) bool {
@@ -137,10 +153,13 @@ func (t *tree) removeSpan(span Span) {
 		t.index = nil
 	}
 	if t.index != nil {
-		t.walk(span, lowest, func(e Element) bool {
+		ahead := lookahead{in: t.index.Table}
+		forget := func(e Element) bool {
 			t.index.Delete(e.Member)
 			return true
-		})
+		}
+		t.walk(span, lowest, func(e Element) bool { return ahead.add(e, forget) })
+		ahead.flush(forget)
 	}
 	t.Delete(span.Start, span.Len())
 }

@@ -50,12 +50,33 @@ func items(entry keyspace.Entry) iter.Seq[keyspace.Item] {
 }
 
 func build(chunks *storage.Chunks, items iter.Seq[keyspace.Item]) (keyspace.Entry, bool) {
-	ed := editor{chunks: chunks}
+	var block []byte // an item lasts only until the next, so members are copied side by side
+	elements := make([]Element, 0, 16)
 	for item := range items {
-		if _, repeated := ed.Score(item.Member); repeated || math.IsNaN(item.Score) {
+		if math.IsNaN(item.Score) {
 			return keyspace.Entry{}, false
 		}
-		ed.insert(Element{item.Member, item.Score})
+		size := len(item.Member)
+		if cap(block)-len(block) < size {
+			block = make([]byte, 0, max(size, min(2*cap(block), 64<<10), 256))
+		}
+		block = append(block, item.Member...)
+		elements = append(elements, Element{block[len(block)-size:], item.Score})
 	}
-	return ed.entry(), true
+	ed := editor{Set: Set{packed: make([]byte, 0, 256)}, chunks: chunks}
+	ed.fill(elements)
+	return ed.entry(), ed.distinct(elements)
+}
+
+// distinct reports whether no member is repeated in a set, given its elements in order.
+func (s Set) distinct(elements []Element) bool {
+	if index := s.tree.Index(); index != nil {
+		return index.Len() == len(elements)
+	}
+	for i, e := range elements {
+		if score, _ := s.Score(e.Member); score != e.Score || i > 0 && compare(elements[i-1], e) == 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -130,9 +130,22 @@ func mSetEx(c *keyspace.Call) error {
 	return nil
 }
 
+// prefetch precedes looking up the keys of some pairs.
+func prefetch(c *keyspace.Call, pairs [][]byte) {
+	if len(pairs) == 2 || !c.DB.WorthPrefetching() {
+		return
+	}
+	keys := make([][]byte, 0, 64)
+	for i := 0; i < len(pairs) && len(keys) < cap(keys); i += 2 {
+		keys = append(keys, pairs[i])
+	}
+	c.DB.Prefetch(keys)
+}
+
 // setAll writes every pair of key and contents, or reports false and writes none. Unlike SET it writes a
 // key whose deadline has come, which then expires.
 func (o *options) setAll(c *keyspace.Call, pairs [][]byte, deadline int64) bool {
+	prefetch(c, pairs)
 	for i := 0; i < len(pairs) && (o.nx || o.xx); i += 2 {
 		if _, found := c.DB.Peek(pairs[i]); o.forbid(found) {
 			return false

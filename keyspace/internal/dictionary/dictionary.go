@@ -113,6 +113,13 @@ func (d *Dict) Get(name []byte) (value []byte, deadline int64, found bool) {
 	return value, 0, start < end
 }
 
+// Prefetch precedes looking up several names.
+func (d *Dict) Prefetch(names [][]byte) {
+	if h, ok := d.entry.Object.(*hashed); ok {
+		h.table.Expect(names)
+	}
+}
+
 // Has reports whether there is an item of this name.
 func (d *Dict) Has(name []byte) bool {
 	_, _, found := d.Get(name)
@@ -170,7 +177,7 @@ func (d *Dict) Within(count, size int64) bool {
 
 // Describe completes the description of a type whose values are dictionaries.
 func Describe(t keyspace.Type) *keyspace.Type {
-	t.Decode = decode
+	t.Decode, t.Copy = decode, copyLarge
 	t.Memory = func(o keyspace.Object) int { return o.(object).memory() }
 	t.Items = func(entry keyspace.Entry) iter.Seq[keyspace.Item] {
 		d := Of(entry)
@@ -182,12 +189,8 @@ func Describe(t keyspace.Type) *keyspace.Type {
 	}
 	t.Build = func(chunks *storage.Chunks, items iter.Seq[keyspace.Item]) (keyspace.Entry, bool) {
 		d := Detached(chunks, t.Kind)
-		for item := range items {
-			if !d.Put(item.Member, item.Value, item.Deadline) {
-				return keyspace.Entry{}, false
-			}
-		}
-		return d.entry, true
+		distinct := d.Fill(items)
+		return d.entry, distinct
 	}
 	return &t
 }

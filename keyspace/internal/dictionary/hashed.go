@@ -40,9 +40,7 @@ func (h *hashed) all(yield func(keyspace.Item) bool) {
 }
 
 func (h *hashed) put(chunks *storage.Chunks, name []byte, entry table.Entry) (added bool) {
-	if entry.Object != nil {
-		h.outside += len(valueOf(entry))
-	}
+	h.hold(entry)
 	old, replaced := h.table.Put(name, entry)
 	h.release(chunks, old)
 	return !replaced
@@ -54,6 +52,13 @@ func (h *hashed) delete(chunks *storage.Chunks, name []byte) bool {
 	return found
 }
 
+// hold counts the blob of an entry that comes into the table, if it has one.
+func (h *hashed) hold(entry table.Entry) {
+	if entry.Object != nil {
+		h.outside += len(valueOf(entry))
+	}
+}
+
 // release drops the blob of an entry that has left the table, if it has one.
 func (h *hashed) release(chunks *storage.Chunks, entry table.Entry) {
 	if entry.Object != nil {
@@ -61,6 +66,14 @@ func (h *hashed) release(chunks *storage.Chunks, entry table.Entry) {
 		entry.Object.Drop(chunks)
 	}
 }
+
+// clone shares the bytes of blobs, which never change.
+func (h *hashed) clone() *hashed {
+	return &hashed{h.table.Clone(func(o table.Object) table.Object { return blobOf(o.(*blob).bytes) }), h.outside}
+}
+
+// Index implements keyspace.Indexed.
+func (h *hashed) Index() *table.Table { return h.table }
 
 func (h *hashed) due() int64 {
 	if h.table.WithDeadline() == 0 {

@@ -7,6 +7,7 @@ import (
 
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
+	"example.org/broker/storage/table"
 )
 
 // maxRepeats is the most items that one command may draw with repetition. Nothing else bounds the time
@@ -75,15 +76,15 @@ func (d *Dict) drawRepeating(count int, yield func(keyspace.Item) bool) {
 	}
 }
 
-// drawFew draws again whenever it meets an item twice.
+// drawFew draws from a table, and again whenever it meets an item twice.
 func (d *Dict) drawFew(count int, yield func(keyspace.Item) bool) {
-	for seen := make(map[string]struct{}, count); len(seen) < count; {
-		item := d.Random()
-		if _, again := seen[string(item.Member)]; again {
-			continue
-		}
-		if seen[string(item.Member)] = (struct{}{}); !yield(item) {
-			return
+	from := d.entry.Object.(*hashed).table
+	for seen := make(map[table.Ref]bool, count); len(seen) < count; {
+		if ref := from.Choose(); !seen[ref] {
+			seen[ref] = true
+			if entry, _ := ref.Entry(); !yield(itemOf(ref.Key(), entry)) {
+				return
+			}
 		}
 	}
 }
