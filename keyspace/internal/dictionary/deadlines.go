@@ -24,10 +24,10 @@ func (d *Dict) Due() int64 {
 
 // SetDeadline changes the deadline of a name that is there.
 func (d *Dict) SetDeadline(name []byte, deadline int64) {
-	if d.entry.Object == nil {
-		d.unpack()
-	}
 	switch form := d.entry.Object.(type) {
+	case nil, *timed:
+		value, _, _ := d.Get(name)
+		d.Put(name, value, deadline)
 	case *hashed:
 		entry, _ := form.table.Get(name)
 		entry.Deadline = deadline
@@ -51,6 +51,8 @@ func (d *Dict) Overdue(now int64) (names [][]byte) {
 			}
 			names = append(names, form.table.Overdue(now)...)
 		}
+	case *timed:
+		return form.overdue(now)
 	case *listed:
 		form.earliest = 0
 		for i, deadline := range form.deadlines {

@@ -1,13 +1,14 @@
 // Package dictionary is the structure behind hashes and sets: distinct names, each with a value and a
-// deadline, which a set leaves empty. It takes one of three forms, and moves down this list as it grows:
+// deadline, which a set leaves empty. It takes one of four forms, and moves down this list as it grows:
 //
 //   - packed: bytes next to the key, for a few short items without deadlines;
+//   - timed: an object with as much, and deadlines;
 //   - listed: an object with up to MaxOrdered items of any size;
 //   - hashed: a table.
 //
-// The first two keep their items in order of insertion, except that a set stays sorted for as long as
+// All but the last keep their items in order of insertion, except that a set stays sorted for as long as
 // it has only ever held integers. Redis does the same for small keys, and programs have come to rely on
-// it. No setting affects the form, so a replay arrives at the same one.
+// it. No setting affects the order, so a replay arrives at the same one.
 package dictionary
 
 import (
@@ -93,6 +94,8 @@ func (d *Dict) Len() int {
 		return form.table.Len()
 	case *listed:
 		return len(form.slots)
+	case *timed:
+		return form.items.len()
 	}
 	return packed(d.entry.Value).len()
 }
@@ -108,6 +111,8 @@ func (d *Dict) Get(name []byte) (value []byte, deadline int64, found bool) {
 			return form.value(i), form.deadline(i), true
 		}
 		return nil, 0, false
+	case *timed:
+		return form.get(name)
 	}
 	start, end, value := packed(d.entry.Value).find(name)
 	return value, 0, start < end
@@ -132,6 +137,8 @@ func (d *Dict) All(yield func(keyspace.Item) bool) {
 	case *hashed:
 		form.all(yield)
 	case *listed:
+		form.all(yield)
+	case *timed:
 		form.all(yield)
 	default:
 		packed(d.entry.Value).all(yield)

@@ -100,7 +100,7 @@ func (s *subject) crash() {
 	_ = s.store.Close()
 }
 
-// change makes one random change. Only the larger hashes get what cannot be packed.
+// change makes one random change. Only the larger hashes get deadlines, and only the largest long values.
 func (s *subject) change(deleteChance int) {
 	item := modelItem{name: strconv.Itoa(s.IntN(s.scale) - s.scale/2)}
 	if s.kind == keyspace.Hash {
@@ -108,7 +108,7 @@ func (s *subject) change(deleteChance int) {
 	}
 	if s.kind == keyspace.Hash && s.scale > 10 {
 		item.deadline = s.Int64N(2) * s.Int64N(1000)
-		if s.IntN(20) == 0 {
+		if s.scale > 20 && s.IntN(20) == 0 {
 			item.value = strings.Repeat(item.name, s.IntN(1+s.IntN(2)*partSize/2)+1000)
 		}
 	}
@@ -181,7 +181,7 @@ func (s *subject) check() {
 
 func TestEveryFormMatchesTheModelAcrossCheckpoints(t *testing.T) {
 	for _, kind := range []keyspace.Kind{keyspace.Hash, keyspace.Set} {
-		for _, scale := range []int{6, 120, MaxOrdered, 1200} {
+		for _, scale := range []int{6, 12, 20, 120, MaxOrdered, 1200} {
 			t.Run(fmt.Sprintf("kind=%d,scale=%d", kind, scale), func(t *testing.T) {
 				s := &subject{T: t, Rand: rand.New(rand.NewPCG(1, uint64(scale))), dir: t.TempDir(), kind: kind, scale: scale}
 				s.model.sorted = kind == keyspace.Set

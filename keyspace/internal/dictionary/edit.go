@@ -4,16 +4,24 @@ import "example.org/broker/keyspace"
 
 // Put sets a name's value and deadline, which is 0 for none, and reports whether the name is new.
 func (d *Dict) Put(name, value []byte, deadline int64) (added bool) {
-	if d.entry.Object == nil {
-		if deadline == 0 {
-			if added, fits := d.putPacked(name, value); fits {
-				return added
-			}
+	var fits bool
+	if d.entry.Object == nil && deadline == 0 {
+		d.entry.Value, added, fits = packed(d.entry.Value).put(name, value, func(int) packed { return d.ownPacked() })
+		if fits {
+			return added
+		}
+		d.unpack()
+	} else if d.entry.Object == nil {
+		d.allowDeadlines()
+	}
+	if t, ok := d.entry.Object.(*timed); ok {
+		if added, fits = t.put(name, value, deadline); fits {
+			return added
 		}
 		d.unpack()
 	}
 	if l, ok := d.entry.Object.(*listed); ok {
-		if added, fits := l.put(d.chunks, name, value, deadline); fits {
+		if added, fits = l.put(d.chunks, name, value, deadline); fits {
 			return added
 		}
 		d.become(l.outgrow(d.chunks))
@@ -38,30 +46,14 @@ func (d *Dict) Delete(name []byte) (found bool) {
 		return form.delete(d.chunks, name)
 	case *listed:
 		return form.delete(d.chunks, name)
+	case *timed:
+		return form.delete(name)
 	}
 	start, end, _ := packed(d.entry.Value).find(name)
 	if start < end {
 		d.entry.Value = d.ownPacked().cut(start, end)
 	}
 	return start < end
-}
-
-func (d *Dict) putPacked(name, value []byte) (added, fits bool) {
-	p := packed(d.entry.Value)
-	start, end, old := p.find(name)
-	added = start == end
-	switch {
-	case !added && len(old) == len(value):
-		copy(old, value)
-	case added && p.len() == maxPackedItems,
-		max(len(p), headerSize)-(end-start)+recordSize(name, value) > keyspace.MaxPacked:
-		return false, false
-	case added:
-		d.entry.Value = d.ownPacked().add(name, value)
-	default:
-		d.entry.Value = d.ownPacked().write(start, end, name, value)
-	}
-	return added, true
 }
 
 // ownPacked moves the packed value to where it can change in size.
@@ -76,12 +68,22 @@ func (d *Dict) ownPacked() packed {
 	return d.entry.Value
 }
 
+// allowDeadlines gives a packed dictionary the smallest form that can have some.
+func (d *Dict) allowDeadlines() {
+	if t := timedOf(packed(d.entry.Value).all); t != nil {
+		d.become(t)
+	} else {
+		d.unpack()
+	}
+}
+
+// unpack makes a list of a dictionary that is packed or timed.
 func (d *Dict) unpack() {
-	p := d.ownPacked()
-	l := &listed{sorted: p.sorted()}
-	l.reserve(p.len()+1, len(p))
-	for item := range p.all {
+	l := &listed{sorted: d.Sorted() || d.entry.Kind == keyspace.Set && len(d.entry.Value) == 0}
+	l.reserve(d.Len()+1, len(d.entry.Value))
+	for item := range d.All {
 		l.insert(len(l.slots), item.Member, item.Value)
+		l.setDeadline(len(l.slots)-1, item.Deadline)
 	}
 	d.become(l)
 }

@@ -227,11 +227,7 @@ func (l *listed) setDeadline(i int, deadline int64) {
 	}
 }
 
-func (l *listed) noteDeadline(deadline int64) {
-	if deadline != 0 && (l.earliest == 0 || deadline < l.earliest) {
-		l.earliest = deadline
-	}
-}
+func (l *listed) noteDeadline(deadline int64) { l.earliest = keyspace.Earlier(l.earliest, deadline) }
 
 func (l *listed) due() int64 { return l.earliest }
 

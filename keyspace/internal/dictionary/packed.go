@@ -92,6 +92,32 @@ func (p packed) all(yield func(keyspace.Item) bool) {
 	}
 }
 
+// put sets a name's value, unless the result would be too large. Before a change in size it has own return
+// the bytes where they may change, with room for that size.
+func (p packed) put(name, value []byte, own func(size int) packed) (_ packed, added, fits bool) {
+	start, end, old := p.find(name)
+	size := max(len(p), headerSize) - (end - start) + recordSize(name, value)
+	switch added = start == end; {
+	case !added && len(old) == len(value):
+		copy(old, value)
+	case size > keyspace.MaxPacked, added && p.len() == maxPackedItems:
+		return p, false, false
+	case added:
+		p = own(size).add(name, value)
+	default:
+		p = own(size).write(start, end, name, value)
+	}
+	return p, added, true
+}
+
+// at returns the item with an index.
+func (p packed) at(i int) (item keyspace.Item) {
+	for at := headerSize; i >= 0; i-- {
+		item.Member, item.Value, at = p.record(at)
+	}
+	return item
+}
+
 // add inserts a record for a new name. Like write, it needs the capacity for it.
 func (p packed) add(name, value []byte) packed {
 	if p.sorted() && !isInteger(name) {

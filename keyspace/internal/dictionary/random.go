@@ -50,18 +50,18 @@ func (d *Dict) Draw(n Draw, yield func(keyspace.Item) bool) {
 }
 
 // Random returns any item of a dictionary that is not empty.
-func (d *Dict) Random() (item keyspace.Item) {
+func (d *Dict) Random() keyspace.Item {
 	switch form := d.entry.Object.(type) {
 	case *hashed:
 		return itemOf(form.table.Random())
 	case *listed:
-		return form.item(rand.IntN(len(form.slots)))
+		return form.item(rand.IntN(d.Len()))
+	case *timed:
+		item := form.items.at(rand.IntN(d.Len()))
+		item.Value, item.Deadline = cutDeadline(item.Value)
+		return item
 	}
-	p, at := packed(d.entry.Value), headerSize
-	for range 1 + rand.IntN(p.len()) {
-		item.Member, item.Value, at = p.record(at)
-	}
-	return item
+	return packed(d.entry.Value).at(rand.IntN(d.Len()))
 }
 
 func (d *Dict) drawRepeating(count int, yield func(keyspace.Item) bool) {

@@ -23,7 +23,7 @@ const (
 
 const partSize = 64 << 10
 
-// object is a *listed or a *hashed.
+// object is a *timed, a *listed or a *hashed.
 type object interface {
 	keyspace.Object
 	due() int64
@@ -33,7 +33,13 @@ type object interface {
 func decode(d *storage.Decoder) keyspace.Object {
 	switch d.Count() {
 	case storedList:
-		return new(listed).decode(d)
+		l := new(listed).decode(d)
+		if l.timed > 0 && l.blobs == nil {
+			if t := timedOf(l.all); t != nil {
+				return t
+			}
+		}
+		return l
 	case storedListChild:
 		l := new(listed)
 		return l.decode(d.LoadChild(&l.node))
@@ -57,6 +63,18 @@ func (h *hashed) Encode(e *storage.Encoder) {
 
 func (h *hashed) Drop(chunks *storage.Chunks) { h.table.Drop(chunks) }
 
+func (t *timed) Encode(e *storage.Encoder) {
+	size := 0
+	for item := range t.all {
+		size += len(item.Member) + len(item.Value)
+	}
+	e.Count(storedList)
+	encodeListHead(e, false, t.items.len(), size)
+	for item := range t.all {
+		encodeListItem(e, item, nil)
+	}
+}
+
 // listNode is a list as a chunk of its own, which spares the key's page from growing with it.
 type listNode struct {
 	storage.Chunk
@@ -79,18 +97,26 @@ func (l *listed) Encode(e *storage.Encoder) {
 }
 
 func (l *listed) encodeList(e *storage.Encoder) {
-	e.Bool(l.sorted)
-	e.Count(len(l.slots))
-	e.Count(l.live)
+	encodeListHead(e, l.sorted, len(l.slots), l.live)
 	for i := range l.slots {
-		e.Bytes(l.name(i))
-		e.Int(l.deadline(i))
-		b := l.blob(i)
-		if e.Bool(b != nil); b != nil {
-			b.Encode(e)
-		} else {
-			e.Bytes(l.value(i))
-		}
+		encodeListItem(e, l.item(i), l.blob(i))
+	}
+}
+
+func encodeListHead(e *storage.Encoder, sorted bool, count, size int) {
+	e.Bool(sorted)
+	e.Count(count)
+	e.Count(size)
+}
+
+// encodeListItem takes the blob that has the item's value, or nil.
+func encodeListItem(e *storage.Encoder, item keyspace.Item, b *blob) {
+	e.Bytes(item.Member)
+	e.Int(item.Deadline)
+	if e.Bool(b != nil); b != nil {
+		b.Encode(e)
+	} else {
+		e.Bytes(item.Value)
 	}
 }
 

@@ -63,9 +63,7 @@ func (u *unloaded) Drop(*storage.Chunks) { u.measured() }
 func (u *unloaded) measured() *unloaded {
 	if u.count == 0 {
 		for _, entry := range u.table.All {
-			if u.count++; entry.Deadline != 0 && (u.earliest == 0 || entry.Deadline < u.earliest) {
-				u.earliest = entry.Deadline
-			}
+			u.count, u.earliest = u.count+1, keyspace.Earlier(u.earliest, entry.Deadline)
 		}
 	}
 	return u
