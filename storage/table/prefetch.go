@@ -1,9 +1,6 @@
 package table
 
-import (
-	"runtime"
-	"slices"
-)
+import "runtime"
 
 // Lookup is a key that is about to be looked up.
 type Lookup struct {
@@ -20,11 +17,10 @@ const Uncached = 20_000
 // Prefetch is the function of that name for keys of one table.
 func (t *Table) Prefetch(keys [][]byte) {
 	var lookups [together]Lookup
-	for keys := range slices.Chunk(keys, together) {
-		for i, key := range keys {
-			lookups[i] = Lookup{t, key}
+	for i, key := range keys {
+		if lookups[i%together] = (Lookup{t, key}); (i+1)%together == 0 || i+1 == len(keys) {
+			Prefetch(lookups[:i%together+1])
 		}
-		Prefetch(lookups[:len(keys)])
 	}
 }
 
@@ -49,9 +45,10 @@ func Prefetch(lookups []Lookup) {
 		slot    int
 	}
 	var sum int
-	for lookups := range slices.Chunk(lookups, together) {
-		batch := steps[:len(lookups)]
-		for i, l := range lookups {
+	for ; len(lookups) > 0; lookups = lookups[min(len(lookups), together):] {
+		batch := steps[:min(len(lookups), together)]
+		for i := range batch {
+			l := &lookups[i]
 			hash := l.Table.hash(l.Key)
 			batch[i].hash, batch[i].page = hash, l.Table.page(l.Table.pageOf(hash))
 		}
