@@ -7,6 +7,7 @@ import (
 
 	"example.org/broker/internal/host"
 	"example.org/broker/internal/resp"
+	"example.org/broker/keyspace"
 )
 
 const (
@@ -169,8 +170,8 @@ func (c *client) execute(requests []byte) (used int) {
 	c.activeAt, c.incomplete = s.now, false
 	longest, prefetched := 0, 0
 	for end := s.now + turnTime; used < len(requests) && s.now < end && c.canExecute(); {
-		if used >= prefetched && used > 0 && c.call.DB.WorthPrefetching() {
-			prefetched = used + c.prefetch(requests[used:])
+		if used >= prefetched && used > 0 {
+			prefetched = used + c.prefetch(s.args, requests[used:])
 		}
 		args, size, err := c.parser.Next(requests[used:], s.args)
 		s.args, longest = args, max(longest, len(args))
@@ -193,27 +194,29 @@ func (c *client) execute(requests []byte) (used int) {
 	return used
 }
 
-// prefetch looks ahead in a pipeline, and returns how many bytes it covered.
-func (c *client) prefetch(requests []byte) (covered int) {
-	var keys [32][]byte
-	found, covered := likelyKeys(keys[:0], requests)
-	c.call.DB.Prefetch(found)
+// prefetch looks ahead in a pipeline if its last request suggests so, and returns how many bytes that covers.
+func (c *client) prefetch(last [][]byte, requests []byte) (covered int) {
+	if !c.call.DB.WorthForecasting(last) {
+		return len(requests)
+	}
+	var f keyspace.Forecast
+	covered = forecast(&f, requests)
+	c.call.DB.Foresee(&f)
 	return covered
 }
 
-// likelyKeys fills keys with the first argument of each request, and returns how many bytes that covered.
-func likelyKeys(keys [][]byte, requests []byte) (_ [][]byte, covered int) {
+// forecast fills f with the next requests, and returns how many bytes that covered.
+func forecast(f *keyspace.Forecast, requests []byte) (covered int) {
 	var words [16][]byte
-	for len(keys) < cap(keys) {
+	for !f.Full() {
 		args, size := resp.SplitSmall(requests[covered:], words[:0])
 		if size == 0 {
-			return keys, covered + 1 // past the start of that request
+			return covered + 1 // past the start of that request
 		}
-		if covered += size; len(args) > 1 {
-			keys = append(keys, args[1])
-		}
+		f.Add(args)
+		covered += size
 	}
-	return keys, covered
+	return covered
 }
 
 // refuse answers input that ends the connection.

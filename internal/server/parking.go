@@ -52,10 +52,10 @@ func (c *client) tryOrPark(handler func(*keyspace.Call) error) error {
 // A pipeline over many cold keys then waits a few times for each batch of them, not for each key.
 func (c *client) warmPipeline(requests []byte) {
 	p := &c.server.parking
-	var keys [64][]byte
-	found, _ := likelyKeys(keys[:0], requests)
+	var f keyspace.Forecast
+	forecast(&f, requests)
 	c.server.Store.Chunks().WithAttempt(p.parked[len(p.parked)-1].attempt, func() {
-		for _, key := range found {
+		for _, key := range f.Keys() {
 			c.call.DB.Warm(key)
 		}
 	})
