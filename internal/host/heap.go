@@ -71,8 +71,12 @@ var wantedLimit atomic.Int64
 // LimitMemory tells PaceCollector what the process should get by with, or 0 for any amount.
 func LimitMemory(bytes int64) { wantedLimit.Store(bytes) }
 
-// minHeadroom is the garbage that may always gather between two collections.
-const minHeadroom = 32 << 20
+// The garbage that may always gather between two collections is what a tick allocates, within these bounds.
+// It leaves holes between live objects, so memory that it has once taken cannot all be given back.
+const (
+	calmHeadroom = 12 << 20
+	busyHeadroom = 32 << 20
+)
 
 // PaceCollector steers the garbage collector for the rest of the process. An operator's GOGC and
 // GOMEMLIMIT take precedence.
@@ -82,12 +86,14 @@ func PaceCollector() {
 		percent, limit := int64(100), int64(math.MaxInt64)
 		var quiet lull
 		for ticker := time.NewTicker(100 * time.Millisecond); ; <-ticker.C {
-			if quiet.began(metric("/gc/heap/allocs:bytes")) {
+			allocated := metric("/gc/heap/allocs:bytes")
+			headroom := min(max(allocated-quiet.allocated, calmHeadroom), busyHeadroom)
+			if quiet.began(allocated) {
 				Purge()
 			}
 			// Either setting stops the world, so small changes are not made.
 			live := metric("/gc/heap/live:bytes")
-			if next := gcPercent(live, metric("/gc/scan/heap:bytes")); setsPercent && differs(next, percent, 4) {
+			if next := gcPercent(live, metric("/gc/scan/heap:bytes"), headroom); setsPercent && differs(next, percent, 4) {
 				percent = next
 				debug.SetGCPercent(int(percent))
 			}
@@ -105,11 +111,11 @@ func PaceCollector() {
 func differs(a, b, n int64) bool { return max(a, b)-min(a, b) > max(a, b)/n }
 
 // gcPercent keeps the collector's headroom at a tenth of the live heap, or up to a quarter if much of
-// that has pointers, but at no less than minHeadroom. Slabs without pointers are cheap to collect: Go's
+// that has pointers, but at no less than least. Slabs without pointers are cheap to collect: Go's
 // default would waste memory on a large heap, and collect a small one hundreds of times a second.
-func gcPercent(live, withPointers int64) int64 {
+func gcPercent(live, withPointers, least int64) int64 {
 	const minHeap = 4 << 20
-	return 100 * max(minHeadroom, live/10, min(withPointers, live/4)) / max(live, minHeap)
+	return 100 * max(least, live/10, min(withPointers, live/4)) / max(live, minHeap)
 }
 
 // lull notices when a burst of allocation is over. Its garbage would otherwise stay for minutes.
@@ -124,7 +130,7 @@ func (l *lull) began(allocated int64) bool {
 		l.quietTicks = 0
 	}
 	l.allocated = allocated
-	if l.quietTicks < ticks || allocated-l.purgedAt < 2*minHeadroom {
+	if l.quietTicks < ticks || allocated-l.purgedAt < 2*busyHeadroom {
 		return false
 	}
 	l.purgedAt = allocated
@@ -137,5 +143,5 @@ func softLimit(wanted, needed int64) int64 {
 	if wanted == 0 {
 		return math.MaxInt64
 	}
-	return max(wanted, needed+max(needed/8, minHeadroom))
+	return max(wanted, needed+max(needed/8, busyHeadroom))
 }
