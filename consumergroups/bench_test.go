@@ -84,7 +84,7 @@ func BenchmarkAddReadAck(b *testing.B) {
 func BenchmarkMillionPending(b *testing.B) {
 	const pending, consumers = 1_000_000, 100
 	d := openDirect(b)
-	d.Config.CacheSize = 1 << 30
+	d.Settings.CacheSize = 1 << 30
 	d.Reconfigure()
 	d.do("XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
 	add := words("XADD", "s", "*", "f", "v")

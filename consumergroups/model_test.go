@@ -83,7 +83,7 @@ func TestEveryEntryIsAcknowledgedWaitingOrDead(t *testing.T) {
 				delayed: map[int]delayedJob{}, cancelled: map[int]bool{}, reserved: map[string]string{},
 				acked: map[task]bool{}, deliveries: map[task]int{}, notBefore: map[task]int64{},
 			}
-			m.Config.CacheSize = 0
+			m.Settings.CacheSize = 0
 			m.Reconfigure()
 			m.do("POLICY", "SET", "*", "ACK-WAIT", modelAckWait, "BACKOFF", modelBackoff, "MAX-BACKOFF", modelMaxBackoff,
 				"MAX-DELIVERIES", modelDeliveries, "MAX-AGE", 100, "CONSUMER-IDLE", 150)

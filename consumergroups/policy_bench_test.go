@@ -50,7 +50,7 @@ func BenchmarkPolicies(b *testing.B) {
 func BenchmarkFailures(b *testing.B) {
 	const pending = 1_000_000
 	d := openDirect(b)
-	d.Config.CacheSize = 1 << 30
+	d.Settings.CacheSize = 1 << 30
 	d.Reconfigure()
 	d.do("XGROUP", "CREATE", "s", "g", 0, "MKSTREAM")
 	d.fill(pending)

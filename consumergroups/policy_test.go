@@ -204,7 +204,7 @@ func TestALargeAckedTrimKeepsWhatIsPendingOrUnread(t *testing.T) {
 		{[]any{"MAXLEN", "~", 0, "LIMIT", 2000}, 2000},
 	} {
 		d := openDirect(t)
-		d.Config.StreamNodeMaxBytes = 0 // blocks of 100
+		d.Settings.StreamNodeMaxBytes = 0 // blocks of 100
 		d.do("XGROUP", "CREATE", "s", "g", 4500, "MKSTREAM")
 		d.fill(5000)
 		d.do("XNACK", "s", "g", "FAIL", "IDS", 2, 7, 1500, "FORCE")

@@ -16,7 +16,7 @@ func TestLargeGroupsRecoverExactly(t *testing.T) {
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			d := openDirect(t)
-			d.Config.CacheSize = 0
+			d.Settings.CacheSize = 0
 			d.Reconfigure()
 			h := history{direct: d, Rand: rand.New(rand.NewPCG(seed, 0))}
 			h.do("XGROUP", "CREATE", "s", "g0", 0, "MKSTREAM")

@@ -17,8 +17,8 @@ import (
 // Engine is an engine on a directory of its own, which is closed when the test ends.
 type Engine struct {
 	*engine.Engine
-	// Config may be changed. What the store goes by takes effect with Reconfigure.
-	Config config.Config
+	// Settings may be changed. What the store goes by takes effect with Reconfigure.
+	Settings config.Config
 	// Call is that of every command.
 	keyspace.Call
 
@@ -29,8 +29,8 @@ type Engine struct {
 
 // Open returns an engine without keys, which never syncs.
 func Open(tb testing.TB) *Engine {
-	e := &Engine{Config: config.Default(), tb: tb, dir: tb.TempDir(), commands: command.NewTable(engine.Families...)}
-	e.Config.AppendFsync = config.FsyncNever
+	e := &Engine{Settings: config.Default(), tb: tb, dir: tb.TempDir(), commands: command.NewTable(engine.Families...)}
+	e.Settings.AppendFsync = config.FsyncNever
 	e.open(1_800_000_000_000)
 	tb.Cleanup(e.close)
 	return e
@@ -38,7 +38,7 @@ func Open(tb testing.TB) *Engine {
 
 func (e *Engine) open(now int64) {
 	var err error
-	if e.Engine, err = engine.Open(storage.Options{Dir: e.dir}, &e.Config, engine.Unobserved{}); err != nil {
+	if e.Engine, err = engine.Open(storage.Options{Dir: e.dir}, &e.Settings, engine.Unobserved{}); err != nil {
 		e.tb.Fatal(err)
 	}
 	e.Keyspace.Now = now
