@@ -107,13 +107,16 @@ func (c *Call) Record(words ...[]byte) {
 
 // Read returns the object at a key for reading, or nil if there is no such key. It is for kinds whose
 // values are always objects of type T.
-func Read[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.read(key)) }
+func Read[T Object](c *Call, key []byte) (T, error) {
+	ref := c.DB.read(key)
+	return objectOf[T](ref, ref.Object())
+}
 
 // Edit is Read for a command that may go on to change the object.
 func Edit[T Object](c *Call, key []byte) (T, error) { return objectOf[T](c.DB.edit(key)) }
 
-func objectOf[T Object](ref table.Ref) (T, error) {
-	object, ok := ref.Object().(T)
+func objectOf[T Object](ref table.Ref, held Object) (T, error) {
+	object, ok := held.(T)
 	if ref.Found() && !ok {
 		return object, command.ErrWrongType
 	}

@@ -83,16 +83,20 @@ func (db *DB) hitOrMiss(key []byte) table.Ref {
 }
 
 // Edit looks a key up for a command that may go on to change its object, or its packed value in place.
-func (db *DB) Edit(key []byte) (Entry, bool) { return db.edit(key).Entry() }
+func (db *DB) Edit(key []byte) (Entry, bool) {
+	ref, _ := db.edit(key)
+	return ref.Entry()
+}
 
-func (db *DB) edit(key []byte) table.Ref {
+func (db *DB) edit(key []byte) (table.Ref, Object) {
 	ref := db.unlessOverdue(key, db.table.Open(key))
 	db.keyspace.noteUse(ref)
-	if ref.Object() != nil {
+	object := ref.Object()
+	if object != nil {
 		db.willChange(ref)
-		db.editing(key, ref.Object())
+		db.editing(key, object)
 	}
-	return ref
+	return ref, object
 }
 
 func (db *DB) unlessOverdue(key []byte, ref table.Ref) table.Ref {

@@ -51,12 +51,9 @@ func (s *Store) FilesForClients() int64 {
 	return limit - host.FileReserve(limit) - s.db.room.filesClaimed(limit)
 }
 
-// Ample is the size below which neither CanAdd nor CanRecord would refuse a write, or 0.
-func (s *Store) Ample() int {
-	if s.journal.Starving() {
-		return 0
-	}
-	return int(s.db.room.outlook.Load().ample)
+// Ample reports whether any write of the size may run, as is usual. If not, CanAdd and CanRecord tell more.
+func (s *Store) Ample(size int) bool {
+	return int64(size) < s.db.room.outlook.Load().ample && !s.journal.Starving()
 }
 
 // CanAdd returns the resource that is too short for a write that adds so many bytes, or "" if it may run.

@@ -32,7 +32,7 @@ func (c *client) vet(cmd *entry, flags command.Flags, args [][]byte) (later bool
 	if err == nil && s.config.Replicas.MinToWrite > 0 {
 		err = s.checkReplicas(flags | runs)
 	}
-	if err == nil && s.ample == 0 && runs.Has(command.Write|command.Scripted) && s.Store.Congested() {
+	if err == nil && !s.roomy && runs.Has(command.Write|command.Scripted) && s.Store.Congested() {
 		s.paused.add(c)
 		return true, nil
 	}

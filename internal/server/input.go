@@ -166,7 +166,7 @@ func (c *client) endTurn() {
 func (c *client) execute(requests []byte) (used int) {
 	s := c.server
 	s.tick()
-	s.gaugeStore()
+	s.roomy = s.hasAmpleRoom(c.transaction.size+len(requests)) && !s.Store.Congested()
 	c.activeAt, c.incomplete = s.now, false
 	longest, prefetched := 0, 0
 	for end := s.now + turnTime; used < len(requests) && s.now < end && c.canExecute(); {

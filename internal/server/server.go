@@ -76,7 +76,7 @@ type Server struct {
 
 	released    uint64 // the last batch whose output is no longer held
 	expected    int    // about how many of those that it answered have sent nothing since
-	ample       int    // the size below which a write needs no closer look, or 0
+	roomy       bool   // as this turn began, the store could take all of it without a closer look
 	journalFull bool   // see mayRecord
 	syncing     bool   // for WAITAOF
 	savePoint   savePoint

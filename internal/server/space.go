@@ -58,34 +58,26 @@ func (c *client) unsaidSize(cmd *entry, args [][]byte) int {
 // checkSpace refuses a request that would write, or queue a write, when there is no room for it. A script
 // that has not said whether it adds data is refused only once it tries.
 func (c *client) checkSpace(cmd *entry, flags command.Flags, args [][]byte) error {
-	if !(flags | c.wouldRun(cmd, flags)).Has(command.Write | command.DenyOOM) {
-		return nil
-	}
-	s, size := c.server, c.transaction.size+sizeOf(args)
-	if size < s.ample && saysItsSize(cmd) {
+	s := c.server
+	if s.roomy && saysItsSize(cmd) || !(flags | c.wouldRun(cmd, flags)).Has(command.Write|command.DenyOOM) {
 		return nil
 	}
 	adds := addsData(cmd, flags) || cmd.Name == "exec" && slices.ContainsFunc(c.transaction.queued, func(q queuedCommand) bool {
 		return addsData(q.command, s.flagsFor(q.command, q.args))
 	})
-	return c.findSpace(cmd, args, size, adds)
+	return c.findSpace(cmd, args, c.transaction.size+sizeOf(args), adds)
 }
 
 // checkSpaceInScript lets a script that has begun to write finish, as long as it can be recorded at all.
 func (c *client) checkSpaceInScript(run *scripting.Run, cmd *entry, words [][]byte) error {
 	s, size := c.server, run.Written+sizeOf(words)
-	if s.gaugeStore(); size < s.ample && saysItsSize(cmd) {
+	if s.hasAmpleRoom(size) && saysItsSize(cmd) {
 		return nil
 	}
 	return c.findSpace(cmd, words, size, run.Written == 0 && !run.AllowOOM && addsData(cmd, s.flagsFor(cmd, words)))
 }
 
-// gaugeStore spares the writes of one turn most of their checks. A turn is too short to change the outcome by much.
-func (s *Server) gaugeStore() {
-	if s.ample = 0; !s.journalFull && !s.Store.Congested() {
-		s.ample = s.Store.Ample()
-	}
-}
+func (s *Server) hasAmpleRoom(size int) bool { return !s.journalFull && s.Store.Ample(size) }
 
 // findSpace takes the size of a command's words, with those before it in its transaction.
 func (c *client) findSpace(cmd *entry, args [][]byte, size int, addsData bool) error {
