@@ -122,3 +122,14 @@ func objectOf[T Object](ref table.Ref, held Object) (T, error) {
 	}
 	return object, nil
 }
+
+// Replaying reports whether the command comes from the journal. It succeeded once, so a limit that a
+// setting imposes now must not refuse it.
+func (c *Call) Replaying() bool { return c.DB.keyspace.journal.replaying }
+
+// CountIn counts messages that a list or a stream has taken in. The number of commands says little about
+// that, since one may carry thousands or none.
+func (c *Call) CountIn(messages int) { c.DB.keyspace.Stats.MessagesIn += int64(messages) }
+
+// CountOut counts messages that were handed to a consumer.
+func (c *Call) CountOut(messages int) { c.DB.keyspace.Stats.MessagesOut += int64(messages) }

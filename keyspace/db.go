@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"example.org/broker/internal/config"
+	"example.org/broker/storage"
 	"example.org/broker/storage/table"
 )
 
@@ -182,3 +183,6 @@ func (db *DB) replace(next contents) {
 	}
 	db.contents = next
 }
+
+// Losses claims what a survey found lost of a database that has not changed since it was decoded.
+func (db *DB) Losses(s *storage.Survey) *table.Losses { return db.table.Losses(s) }

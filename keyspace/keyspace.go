@@ -141,3 +141,27 @@ func (ks *Keyspace) decodeObject(kind Kind, d *storage.Decoder) Object {
 	}
 	return ks.types[kind].Decode(d)
 }
+
+// Obey runs changes that another server has decided on. Nothing is overdue meanwhile, whatever our clock
+// says: that server deletes what has expired, and until then may well go on to change it.
+func (ks *Keyspace) Obey(changes func()) {
+	paused := ks.Paused
+	ks.obeying, ks.Paused = true, false
+	defer func() { ks.obeying, ks.Paused = false, paused }()
+	changes()
+}
+
+// TouchAll must follow a Decode that changed the data under the clients. It fails every transaction
+// that watches a key, and has every waiter tried again.
+func (ks *Keyspace) TouchAll() {
+	for i := range ks.dbs {
+		db := &ks.dbs[i]
+		for key := range db.watched {
+			db.touch([]byte(key))
+		}
+		for _, waited := range db.waited {
+			waited.markReady()
+		}
+	}
+	ks.observer.Flushed()
+}
