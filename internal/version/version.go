@@ -8,7 +8,7 @@ import (
 
 const (
 	// Broker is our own version. The release's files are named after it.
-	Broker = "0.2.0"
+	Broker = "0.3.0"
 	// Redis is the version whose behaviour we follow, and that clients are told.
 	Redis = "8.8.0"
 )
