@@ -63,3 +63,5 @@ func (s *Server) tick() {
 func (s *Server) whenIs(unixMilli int64) time.Duration {
 	return time.Duration(min(unixMilli, s.Keyspace.Now+(24*time.Hour).Milliseconds()))*time.Millisecond - s.epoch
 }
+
+func seconds(d time.Duration) int64 { return int64(d / time.Second) }

@@ -52,5 +52,4 @@ func (s *Server) infoEviction(r *report) {
 	r.add("evicted_keys", s.Keyspace.Stats.Evicted)
 	r.add("total_eviction_exceeded_time", total)
 	r.add("current_eviction_exceeded_time", current)
-	s.infoCache(r)
 }

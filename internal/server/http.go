@@ -66,17 +66,7 @@ func (s *Server) listenHTTP() ([]net.Listener, error) {
 			return nil, fmt.Errorf("the port %d is for peers", port)
 		}
 	}
-	before := len(s.listeners)
-	err := s.listenTCP(port, false)
-	listeners := slices.Clone(s.listeners[before:])
-	s.listeners = s.listeners[:before]
-	if err != nil {
-		for _, l := range listeners {
-			l.Close()
-		}
-		return nil, err
-	}
-	return listeners, nil
+	return s.listenTCP(port)
 }
 
 func (s *Server) closeHTTP() {

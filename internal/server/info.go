@@ -156,6 +156,7 @@ func (s *Server) infoStats(r *report) {
 	r.add("latest_fork_usec", 0) // it never forks
 	s.infoSyncs(r)
 	s.infoEviction(r)
+	s.infoCache(r)
 	r.add("evicted_scripts", s.scripts.Evicted)
 	s.infoAccess(r)
 	s.infoTraffic(r)

@@ -30,11 +30,14 @@ func (s *Server) listen() error {
 	if cfg.Port == 0 && cfg.TLS.Port == 0 && cfg.UnixSocket == "" {
 		return errors.New("port is 0, and neither tls-port nor unixsocket is set")
 	}
-	if err := s.listenTCP(cfg.Port, false); err != nil {
-		return err
-	}
-	if err := s.listenTCP(cfg.TLS.Port, true); err != nil {
-		return err
+	for i, port := range []int64{cfg.Port, cfg.TLS.Port} {
+		sockets, err := s.listenTCP(port)
+		if err != nil {
+			return err
+		}
+		for _, l := range sockets {
+			s.listeners = append(s.listeners, listener{Listener: l, secure: i == 1})
+		}
 	}
 	if cfg.UnixSocket != "" {
 		l, err := transport.ListenUnix(cfg.Path(cfg.UnixSocket), fs.FileMode(cfg.UnixSocketPerm))
@@ -44,7 +47,7 @@ func (s *Server) listen() error {
 		s.listeners = append(s.listeners, listener{Listener: l})
 	}
 
-	i := slices.IndexFunc(s.listeners, func(l net.Listener) bool { return !isLocal(l.Addr()) })
+	i := slices.IndexFunc(s.listeners, func(l listener) bool { return !isLocal(l.Addr()) })
 	switch {
 	case i < 0 || !s.users.Default().Open():
 	case cfg.ProtectedMode:
@@ -55,11 +58,11 @@ func (s *Server) listen() error {
 	return nil
 }
 
-func (s *Server) listenTCP(port int64, secure bool) error {
+// listenTCP listens on a port, unless it is 0, at all the addresses of bind or at none.
+func (s *Server) listenTCP(port int64) (sockets []net.Listener, _ error) {
 	if port == 0 {
-		return nil
+		return nil, nil
 	}
-	before := len(s.listeners)
 	for address := range strings.FieldsSeq(s.config.Bind) {
 		address, optional := strings.CutPrefix(address, "-")
 		network := "tcp"
@@ -71,15 +74,18 @@ func (s *Server) listenTCP(port int64, secure bool) error {
 		}
 		l, err := net.Listen(network, net.JoinHostPort(address, strconv.FormatInt(port, 10)))
 		if err == nil {
-			s.listeners = append(s.listeners, listener{l, secure})
+			sockets = append(sockets, l)
 		} else if !optional || errors.Is(err, syscall.EADDRINUSE) {
-			return err
+			for _, l := range sockets {
+				l.Close()
+			}
+			return nil, err
 		}
 	}
-	if len(s.listeners) == before {
-		return fmt.Errorf("none of the addresses %q is available", s.config.Bind)
+	if len(sockets) == 0 {
+		return nil, fmt.Errorf("none of the addresses %q is available", s.config.Bind)
 	}
-	return nil
+	return sockets, nil
 }
 
 func (s *Server) closeListeners() {
@@ -89,7 +95,7 @@ func (s *Server) closeListeners() {
 }
 
 // accept runs on a goroutine of its own until the listener is closed.
-func (s *Server) accept(l net.Listener) {
+func (s *Server) accept(l listener) {
 	// A few connections at a time may wait for the loop, so that a flood cannot take the reserve.
 	waiting := make(chan struct{}, 4)
 	for failing := false; ; {
@@ -110,7 +116,7 @@ func (s *Server) accept(l net.Listener) {
 				return
 			}
 			s.poller.Post(func() {
-				s.admit(conn, l.(listener).secure)
+				s.admit(conn, l.secure)
 				<-waiting
 			})
 		}

@@ -112,5 +112,3 @@ func (s *Server) timeToNextDeadline() time.Duration {
 	}
 	return max(next-time.Since(s.started), 0)
 }
-
-func seconds(d time.Duration) int64 { return int64(d / time.Second) }

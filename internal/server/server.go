@@ -48,7 +48,7 @@ type Server struct {
 	stats    stats
 	guard
 
-	listeners []net.Listener
+	listeners []listener
 	stopHTTP  func()
 	poller    *transport.Poller[*client]
 	clients   map[int64]*client
