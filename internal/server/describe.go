@@ -9,14 +9,7 @@ import (
 // describe is the client's line in CLIENT LIST. Of the fields about Redis's buffers, argv-mem, rbs, rbp,
 // obl and oll are always 0: arguments stay in the input, and omem has all of the output.
 func (c *client) describe() string {
-	descriptor, queued, last := -1, -1, "NULL"
-	conn := c.conn
-	if guest, ok := conn.(guestConn); ok {
-		conn = guest.Conn
-	}
-	if conn, ok := conn.(interface{ Descriptor() int }); ok {
-		descriptor = conn.Descriptor()
-	}
+	descriptor, queued, last := c.conn.Descriptor(), -1, "NULL"
 	if c.transaction.open {
 		queued = len(c.transaction.queued)
 	}

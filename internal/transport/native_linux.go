@@ -189,6 +189,8 @@ func outcome(n uintptr, errno unix.Errno) (int, error) {
 	}
 }
 
+func (s *socket[T]) Descriptor() int { return s.fd }
+
 func (s *socket[T]) Close() {
 	s.poller.sockets[s.fd] = nil
 	unix.Close(s.fd)

@@ -25,6 +25,8 @@ type Conn interface {
 	Watch(Readiness)
 	// Close ends the connection after the bytes that Write took. Its events stop with the next Wait.
 	Close()
+	// Descriptor is the number by which an operator finds the socket in the system's tools, or -1.
+	Descriptor() int
 }
 
 // Readiness is a set of things that happened to a connection.
@@ -108,7 +110,7 @@ func (p *Poller[T]) Adopt(conn net.Conn, owner T) (Conn, error) {
 		return socket, err
 	}
 
-	c := &queued{watched: Readable, readAhead: firstReadAhead, done: p.carriers.Done}
+	c := &queued{watched: Readable, readAhead: firstReadAhead, done: p.carriers.Done, descriptor: -1}
 	enlist := p.lister(c, owner)
 	c.enlist = func() { p.Post(enlist) }
 	if p.carriers.Add(1); hasSocket(raw) {

@@ -61,6 +61,7 @@ type queued struct {
 
 	mu                sync.Mutex
 	in, out           queue
+	descriptor        int
 	readAhead         int
 	readErr, writeErr error
 	peerHungUp        bool // though there may be more to read
@@ -163,6 +164,12 @@ func (c *queued) Watch(ready Readiness) {
 		c.watched = ready
 		c.changed()
 	}
+}
+
+func (c *queued) Descriptor() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.descriptor
 }
 
 func (c *queued) Close() {

@@ -71,7 +71,11 @@ func (r *relay) take(q *queued, conn net.Conn) {
 		var err error
 		if c.socket, err = r.sockets.Adopt(conn, c); err != nil {
 			c.end(err)
+			return
 		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.descriptor = c.socket.Descriptor()
 	})
 }
 

@@ -145,6 +145,8 @@ func (c *secured) Watch(ready Readiness) {
 	c.list()
 }
 
+func (c *secured) Descriptor() int { return c.wire.socket.Descriptor() }
+
 func (c *secured) Close() {
 	c.watched = 0
 	_ = c.session.CloseWrite() // a courtesy, which a full socket goes without
