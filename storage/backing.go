@@ -46,6 +46,7 @@ func (c *chunkDB) openBadger() (err error) {
 		return err
 	}
 	c.internals = internalsOf(c.db)
+	c.latest.renew(c.db)
 	c.compactions.begin(c.internals)
 	c.ledger.open(c.internals)
 	c.takeStock()

@@ -44,7 +44,8 @@ type chunkDB struct {
 	dir   string
 	tally // guarded by writing
 	backing
-	slabs slabPool
+	latest latest
+	slabs  slabPool
 
 	closing sync.RWMutex // held by readers, since Badger unmaps its files under them
 }
@@ -84,13 +85,14 @@ func (c *chunkDB) commit(txn *badger.Txn) error {
 	}
 	err := c.log.await(txn.Commit)
 	if err == nil {
+		c.latest.renew(c.db)
 		err = c.fs.SyncDir(c.dir)
 	}
 	c.log.fail(err)
 	return err
 }
 
-// view reads in a transaction, or in a new one if that is nil.
+// view reads in a transaction, or in the latest if that is nil.
 func (c *chunkDB) view(txn *badger.Txn, read func(*badger.Txn) error) error {
 	c.closing.RLock()
 	defer c.closing.RUnlock()
@@ -98,7 +100,7 @@ func (c *chunkDB) view(txn *badger.Txn, read func(*badger.Txn) error) error {
 	case c.db.IsClosed():
 		return errClosed
 	case txn == nil:
-		return c.db.View(read)
+		return c.latest.view(read)
 	}
 	return read(txn)
 }

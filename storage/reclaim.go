@@ -259,6 +259,9 @@ func (r *reclaimer) removeEmpty(logs []*logAccount) (wait time.Duration, err err
 			a.emptyAt = now
 		}
 	}
+	r.writing.Lock()
+	r.latest.renew(r.db) // or it would count as a reader until the next commit
+	r.writing.Unlock()
 	time.Sleep(time.Millisecond) // Badger counts its readers in the background
 	oldestReader, removed := r.internals.readers.DoneUntil(), 0
 	for _, a := range logs {

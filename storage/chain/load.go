@@ -10,6 +10,10 @@ import (
 const (
 	maxStreak  = 7
 	aheadBytes = 1 << 20
+
+	// topUpEvery is how many segments are asked for together from then on, since waking a goroutine for each
+	// costs about as much as reading it.
+	topUpEvery = 8
 )
 
 // markLife is for how many of a chain's loads a streak counts, and so how many readers are read ahead at once.
@@ -145,6 +149,10 @@ func (c *Chain) readAhead(parent *node, k int, fetched bool) {
 	}
 	if !fetched {
 		length = min(length, 2) // what was read ahead did not last until it was needed
+	}
+	if next := k + step; length == maxStreak && k%topUpEvery != 0 && n.bytes <= segmentBytes && uint(next) < uint(len(parent.children)) {
+		c.mark(parent.children[next], streak)
+		return
 	}
 	w := window{Chain: c, step: step, streak: step * min(length+1, maxStreak), segments: 1 << (length - 1), bytes: aheadBytes}
 	if w.along(parent, k+step) {
