@@ -91,7 +91,7 @@ func (d *delivery) again() { d.count = max(d.count, d.count+1) }
 
 func newPendingList(chunks *storage.Chunks, consumers *roster) pendingList {
 	return pendingList{
-		byID: chain.New(chunks, streams.KeySize), byOwner: chain.NewSet(chunks), byTime: chain.NewSet(chunks),
+		byID: chain.New(chunks, streams.KeySize).Scattered(), byOwner: chain.NewSet(chunks), byTime: chain.NewSet(chunks),
 		consumers: consumers,
 	}
 }

@@ -82,7 +82,7 @@ func loadGroup(parent *storage.Decoder) *group {
 	g.name = d.String()
 	g.progress = streams.Progress{Last: streams.DecodeID(d), Read: d.Int()}
 	g.pending = pendingList{
-		byID: chain.Decode(d, streams.KeySize), byOwner: chain.DecodeSet(d), byTime: chain.DecodeSet(d),
+		byID: chain.Decode(d, streams.KeySize).Scattered(), byOwner: chain.DecodeSet(d), byTime: chain.DecodeSet(d),
 		recent: d.Count(), turns: d.Uint(), released: d.Count(), consumers: &g.consumers,
 	}
 	for range d.Count() {

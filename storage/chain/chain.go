@@ -40,11 +40,18 @@ func New(chunks *storage.Chunks, keySize int) Chain {
 	return Chain{chunks: chunks, root: &node{resident: true}, keySize: int32(keySize)}
 }
 
-// NewResident is New for a chain that is read and changed all over. It never leaves memory, does not
-// count towards the cache's budget, and has smaller segments.
+// NewResident is New for a chain that is read and changed all over. It is Scattered, never leaves memory,
+// and does not count towards the cache's budget.
 func NewResident(chunks *storage.Chunks, keySize int) Chain {
 	c := New(chunks, keySize)
-	c.root.pinned = true
+	c.root.use = scatteredInMemory
+	return c
+}
+
+// Scattered must follow New or Decode for a chain that is changed all over. Each change may have its segment
+// read and written again, so they are made small.
+func (c Chain) Scattered() Chain {
+	c.root.use = scattered
 	return c
 }
 
@@ -121,7 +128,7 @@ func (c *Chain) Edit(i int) []byte {
 func (c *Chain) Encode(e *storage.Encoder) {
 	root := c.root
 	inline := !root.Stored() && root.height == 0 && root.bytes+root.count <= inlineBytes &&
-		(root.pinned || c.chunks.MayInline(&root.Chunk, root.bytes+root.count))
+		(root.pinned() || c.chunks.MayInline(&root.Chunk, root.bytes+root.count))
 	e.Count(int(root.height))
 	e.Count(root.count)
 	e.Count(root.bytes)
@@ -160,7 +167,7 @@ func DecodeResident(d *storage.Decoder, keySize int) Chain {
 }
 
 func (c *Chain) pin(n *node) {
-	n.pinned = true
+	n.use = scatteredInMemory
 	for _, child := range c.load(n).children {
 		c.pin(child)
 	}
@@ -193,7 +200,7 @@ func (c *Chain) open(n *node) *node {
 
 // weigh must follow a load of a node, and a change to its slab or its children.
 func (c *Chain) weigh(n *node) {
-	if !n.pinned {
+	if !n.pinned() {
 		c.chunks.Weigh(&n.Chunk, n.memory())
 	}
 }

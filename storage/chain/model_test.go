@@ -89,6 +89,9 @@ func (m *model) Decode(d *storage.Decoder) {
 		m.chain = DecodeResident(d, m.keySize)
 	} else {
 		m.chain = Decode(d, m.keySize)
+		if m.keySize == WholeElement && m.IntN(2) == 0 { // it meets the large segments of other lives too
+			m.chain = m.chain.Scattered()
+		}
 	}
 }
 

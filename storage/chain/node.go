@@ -19,7 +19,7 @@ type node struct {
 	low          []byte // at most the first key below, and greater than every key before
 	height       uint8
 
-	pinned   bool // part of a resident chain
+	use      use
 	resident bool
 	streak   int8  // see readAhead
 	markedAt uint8 // the chain's loads when the streak was set
@@ -32,9 +32,20 @@ type node struct {
 	children []*node
 }
 
+// use is how a node's chain is used.
+type use uint8
+
+const (
+	atEnds            use = iota
+	scattered             // see Chain.Scattered
+	scatteredInMemory     // see NewResident
+)
+
+func (n *node) pinned() bool { return n.use == scatteredInMemory }
+
 func newBranch(children []*node) *node {
 	first := children[0]
-	n := &node{height: first.height + 1, pinned: first.pinned, resident: true, children: children, low: bytes.Clone(first.low)}
+	n := &node{height: first.height + 1, use: first.use, resident: true, children: children, low: bytes.Clone(first.low)}
 	for _, child := range children {
 		n.count += child.count
 		n.bytes += child.bytes
@@ -43,7 +54,7 @@ func newBranch(children []*node) *node {
 }
 
 // newSegment returns an empty segment for the same chain.
-func (n *node) newSegment() *node { return &node{pinned: n.pinned, resident: true} }
+func (n *node) newSegment() *node { return &node{use: n.use, resident: true} }
 
 // memory is what a node has allocated, which is freed when it is evicted.
 func (n *node) memory() int {
@@ -116,7 +127,7 @@ func (n *node) decode(d *storage.Decoder) {
 		nodes := make([]node, len(n.children))
 		for k := range n.children {
 			child := &nodes[k]
-			child.height = n.height - 1
+			child.height, child.use = n.height-1, n.use
 			d.Child(child)
 			child.count, child.bytes, child.low = d.Count(), d.Count(), d.Bytes()
 			n.children[k] = child
@@ -130,7 +141,7 @@ type evictable struct{ *node }
 
 // handle returns the node as storage must see it.
 func (n *node) handle() storage.Node {
-	if n.pinned {
+	if n.pinned() {
 		return n
 	}
 	return evictable{n}

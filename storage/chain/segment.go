@@ -13,9 +13,8 @@ const (
 	segmentBytes    = 32 << 10
 	segmentElements = 512
 
-	// pinnedBytes replaces segmentBytes in a resident chain, where scattered changes would otherwise
-	// have each checkpoint write everything.
-	pinnedBytes = 4 << 10
+	// scatteredBytes replaces segmentBytes in a chain that is changed all over.
+	scatteredBytes = 4 << 10
 
 	// settledBytes is the size from which a stored segment is left alone by pushes and merges. Many queues
 	// that grow in turn would otherwise have their ends read and written again for each element.
@@ -91,17 +90,17 @@ func (n *node) decodeSegment(d *storage.Decoder) {
 }
 
 func (n *node) maxBytes() int {
-	if n.pinned {
-		return pinnedBytes
+	if n.use == atEnds {
+		return segmentBytes
 	}
-	return segmentBytes
+	return scatteredBytes
 }
 
 // packedSize is about what a segment's elements take in a fresh slab, and never less.
 func (n *node) packedSize() int { return n.bytes + n.count + n.bytes>>7 }
 
 // settled reports whether a segment is to stay as it is stored, unless its own elements change.
-func (n *node) settled() bool { return n.Stored() && !n.pinned && n.packedSize() >= settledBytes }
+func (n *node) settled() bool { return n.Stored() && !n.pinned() && n.packedSize() >= settledBytes }
 
 // fits reports whether a segment should take one more element. One whose slab is used up and nearly
 // all alive counts as full, or it would be repacked for every element.
@@ -138,7 +137,7 @@ func (n *node) put(chunks *storage.Chunks, i int, element []byte) {
 	if !n.slabHolds(element) {
 		need, room := len(element)+maxPrefix, n.packedSize()*2
 		switch {
-		case n.pinned:
+		case n.pinned():
 			room = n.packedSize() / 4 // every segment has this slack, not just those at the ends
 		case n.rested:
 			room = 0 // one of very many queues gets a single element before it is stored again
@@ -157,7 +156,7 @@ func (n *node) makeSlots(atFront bool) {
 	offsets, slots := n.offsets(), n.slots[:cap(n.slots)]
 	if len(slots) <= n.count+n.count/8 {
 		spare := min(3*n.count, segmentElements-n.count)
-		if n.pinned {
+		if n.pinned() {
 			spare = n.count / 2
 		}
 		slots = slices.Grow([]uint32(nil), n.count+max(spare, n.count/4, 1))
@@ -205,7 +204,7 @@ func (n *node) remove(i, count int) (size int) {
 // shrink follows a removal at position i. A segment in the middle of a chain may never be added to again,
 // and must not stay mostly dead.
 func (n *node) shrink(chunks *storage.Chunks, i int) {
-	if i > 0 && i < n.count && len(n.slab) > 4*n.packedSize()+1024 || len(n.slab) > 2*n.maxBytes() {
+	if i > 0 && i < n.count && len(n.slab) > 4*n.packedSize()+1024 || len(n.slab) > 2*(n.maxBytes()+n.packedSize()) {
 		n.repack(chunks, 0)
 	}
 }
@@ -232,14 +231,14 @@ func (n *node) pack(chunks *storage.Chunks, from []byte, extra int) []byte {
 
 // newSlab and retire leave resident chains out of the pool, whose slabs are larger than asked for.
 func (n *node) newSlab(chunks *storage.Chunks, size int) []byte {
-	if n.pinned {
+	if n.pinned() {
 		return slices.Grow([]byte(nil), size)
 	}
 	return chunks.Slab(size)
 }
 
 func (n *node) retire(chunks *storage.Chunks) {
-	if !n.pinned {
+	if !n.pinned() {
 		chunks.Retire(&n.Chunk, n.slab)
 	}
 }
@@ -247,7 +246,7 @@ func (n *node) retire(chunks *storage.Chunks) {
 // inline follows the decision to store a root segment inside its owner. It then stays in memory, and so
 // gives up its spare room if there is much.
 func (n *node) inline(chunks *storage.Chunks) {
-	if n.pinned {
+	if n.pinned() {
 		return
 	}
 	if cap(n.slab)+4*cap(n.slots) > (n.packedSize()+4*n.count)*5/4+64 {

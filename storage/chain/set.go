@@ -6,14 +6,14 @@ import (
 	"example.org/broker/storage"
 )
 
-// Set is a chain of distinct elements in ascending order, such as the keys of an index.
+// Set is a Scattered chain of distinct elements in ascending order, such as the keys of an index.
 type Set struct{ Chain }
 
 // NewSet returns an empty set.
-func NewSet(chunks *storage.Chunks) Set { return Set{New(chunks, WholeElement)} }
+func NewSet(chunks *storage.Chunks) Set { return Set{New(chunks, WholeElement).Scattered()} }
 
 // DecodeSet reads what a set's Encode wrote.
-func DecodeSet(d *storage.Decoder) Set { return Set{Decode(d, WholeElement)} }
+func DecodeSet(d *storage.Decoder) Set { return Set{Decode(d, WholeElement).Scattered()} }
 
 // Rank is the number of elements that are less than the given one.
 func (s *Set) Rank(element []byte) int {
