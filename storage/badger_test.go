@@ -48,7 +48,7 @@ func (v *vault) store(chunks ...[]byte) error {
 	for i, contents := range chunks {
 		m.Root = v.nextID + uint64(i)
 		m.NextChunk, added[m.Root] = m.Root+1, contents
-		out.add(nil, m.Root, func(e *Encoder) { e.buf = append(e.buf, contents...) })
+		out.add(nil, m.Root, func(e *Encoder) { e.Raw(contents) })
 	}
 	out.seal()
 	err := out.flush(v.chunkDB)

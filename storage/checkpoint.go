@@ -161,7 +161,8 @@ func (s *Store) beginCheckpoint() {
 }
 
 // Work does background work for about the given time, or at least a short slice of it, and reports whether
-// more is ready. It must be called between commands, and again whenever Options.Wake was.
+// more is ready. It must be called between commands, since it reuses what Chunks.Retire was given, and again
+// whenever Options.Wake was.
 func (s *Store) Work(slice time.Duration) bool {
 	for len(s.archiver.results) > 0 {
 		s.accept(<-s.archiver.results)

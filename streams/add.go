@@ -42,7 +42,7 @@ func xadd(c *keyspace.Call) error {
 		return nil
 	}
 	if a.producer != nil && a.iid == nil {
-		a.iid = contentID(a.fields)
+		a.iid = ContentID(a.fields)
 	}
 
 	var last ID

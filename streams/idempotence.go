@@ -69,9 +69,9 @@ func (s *Stream) RecordSettings(c *keyspace.Call, key []byte) {
 		[]byte("IDMP-MAXSIZE"), strconv.AppendInt(size[:0], m.maxSize, 10))
 }
 
-// contentID is the iid that IDMPAUTO gives an entry. The order of its fields makes no difference. It is
+// ContentID is the iid that IDMPAUTO gives an entry. The order of its fields makes no difference. It is
 // the one that Redis gives, so that a retry is known for what it is after the stream has moved.
-func contentID(fields [][]byte) []byte {
+func ContentID(fields [][]byte) []byte {
 	var sum, xor xxh3.Uint128
 	var room [256]byte
 	joined := room[:]

@@ -101,6 +101,3 @@ func (s *Stream) ProgressAt(id ID) Progress {
 	}
 	return Progress{Last: id, Read: s.addedThrough(id)}
 }
-
-// ContentID is the idempotent ID that IDMPAUTO gives an entry with these fields.
-func ContentID(fields [][]byte) []byte { return contentID(fields) }

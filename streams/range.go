@@ -71,7 +71,7 @@ func (step direction) readRange(c *keyspace.Call) error {
 func (s *Stream) replyRun(w *resp.Writer, position, count int, step direction) {
 	w.Array(count)
 	at := s.log.Seek(position)
-	for range count {
+	for ; count > 0 && !w.Overflowed(); count-- {
 		Entry(at.Element()).Reply(w)
 		at.Move(int(step))
 	}

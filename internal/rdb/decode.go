@@ -11,9 +11,6 @@ import (
 // maxFieldDeadline is the latest deadline that Redis can hold for a field.
 const maxFieldDeadline = 1<<48 - 1
 
-// formValkeyTimedHash is n × (field, value, time or -1). Redis uses the number for another form.
-const formValkeyTimedHash Form = 22
-
 // Form reads the byte with which a value begins. If that fails, so does the next read.
 func (d *Decoder) Form() Form { return Form(d.byte()) }
 
@@ -35,8 +32,8 @@ func (d *Decoder) Value(form Form) (keyspace.Entry, error) {
 }
 
 func (d *Decoder) entry(form Form) keyspace.Entry {
-	if d.valkey && form >= formValkeyTimedHash {
-		d.require(form == formValkeyTimedHash, "a value has a form that Valkey 9.1 does not write")
+	if d.valkey && form >= formTimedHashValkey {
+		d.require(form == formTimedHashValkey, "a value has a form that Valkey 9.1 does not write")
 		return d.build(keyspace.Hash, d.plain(formHash, d.length()).then(d.valkeyDeadline))
 	}
 	switch form {

@@ -3,6 +3,7 @@ package server_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"strconv"
 	"strings"
@@ -25,6 +26,7 @@ type slowBroker struct {
 
 	gate          sync.RWMutex // locked while reads are held up
 	held          bool
+	reads         atomic.Int64
 	failFrom      atomic.Int64 // if positive, counts down the chunks that are read until one is damaged
 	read, damaged sync.Map
 }
@@ -46,6 +48,7 @@ func startSlow(t *testing.T, cacheSize int64) *slowBroker {
 	}
 	b := &slowBroker{T: t, addr: s.Addr().String(), stopped: make(chan error, 1)}
 	s.Store.Chunks().InterceptReads(func(id uint64) error {
+		b.reads.Add(1)
 		time.Sleep(200 * time.Microsecond)
 		b.gate.RLock()
 		defer b.gate.RUnlock()
@@ -321,6 +324,20 @@ func TestAScanLeavesOtherDataInMemory(t *testing.T) {
 	before := b.stat("cache_loads")
 	if readTail(); b.stat("cache_loads") != before {
 		t.Error("the scan pushed the tail out of memory")
+	}
+}
+
+func TestReadsAtRandomAreNotReadAhead(t *testing.T) {
+	const jobs, tries = 10_000, 500
+	b := startSlow(t, 1<<20)
+	b.fill("history", jobs)
+	random := rand.New(rand.NewPCG(1, 1))
+	for range tries {
+		n := random.IntN(jobs)
+		b.control.expect(job(n+1), "LINDEX", "list", strconv.Itoa(n))
+	}
+	if reads := b.reads.Load(); reads > tries*5/4 {
+		t.Errorf("%d commands took %d reads", tries, reads)
 	}
 }
 

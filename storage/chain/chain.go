@@ -208,6 +208,7 @@ func (c *Chain) weigh(n *node) {
 // Covering returns how many elements, from the first on, it takes to make up a size, which must be from 1
 // to Bytes. It reads one segment.
 func (c *Chain) Covering(size int) (count int) {
+	c.chunks.MakeRoom()
 	n := c.load(c.root)
 	for n.height > 0 {
 		k := 0

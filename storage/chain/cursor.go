@@ -2,8 +2,8 @@ package chain
 
 import "bytes"
 
-// Cursor walks a chain in either direction. Any change to the chain but Edit invalidates it, and so does
-// storage.Store.Work.
+// Cursor walks a chain in either direction. Any change to the chain but Edit invalidates it, and so
+// does storage.Store.Work.
 //
 //	for at := c.Seek(0); at.Valid(); at.Next() { use(at.Element()) }
 type Cursor struct {

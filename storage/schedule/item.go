@@ -3,12 +3,14 @@ package schedule
 import (
 	"cmp"
 	"encoding/binary"
+
+	"example.org/broker/storage"
 )
 
 // IDSize is the length of an item's ID, which is that of a nuid.
 const IDSize = 22
 
-// Item is what Add was given. Its slices keep their contents, and must not be changed.
+// Item is what Add was given. Its slices last as those of a chain do, and must not be changed.
 type Item struct {
 	Place
 	ID, Body []byte
@@ -37,11 +39,15 @@ func parsePlace(b []byte) Place {
 	return Place{int64(binary.BigEndian.Uint64(b)), binary.BigEndian.Uint64(b[8:])}
 }
 
-// appendItem builds an element of a run:
+// buildItem puts together an element of a run, in the scratch memory of the chunks:
 //
 //	due (8 bytes) | arrival (8) | length of the ID (1) | ID | body
-func appendItem(b []byte, place Place, id []byte, body [][]byte) []byte {
-	b = append(append(place.append(b), byte(len(id))), id...)
+func buildItem(chunks *storage.Chunks, place Place, id []byte, body [][]byte) []byte {
+	size := placeSize + 1 + len(id)
+	for _, part := range body {
+		size += len(part)
+	}
+	b := append(append(place.append(chunks.Scratch(size)), byte(len(id))), id...)
 	for _, part := range body {
 		b = append(b, part...)
 	}

@@ -67,8 +67,7 @@ func (s *Schedule) Add(due int64, id []byte, body ...[]byte) {
 	s.chunks.Alter()
 	s.arrivals++
 	place := Place{due, s.arrivals}
-	var buffer [256]byte
-	element := appendItem(buffer[:0], place, id, body)
+	element := buildItem(s.chunks, place, id, body)
 	if s.open == nil || !s.open.takes(place) {
 		s.open = nil
 		s.planMerges()
