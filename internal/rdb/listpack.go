@@ -33,6 +33,12 @@ func (d *Decoder) openListpack() *listpack {
 
 func (l *listpack) next() (e element) {
 	start := len(l.rest)
+	// Most elements of a stream's node are flags, counts and parts of IDs, which take one byte and a trailer.
+	if start >= 2 && l.rest[0] < 0x80 && l.rest[1] == 1 {
+		e, l.rest = integer(int64(l.rest[0])), l.rest[2:]
+		l.count++
+		return e
+	}
 	switch first := l.unsigned(1); {
 	case first < 0x80:
 		e = integer(int64(first))
@@ -91,7 +97,9 @@ func (w *listpackWriter) integer(n int64) {
 	start := len(w.bytes)
 	switch {
 	case 0 <= n && n < 1<<7:
-		w.bytes = append(w.bytes, byte(n))
+		w.bytes = append(w.bytes, byte(n), 1) // with its trailer
+		w.count++
+		return
 	case -1<<12 <= n && n < 1<<12:
 		w.bytes = append(w.bytes, 0xC0|byte(n>>8)&0x1F, byte(n))
 	default:
