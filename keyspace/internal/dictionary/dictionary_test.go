@@ -263,3 +263,12 @@ func TestLookupsAndOverwritesAllocateNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestFillNoticesARepeatInEveryForm(t *testing.T) {
+	for _, size := range []int{20, 200, 700} {
+		from, d := numbers(size), Detached(new(storage.Chunks), keyspace.Set)
+		if items := append(slices.Collect(from.All), keyspace.Item{Member: []byte("7")}); d.Fill(slices.Values(items)) {
+			t.Errorf("a repeat among %d items went unnoticed", size)
+		}
+	}
+}
