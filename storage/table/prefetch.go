@@ -11,6 +11,8 @@ type Lookup struct {
 // together is how many lookups take their steps at once.
 const together = 32
 
+const cacheLine = 64
+
 // Uncached is the number of entries from which lookups are likely to miss the processor's cache.
 const Uncached = 20_000
 
@@ -36,7 +38,6 @@ func (t *Table) Expect(keys [][]byte) {
 // three times, each miss waiting for the one before: at the page, at the slot and at the record. Taking one
 // step for many keys before the next lets their misses overlap.
 func Prefetch(lookups []Lookup) {
-	const cacheLine = 64
 	var steps [together]struct {
 		hash    uint64
 		page    *page

@@ -1,17 +1,40 @@
 package table
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+	"runtime"
+)
 
 // Random returns one of the entries of a table that is not empty, each about equally likely.
 func (t *Table) Random() ([]byte, Entry) {
-	ref := t.Choose()
+	ref := t.randomPage().randomRef()
 	entry, _ := ref.Entry()
 	return ref.Key(), entry
 }
 
-// Choose is Random that returns a Ref.
-func (t *Table) Choose() Ref {
-	for p := t.randomPage(); ; {
+// Choose fills refs with entries as Random would return them. It takes one step for all before the next,
+// as Prefetch does.
+func (t *Table) Choose(refs []Ref) {
+	for i := range refs {
+		refs[i].page = t.randomPage()
+	}
+	var sum uint32
+	for _, ref := range refs {
+		for slot := 0; slot < len(ref.page.slots); slot += cacheLine / 4 {
+			sum += ref.page.slots[slot]
+		}
+	}
+	for i, ref := range refs {
+		refs[i] = ref.page.randomRef()
+	}
+	for _, ref := range refs {
+		sum += uint32(ref.record()[0])
+	}
+	runtime.KeepAlive(sum)
+}
+
+func (p *page) randomRef() Ref {
+	for {
 		if slot := rand.IntN(len(p.slots)); p.slots[slot] != 0 {
 			return p.refAt(slot)
 		}

@@ -79,12 +79,15 @@ func (d *Dict) drawRepeating(count int, yield func(keyspace.Item) bool) {
 // drawFew draws from a table, and again whenever it meets an item twice.
 func (d *Dict) drawFew(count int, yield func(keyspace.Item) bool) {
 	from := d.entry.Object.(*hashed).table
+	var refs [16]table.Ref
 	for seen := make(map[table.Ref]bool, count); len(seen) < count; {
-		if ref := from.Choose(); !seen[ref] {
-			seen[ref] = true
-			if entry, _ := ref.Entry(); !yield(itemOf(ref.Key(), entry)) {
+		chosen := refs[:min(len(refs), count-len(seen))]
+		from.Choose(chosen)
+		for _, ref := range chosen {
+			if entry, _ := ref.Entry(); !seen[ref] && !yield(itemOf(ref.Key(), entry)) {
 				return
 			}
+			seen[ref] = true
 		}
 	}
 }
