@@ -108,24 +108,25 @@ func (c *contents) find(hash uint64, key []byte) (slot int, r record) {
 // or the Value may lie in a slab.
 func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot int, old Entry, replaced bool) {
 	var stamp uint32
+	var spare int
 	slot, r := c.find(hash, key)
 	if replaced = r != nil; replaced {
 		old = Entry{Kind: r.kind(), Deadline: r.deadline(), Object: c.object(r)}
-		place := r.value()
-		fits := old.Object == entry.Object && (old.Object != nil || len(place) == len(entry.Value))
-		if fits && old.Kind == entry.Kind && (old.Deadline == 0) == (entry.Deadline == 0) {
-			copy(place, entry.Value)
+		alike := old.Object == entry.Object && old.Kind == entry.Kind && (old.Deadline == 0) == (entry.Deadline == 0)
+		if alike && (old.Object != nil || r.overwrite(entry.Value)) {
 			r.setDeadline(entry.Deadline)
 			return slot, old, true
 		}
-		stamp = r.stamp()
+		if stamp = r.stamp(); alike && len(entry.Value) > r.valueSize() { // it is likely to grow again
+			spare = min(len(entry.Value)/8, maxSpare)
+		}
 		c.release(r)
 		c.slots[slot] = 0 // so that repacking leaves the old record behind
 	} else if c.count++; c.crowded() {
 		c.reindex()
 		slot = c.freeSlot(c.tagOf(hash))
 	}
-	c.point(slot, c.tagOf(hash), c.write(key, entry, stamped))
+	c.point(slot, c.tagOf(hash), c.write(key, entry, stamped, spare))
 	if stamp != 0 {
 		c.record(slot).setStamp(stamp)
 	}
@@ -133,7 +134,7 @@ func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot
 }
 
 // write adds a record and returns its address.
-func (c *contents) write(key []byte, entry Entry, stamped byte) uint32 {
+func (c *contents) write(key []byte, entry Entry, stamped byte, spare int) uint32 {
 	var keyIndex, objectIndex [indexSize]byte
 	flags, value := flagsOf(entry)|stamped, entry.Value
 	if len(key) > maxPackedKey {
@@ -143,8 +144,9 @@ func (c *contents) write(key []byte, entry Entry, stamped byte) uint32 {
 	if entry.Object != nil {
 		value = c.keepOutside(outsider{object: entry.Object}, objectIndex[:])
 	}
-	address, r := c.reserve(recordSize(flags, key, value))
+	address, r := c.reserve(recordSize(flags, key, value) + spare)
 	r.fill(flags, entry.Deadline, key, value)
+	r.setSizes(len(value), spare)
 	return address
 }
 

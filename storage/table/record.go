@@ -4,8 +4,9 @@ import "encoding/binary"
 
 // record is a slab from the start of a record on:
 //
-//	kind<<4|flags (1) · key size (1) · value size (2) · [stamp (4)] · [deadline (8)] · key · value
+//	kind<<4|flags (1) · key size (1) · spare<<11|value size (2) · [stamp (4)] · [deadline (8)] · key · value · spare
 //
+// Spare bytes let a value change its size a little without moving.
 // An object, or a key of more than maxPackedKey bytes, is kept outside (outside.go). The record then has
 // its index there, as the value or as the key.
 type record []byte
@@ -20,6 +21,9 @@ const (
 	headerSize   = 4
 	indexSize    = 2
 	maxPackedKey = 0xff
+
+	valueSizeBits = 11
+	maxSpare      = 1<<(16-valueSizeBits) - 1
 )
 
 // flagsOf returns the flags that follow from an entry alone, with its kind.
@@ -44,7 +48,7 @@ func recordSize(flags byte, key, value []byte) int {
 // fill writes all of a record but its stamp.
 func (r record) fill(flags byte, deadline int64, key, value []byte) {
 	r[0], r[1] = flags, byte(len(key))
-	binary.LittleEndian.PutUint16(r[2:], uint16(len(value)))
+	r.setSizes(len(value), 0)
 	r.setDeadline(deadline)
 	copy(r[keyStart(flags):], key)
 	copy(r[keyStart(flags)+len(key):], value)
@@ -55,7 +59,9 @@ func keyStart(flags byte) int { return headerSize + int(flags&hasStamp) + int(fl
 
 func (r record) keyStart() int    { return keyStart(r[0]) }
 func (r record) valueStart() int  { return r.keyStart() + int(r[1]) }
-func (r record) size() int        { return r.valueStart() + int(binary.LittleEndian.Uint16(r[2:])) }
+func (r record) valueSize() int   { return r.index(2) % (1 << valueSizeBits) }
+func (r record) spare() int       { return r.index(2) >> valueSizeBits }
+func (r record) size() int        { return r.valueStart() + r.valueSize() + r.spare() }
 func (r record) kind() uint8      { return r[0] >> kindShift }
 func (r record) index(at int) int { return int(binary.LittleEndian.Uint16(r[at:])) }
 
@@ -92,6 +98,22 @@ func (r record) value() []byte {
 	if r[0]&hasObject != 0 {
 		return nil
 	}
-	end := r.size()
-	return r[r.valueStart():end:end]
+	start := r.valueStart()
+	end := start + r.valueSize()
+	return r[start:end:end]
+}
+
+func (r record) setSizes(value, spare int) {
+	binary.LittleEndian.PutUint16(r[2:], uint16(spare<<valueSizeBits|value))
+}
+
+// overwrite replaces a packed value, or reports false if the new one is too long or much too short.
+func (r record) overwrite(value []byte) bool {
+	spare := r.valueSize() + r.spare() - len(value)
+	if spare < 0 || spare > maxSpare || len(value) > MaxValue {
+		return false
+	}
+	copy(r[r.valueStart():], value)
+	r.setSizes(len(value), spare)
+	return true
 }

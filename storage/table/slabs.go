@@ -6,7 +6,7 @@ import (
 )
 
 // slabs hold a page's records. No byte of them is used twice, so what a caller has of a record stays as it
-// is when the record goes.
+// is when the record goes or moves.
 //
 // A page that grows gets another small slab, and its records move only when it is split. Moving them to a
 // larger slab each time would allocate more than twice as much, and leave the heap full of holes (BenchmarkFill).
