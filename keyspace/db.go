@@ -46,7 +46,7 @@ func (db *DB) AverageTTL() int64 { return max(db.table.MeanDeadline()-db.keyspac
 func (db *DB) Prefetch(keys [][]byte) { db.table.Prefetch(keys) }
 
 // WorthPrefetching reports whether lookups are likely to miss the processor's cache.
-func (db *DB) WorthPrefetching() bool { return db.table.Len() > 20_000 }
+func (db *DB) WorthPrefetching() bool { return db.table.Len() > table.Uncached }
 
 // Peek looks a key up without counting a hit, a miss or a use. The entry must not be changed.
 func (db *DB) Peek(key []byte) (Entry, bool) {

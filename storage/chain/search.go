@@ -19,6 +19,9 @@ func (c *Chain) leafFor(key []byte) (n *node, start int) {
 }
 
 func (c *Chain) searchIn(n *node, key []byte) (i int, found []byte) {
+	if n.pinned() && c.Bytes() > uncachedBytes {
+		n.touch()
+	}
 	slab, offsets := n.slab, n.offsets()
 	i = sort.Search(len(offsets), func(i int) bool { return !less(c.key(elementAt(slab, offsets[i])), key) })
 	if i < n.count && bytes.Equal(c.key(n.element(i)), key) {
