@@ -42,9 +42,11 @@ func (t *Table) Unweigh(ref Ref) bool { return t.reweigh(ref, 0) != 0 }
 
 func (t *Table) reweigh(ref Ref, weight int) (old int) {
 	holder := ref.page.holder(ref.record())
-	old, holder.weight = holder.weight, weight
-	ref.page.weight += weight - old
-	t.weight += weight - old
+	if old = holder.weight; old != weight {
+		holder.weight = weight
+		ref.page.weight += weight - old
+		t.weight += weight - old
+	}
 	return old
 }
 
