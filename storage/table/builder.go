@@ -7,7 +7,7 @@ import (
 	"example.org/broker/storage"
 )
 
-// Builder makes a table of many entries, several times faster than putting each (BenchmarkBuild). It sorts
+// Builder makes a table of many entries, faster than putting each (BenchmarkBuild, BenchmarkFill). It sorts
 // them into lots by their hashes, and then fills the pages of one lot at a time: within the processor's
 // cache, and without a split.
 type Builder struct {

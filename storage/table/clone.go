@@ -8,7 +8,7 @@ func (t *Table) Clone(cloneObject func(Object) Object) *Table {
 	for number := range t.pages {
 		from, p := t.page(number), clone.addPage()
 		p.contents = from.contents
-		p.slots, p.slabs, p.outside = slices.Clone(p.slots), p.slabs.clone(), slices.Clone(p.outside)
+		p.slots, p.slabs, p.outside = slices.Clone(p.slots), p.cloneSlabs(), slices.Clone(p.outside)
 		for i, o := range p.outside {
 			if _, isKey := o.object.(*longKey); o.object != nil && !isKey {
 				p.outside[i].object = cloneObject(o.object)

@@ -8,7 +8,7 @@ import (
 // slabs hold a page's records. No byte of them is used twice, so what a caller has of a record stays as it
 // is when the record goes or moves.
 //
-// A page that grows gets another small slab, and its records move only when it is split. Moving them to a
+// A page that grows gets another small slab, so its records rarely move before it is split. Moving them to a
 // larger slab each time would allocate more than twice as much, and leave the heap full of holes (BenchmarkFill).
 type slabs struct {
 	live int   // bytes that records use
@@ -65,8 +65,8 @@ func (s *slabs) extend(size int) bool {
 
 func (s *slabs) wasteful() bool { return int(s.held)-s.live > s.live/4 }
 
-// clone keeps the addresses.
-func (s slabs) clone() slabs {
+// cloneSlabs keeps the addresses.
+func (s slabs) cloneSlabs() slabs {
 	s.held = 0
 	for i, slab := range s.each[:s.last+1] {
 		s.each[i] = slices.Clone(slab)
