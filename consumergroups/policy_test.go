@@ -137,11 +137,11 @@ func TestABlockedConsumerIsNotIdle(t *testing.T) {
 	d.do("POLICY", "SET", "s", "CONSUMER-IDLE", 1000)
 	d.do("XGROUP", "CREATE", "s", "g", 0, "MKSTREAM")
 	for try := range 10 {
-		d.Call.CanBlock, d.Call.Retried = true, try > 0
+		d.CanBlock, d.Retried = true, try > 0
 		if err := d.Try(words("XREADGROUP", "GROUP", "g", "ann", "BLOCK", 0, "STREAMS", "s", ">")); !errors.Is(err, keyspace.ErrBlocked) {
 			t.Fatalf("the read ends with %v", err)
 		}
-		wait := d.Call.Wait.RetryAt - d.Keyspace.Now
+		wait := d.Wait.RetryAt - d.Keyspace.Now
 		if d.pass(wait); wait <= 0 || len(d.ask("XINFO", "CONSUMERS", "s", "g").Elems) != 1 {
 			t.Fatalf("after %d ms the consumer is gone", wait)
 		}

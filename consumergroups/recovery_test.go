@@ -58,11 +58,11 @@ func TestRestartAndCountingLeaveTheBacklogOnDisk(t *testing.T) {
 func TestAWaiterThatIsTriedInVainCostsNoRecord(t *testing.T) {
 	d := openDirect(t)
 	d.do("XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
-	d.Call.CanBlock = true
+	d.CanBlock = true
 	for _, retried := range []bool{false, true} {
 		d.Store.Flush()
 		d.Keyspace.Now++
-		d.Call.Retried = retried
+		d.Retried = retried
 		if err := d.Try(words("XREADGROUP", "GROUP", "g", "ann", "BLOCK", 0, "STREAMS", "s", ">")); !errors.Is(err, keyspace.ErrBlocked) {
 			t.Fatalf("the read ends with %v", err)
 		}
