@@ -1,11 +1,12 @@
 package storage
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"example.org/broker/internal/host"
 )
 
 const (
@@ -62,9 +63,8 @@ type fetcher struct {
 func (cs *Chunks) startFetching(wake func()) {
 	f := &cs.fetcher
 	f.read, f.wake, f.byID = cs.read, wake, map[uint64]*fetch{}
-	// Badger maps its files, and a goroutine keeps its processor while it waits for a page. One is left
-	// for the loop.
-	f.limit = min(max(runtime.GOMAXPROCS(0)-1, 1), maxReaders)
+	// One core is left for the loop: a reader keeps its own busy whenever the kernel has the pages.
+	f.limit = min(max(host.Cores()-1, 1), maxReaders)
 	f.anyFinished.Store(true) // for those that waited for a fetcher before this one
 	wake()
 }
