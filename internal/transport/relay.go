@@ -104,7 +104,7 @@ func (c *relayed) carry(ready Readiness) {
 		c.receive(limit)
 	}
 	if err := c.send(); err != nil {
-		c.carry(Broken)
+		c.end(err) // without reading what is left, since the peer may still be sending
 		return
 	}
 
@@ -161,7 +161,7 @@ func (c *relayed) end(cause error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.writeErr = cause
+	c.readErr, c.writeErr = cmp.Or(c.readErr, cause), cause
 	c.changed()
 	c.done()
 }

@@ -29,8 +29,10 @@ type wire struct {
 	net.Conn
 	socket Conn
 
-	drained bool   // a read came back short, so another would find nothing
-	unsent  []byte // records that the socket has yet to take
+	// allowance is how much more to read in this turn. It ends with a short read, after which another would find
+	// nothing. And it counts encrypted bytes, or records that hold next to nothing could keep the loop for long.
+	allowance int
+	unsent    []byte // records that the socket has yet to take
 }
 
 // Read says that nothing is there with a time-out, the one error after which package tls reads on.
@@ -38,10 +40,13 @@ func (w *wire) Read(p []byte) (n int, err error) {
 	if w.socket == nil {
 		return w.Conn.Read(p)
 	}
-	if !w.drained {
+	if w.allowance > 0 {
 		n, err = w.socket.Read(p)
 	}
-	if w.drained = n < len(p); n == 0 && err == nil {
+	if w.allowance -= n; n < len(p) {
+		w.allowance = 0
+	}
+	if n == 0 && err == nil {
 		err = os.ErrDeadlineExceeded
 	}
 	return n, err
@@ -87,7 +92,7 @@ func newSecured(session *tls.Conn, socket Conn, shared *sealing) *secured {
 }
 
 func (c *secured) Read(p []byte) (n int, err error) {
-	for c.wire.drained = false; n < len(p) && err == nil; {
+	for c.wire.allowance = len(p); n < len(p) && err == nil; {
 		var more int
 		more, err = c.session.Read(p[n:])
 		n += more

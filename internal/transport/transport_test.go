@@ -42,17 +42,21 @@ func must[T any](value T, err error) T {
 // forEachKind runs a test on each kind of connection, which must all behave alike.
 func forEachKind(t *testing.T, test func(*link)) {
 	for _, kind := range []string{"tcp", "unix", "tls", "pumped", "relayed tcp", "relayed unix", "relayed tls"} {
-		t.Run(kind, func(t *testing.T) {
-			kind, relayed := strings.CutPrefix(kind, "relayed ")
-			accepted, peer := connect(t, kind)
-			l := &link{T: t, poller: must(NewPoller[int](map[bool]int{true: 2}[relayed])), peer: peer}
-			l.conn = must(l.poller.Adopt(accepted, 7))
-			defer l.poller.Close()
-			defer l.close()
-			defer peer.Close()
-			test(l)
-		})
+		t.Run(kind, func(t *testing.T) { test(newLink(t, kind)) })
 	}
+}
+
+func newLink(t *testing.T, kind string) *link {
+	kind, relayed := strings.CutPrefix(kind, "relayed ")
+	accepted, peer := connect(t, kind)
+	l := &link{T: t, poller: must(NewPoller[int](map[bool]int{true: 2}[relayed])), peer: peer}
+	l.conn = must(l.poller.Adopt(accepted, 7))
+	t.Cleanup(func() {
+		peer.Close()
+		l.close()
+		l.poller.Close()
+	})
+	return l
 }
 
 func connect(t *testing.T, kind string) (accepted net.Conn, peer halfCloser) {
@@ -306,5 +310,30 @@ func TestListenUnixReplacesOnlyADeadSocket(t *testing.T) {
 	must(0, os.WriteFile(path, []byte("precious"), 0o600))
 	if _, err := ListenUnix(path, 0); err == nil {
 		t.Error("it replaced a file")
+	}
+}
+
+// Its owner may read on after Broken, to run what the peer sent last, and must then come to an end.
+func TestAPeerThatOnlyStopsReceivingIsNotReadForEver(t *testing.T) {
+	l := newLink(t, "relayed unix")
+	must(0, l.peer.(*net.UnixConn).CloseRead())
+	must(l.conn.Write([][]byte{[]byte("answer")}))
+	l.await(Broken)
+	if n, err := l.conn.Read(make([]byte, 1)); err == nil {
+		t.Fatalf("read %d bytes and no error from a connection that has ended", n)
+	}
+}
+
+func TestTinyTLSRecordsDoNotProlongARead(t *testing.T) {
+	l := newLink(t, "tls")
+	const records = 500
+	for range records {
+		must(l.peer.Write([]byte("x")))
+	}
+	for total := 0; total < records; {
+		n := len(must(l.read(records)))
+		if total += n; n > records/2 {
+			t.Fatalf("a read of %d bytes opened %d records", records, n)
+		}
 	}
 }
