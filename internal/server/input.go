@@ -63,8 +63,10 @@ func (in *input) makeRoom(size int) {
 		return
 	}
 	capacity := size + min(size/2, maxBacklog)
+	// Once a fair part of a long argument is here, the rest gets its room in one step. More arguments may follow,
+	// so the step is never smaller than the usual one.
 	if needs := in.parser.Needs(); needs > size && needs <= 8*size {
-		if capacity = needs + min(needs/16, readSize); needs >= hugeRequest {
+		if capacity = max(capacity, needs+min(needs/16, readSize)); needs >= hugeRequest {
 			host.Purge()
 		}
 	}
