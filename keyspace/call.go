@@ -38,8 +38,8 @@ type Call struct {
 	// Wait is what the command waits for, after it returned ErrBlocked.
 	Wait Wait
 
-	changed, recorded bool
-	hits, misses      int64 // the keyspace's, before the command
+	changed, recorded         bool
+	hits, misses, messagesOut int64 // the keyspace's, before the command
 }
 
 // Run executes a handler and records what it changed. Clients' commands come through Try.

@@ -16,16 +16,16 @@ import (
 //   - calls ChangedQuietly, or Chunks.Alter, before it changes a plain field and goes on to use a chain.
 func (c *Call) Try(handler func(*Call) error, attempt *storage.Attempt) (err error) {
 	ks := c.DB.keyspace
-	c.hits, c.misses = ks.Stats.Hits, ks.Stats.Misses
+	c.hits, c.misses, c.messagesOut = ks.Stats.Hits, ks.Stats.Misses, ks.Stats.MessagesOut
 	ks.chunks.Begin(attempt)
 	defer ks.chunks.End(&err)
 	return c.Run(handler)
 }
 
-// Undo must follow a Try that was broken off.
+// Undo must follow a Try that was broken off. It takes back what a command can count without changing data.
 func (c *Call) Undo() {
 	stats := &c.DB.keyspace.Stats
-	stats.Hits, stats.Misses = c.hits, c.misses
+	stats.Hits, stats.Misses, stats.MessagesOut = c.hits, c.misses, c.messagesOut
 }
 
 // tryRing calls a Type.Ring, and returns the milliseconds for which its key must rest. Work that meets

@@ -399,3 +399,14 @@ func TestDamagedDataCanBeRemoved(t *testing.T) {
 		b.store()
 	}
 }
+
+func TestAParkedReadCountsItsMessagesOnce(t *testing.T) {
+	b := startSlow(t, 0)
+	b.fill("cold", 200)
+	b.evict()
+	b.control.expect("1-1", "XADD", "warm", "1-1", "job", "1")
+	b.control.do("XREAD", "COUNT", "1", "STREAMS", "warm", "cold", "0", "0")
+	if misses, out := b.stat("cache_misses"), b.stat("total_messages_out"); misses == 0 || out != 2 {
+		t.Errorf("%d messages were counted for 2, after %d misses", out, misses)
+	}
+}
