@@ -92,4 +92,3 @@ func (c *client) reject(cmd *entry, args [][]byte, err error) {
 	}
 	c.replyError(err)
 }
-
