@@ -101,7 +101,7 @@ func (c *Chain) bringIn(n *node) (fetched bool) {
 // endsWith reports whether a segment is among the last so many bytes below n. It counts those down.
 func (n *node) endsWith(segment *node, bytes *int) bool {
 	if len(n.children) == 0 {
-		*bytes -= n.bytes
+		*bytes -= n.packedSize()
 	}
 	for k := len(n.children) - 1; k >= 0 && *bytes > 0; k-- {
 		if n.children[k].endsWith(segment, bytes) {
