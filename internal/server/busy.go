@@ -84,6 +84,7 @@ func (s *Server) suspend(caller *client) (resume func()) {
 		ownMessages.Append(caller.out.Drain(nil)) // a WATCH can come upon an expired key, and so cause a message
 		caller.out, s.current, s.cause, s.ownMessages, s.readBuffer, s.args = reply, caller, cause, ownMessages, readBuffer, args
 		s.scripts.busy, s.Keyspace.Now = false, s.scripts.frozenAt
+		s.roomy = false // it was judged for the others' turns
 	}
 }
 

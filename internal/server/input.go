@@ -119,7 +119,7 @@ func (c *client) read() {
 		into = c.buffer[len(c.buffer):min(cap(c.buffer), len(c.buffer)+maxDirectRead)]
 	}
 	n, err := c.conn.Read(into)
-	s.expected--
+	s.expected-- // it may be a writer for which the batch is kept open
 	s.stats.reads++
 	s.stats.bytesIn += int64(n)
 	c.bytesIn += int64(n)

@@ -30,13 +30,16 @@ func (s *Server) listen() error {
 	if cfg.Port == 0 && cfg.TLS.Port == 0 && cfg.UnixSocket == "" {
 		return errors.New("port is 0, and neither tls-port nor unixsocket is set")
 	}
-	for i, port := range []int64{cfg.Port, cfg.TLS.Port} {
-		sockets, err := s.listenTCP(port)
+	for _, port := range []struct {
+		number int64
+		secure bool
+	}{{cfg.Port, false}, {cfg.TLS.Port, true}} {
+		sockets, err := s.listenTCP(port.number)
 		if err != nil {
 			return err
 		}
 		for _, l := range sockets {
-			s.listeners = append(s.listeners, listener{Listener: l, secure: i == 1})
+			s.listeners = append(s.listeners, listener{l, port.secure})
 		}
 	}
 	if cfg.UnixSocket != "" {
