@@ -21,8 +21,15 @@ func (t *Table) Overdue(now int64) (keys [][]byte) {
 	if p == nil {
 		return nil
 	}
+	if now > p.calm {
+		p.soon = allStripes
+	}
 	var next int64
-	for _, r := range p.records {
+	whole := p.soon == allStripes
+	if !whole {
+		next = p.calm
+	}
+	p.recordsIn(p.soon, func(_ int, r record) bool {
 		switch deadline := r.deadline(); {
 		case deadline == 0:
 		case deadline < now:
@@ -30,6 +37,10 @@ func (t *Table) Overdue(now int64) (keys [][]byte) {
 		case next == 0 || deadline < next:
 			next = deadline
 		}
+		return true
+	})
+	if whole || next == p.calm {
+		p.soon, p.calm = 0, next
 	}
 	t.setDue(p, next)
 	return keys

@@ -16,6 +16,10 @@ type contents struct {
 	slots []uint32
 	count int
 	depth uint8 // as Table.depth has it
+	// Every deadline before calm is in one of the stripes in soon. Short-lived keys among lasting ones then
+	// expire without a search of the whole page.
+	soon uint32
+	calm int64
 	slabs
 	outside []outsider
 	weight  int // of all that is outside
@@ -109,6 +113,9 @@ func (c *contents) find(hash uint64, key []byte) (slot int, r record) {
 func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot int, old Entry, replaced bool) {
 	var stamp uint32
 	var spare int
+	if entry.Deadline != 0 && entry.Deadline < c.calm {
+		c.soon |= 1 << (c.tagOf(hash) % stripes)
+	}
 	slot, r := c.find(hash, key)
 	if replaced = r != nil; replaced {
 		old = Entry{Kind: r.kind(), Deadline: r.deadline(), Object: c.object(r)}

@@ -208,6 +208,29 @@ func TestOverdueFindsExactlyTheKeysWhoseTimeHasCome(t *testing.T) {
 	}
 }
 
+func TestShortLivedKeysExpireAmongLastingOnes(t *testing.T) {
+	tr := newTrial(t, 4, 2000)
+	for n := range tr.keys {
+		tr.put([]byte(keyFor(n)), fact{deadline: 200 + tr.Int64N(2000)})
+	}
+	for now := int64(1); now < 400; now++ {
+		for range 10 {
+			tr.put([]byte(keyFor(tr.IntN(tr.keys))), fact{deadline: now + tr.Int64N(5)})
+		}
+		for tr.NextDeadline() != 0 && tr.NextDeadline() < now {
+			for _, key := range tr.Overdue(now) {
+				tr.delete(key)
+			}
+		}
+		for key, f := range tr.model {
+			if f.deadline < now {
+				t.Fatalf("%q was due at %d, and is still there at %d", key, f.deadline, now)
+			}
+		}
+	}
+	tr.expect(tr.model)
+}
+
 func TestChanceReachesEveryKeyAboutEqually(t *testing.T) {
 	// With three pages, one holds half of the keys.
 	const keys, draws = 2*splitAbove + 20, 1000
