@@ -77,8 +77,8 @@ func (e *Engine) Try(words [][]byte) error {
 	if err != nil {
 		return err
 	}
-	e.Call.Reply.Discard(e.Call.Reply.Len())
-	e.Call.Args = words
+	e.Reply.Discard(e.Reply.Len())
+	e.Args = words
 	return e.Call.Run(entry.Run)
 }
 
@@ -90,4 +90,4 @@ func (e *Engine) Run(words [][]byte) {
 }
 
 // LastReply takes the last reply, as it would be sent.
-func (e *Engine) LastReply() string { return string(e.Call.Reply.Drain(nil)) }
+func (e *Engine) LastReply() string { return string(e.Reply.Drain(nil)) }
