@@ -6,8 +6,8 @@ import "math/bits"
 // mergeBelow.
 //
 // Averages are not enough. A caller that deletes what Scan finds leaves only keys with similar hashes,
-// which crowd into a few pages. So no merge makes a page of more than fullestPage entries, and the table
-// grows for as long as a page has more than bulgingBytes.
+// which crowd into a few pages. So a merge that makes a page of more than fullestPage entries is put off,
+// and the table grows for as long as a page has more than bulgingBytes.
 const (
 	splitAbove = 64
 	mergeBelow = 16
@@ -16,33 +16,38 @@ const (
 	fullestPage  = 3 * splitAbove
 	bulgingBytes = 1 << 20
 
-	// maxMerges follow one deletion, so that a table catches up once a full page is out of the way.
-	maxMerges = 16
+	// maxSteps are the splits or merges that may follow one change. A page's turn can be many steps away.
+	maxSteps = 16
 )
 
 func (t *Table) bulges() bool { return t.bulging != nil && t.bulging.live > bulgingBytes }
 
 // grow must follow a put into a page. It reports whether any records moved.
-func (t *Table) grow(p *page) bool {
+func (t *Table) grow(p *page) (moved bool) {
 	if p.live > bulgingBytes {
 		t.bulging = p
 	}
-	if t.count <= t.pages*splitAbove && !t.bulges() {
-		return false
+	for steps := 0; steps < maxSteps && (t.count > t.pages*splitAbove || t.bulges()); steps++ {
+		t.split()
+		moved = true
 	}
-	t.split()
-	return true
+	return moved
 }
 
 // shrink must follow a deletion.
 func (t *Table) shrink() {
-	for range maxMerges {
-		last := t.pages - 1
-		if last == 0 || t.count >= t.pages*mergeBelow || t.bulges() || t.page(last).count+t.page(buddy(last)).count > fullestPage {
-			return
-		}
+	for steps := 0; steps < maxSteps && t.shouldMerge(); steps++ {
 		t.merge()
 	}
+}
+
+func (t *Table) shouldMerge() bool {
+	if t.pages == 1 || t.count >= t.pages*mergeBelow || t.bulges() {
+		return false
+	}
+	last, other := t.page(t.pages-1), t.page(buddy(t.pages-1))
+	overdue := t.pages > t.count*maxSteps // the deletions that are left could not make up for any more delay
+	return last.count+other.count <= fullestPage || overdue && last.live+other.live <= bulgingBytes
 }
 
 func (t *Table) addPage() *page {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"testing"
 
@@ -36,14 +37,42 @@ func TestDeletingWhatAScanFindsCrowdsNoPage(t *testing.T) {
 	}
 }
 
-// These keys are what a steady backlog comes to if its consumer takes the first that a scan finds.
-func TestKeysWithSimilarHashesMakeTheTableGrow(t *testing.T) {
-	const keys, alike = 5000, 1<<7 - 1
-	table, value := New(new(storage.Chunks)), make([]byte, MaxValue)
-	for n := 0; table.Len() < keys; n++ {
-		if key := fmt.Append(nil, n); table.hash(key)&alike == alike {
-			table.Put(key, Entry{Value: value})
+// similarKeys returns keys whose hashes end in so many set bits. They are what is left of a large table whose
+// consumer takes the first that a scan finds.
+func (t *Table) similarKeys(count, bits int) (keys [][]byte) {
+	var key [8]byte
+	for n := uint64(0); len(keys) < count; n++ {
+		if binary.BigEndian.PutUint64(key[:], n); ^t.hash(key[:])%(1<<bits) == 0 {
+			keys = append(keys, bytes.Clone(key[:]))
 		}
+	}
+	return keys
+}
+
+func TestALargeTableShrinksWithItsLastKeys(t *testing.T) {
+	const depth = 12
+	table := New(new(storage.Chunks))
+	for table.pages < 1<<depth {
+		table.split()
+	}
+	keys := table.similarKeys(2*fullestPage, depth)
+	for _, key := range keys {
+		table.Put(key, Entry{})
+	}
+	for _, key := range keys {
+		if _, found := table.Delete(key); !found {
+			t.Fatalf("key %x is missing", key)
+		}
+	}
+	if table.pages > 1 {
+		t.Errorf("the empty table has %d pages", table.pages)
+	}
+}
+
+func TestKeysWithSimilarHashesMakeTheTableGrow(t *testing.T) {
+	table, value := New(new(storage.Chunks)), make([]byte, MaxValue)
+	for _, key := range table.similarKeys(2200, 11) {
+		table.Put(key, Entry{Value: value})
 	}
 	if _, size := table.largestPage(); size > 2*bulgingBytes {
 		t.Errorf("a page has %d bytes", size)
