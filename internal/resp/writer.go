@@ -233,7 +233,7 @@ func (w *Writer) kind(resp2, resp3 Kind) Kind {
 	return resp2
 }
 
-// appendHeader spells out the numbers that most replies have, which takes a third of strconv's time.
+// appendHeader spells out the small numbers that most replies have, which saves two calls into strconv for each.
 func appendHeader(dst []byte, kind Kind, n int64) []byte {
 	switch u := uint64(n); {
 	case u < 10:

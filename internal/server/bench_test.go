@@ -8,9 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidwall/redcon"
-
 	"example.org/broker/internal/config"
+	"example.org/broker/internal/resp"
 )
 
 // BenchmarkPipeline times the way from a request's bytes to its record and its reply, without socket or journal.
@@ -26,7 +25,7 @@ func BenchmarkPipeline(b *testing.B) {
 		for _, command := range commands {
 			for i := range depth {
 				words := strings.Fields(strings.ReplaceAll(command, "#", fmt.Sprint(i)))
-				requests = redcon.AppendAny(requests, words)
+				requests = resp.AppendRequest(requests, words...)
 			}
 		}
 		b.Run(name, func(b *testing.B) {
