@@ -9,7 +9,13 @@ import (
 	"example.org/broker/storage/disk"
 )
 
-const ballastPieces = 16
+const (
+	// heavyPieces share the ballast's bytes.
+	heavyPieces = 16
+	// The other pieces are there for their inodes. All together are enough for the files that a start makes,
+	// with the most that must be free besides.
+	ballastPieces = heavyPieces + mostNewFiles
+)
 
 // ballast is files that hold nothing but blocks and inodes. When another program fills the disk, they are
 // what the store has left to drain and to restart with. Their contents never matter.
@@ -41,13 +47,14 @@ func (b *ballast) held() (bytes, inodes int64) {
 
 // adjust brings the ballast to about the wanted size, as far as the given room and inodes allow.
 func (b *ballast) adjust(wanted, room, inodes int64) error {
-	want := wanted / ballastPieces
 	for i, size := range b.pieces {
-		switch {
-		case size >= want && size <= 2*want:
+		want := int64(1)
+		if i < heavyPieces {
+			want = wanted / heavyPieces
+		}
+		fits := room >= want+want/8-size && (size > 0 || inodes > 0)
+		if size <= 2*want && (size >= want || !fits) {
 			continue
-		case size < want && (room < want+want/8-size || size == 0 && inodes <= 0):
-			return nil
 		}
 		if err := b.resize(i, want+want/8); err != nil {
 			return err
@@ -77,9 +84,9 @@ func (b *ballast) resize(piece int, size int64) error {
 	return nil
 }
 
-// release gives up one piece, and returns its size, or 0 if there is none.
-func (b *ballast) release() int64 {
-	for i := len(b.pieces) - 1; i >= 0; i-- {
+// release gives up the last of so many first pieces, and returns its size, or 0 if there is none.
+func (b *ballast) release(among int) int64 {
+	for i := among - 1; i >= 0; i-- {
 		if size := b.pieces[i]; size > 0 {
 			b.pieces[i] = 0
 			_ = os.Remove(b.path(i))       // the next look at the disk tells whether it helped

@@ -78,7 +78,7 @@ func (r *room) keepBallast() {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := r.ballast.adjust(wanted, o.Free-r.forJournal(), o.Inodes-r.newFiles()-ballastPieces); err != nil {
+	if err := r.ballast.adjust(wanted, o.Free-r.forJournal(), o.Inodes-r.newFiles()-heavyPieces); err != nil {
 		r.log.Debug().Err(err).Msg("cannot keep ballast")
 	}
 }

@@ -28,7 +28,7 @@ import (
 // Below a floor, ballast makes up the difference. Inodes and descriptors have one floor for all uses.
 //
 // A room is at first a guest's: that of an import, say, beside a running broker. A guest's chunks leave the
-// reserve alone, and a guest does not wait. See settle.
+// reserve alone, and a guest waits only briefly. See settle.
 type room struct {
 	sizes
 	dir string
@@ -93,7 +93,9 @@ func (r *room) forJournal() int64 { return r.forCheckpoint() + r.working }
 func (r *room) reserve() int64 { return r.headroom() + r.valueLog + 2*r.working }
 
 // newFiles is how many files Badger and the journal may be making at once.
-func (r *room) newFiles() int64 { return 4 + min(r.tables.Load(), 28) }
+func (r *room) newFiles() int64 { return min(4+r.tables.Load(), mostNewFiles) }
+
+const mostNewFiles = 32
 
 func (r *room) shortOf(resource string) *ShortageError { return &ShortageError{resource, r.dir} }
 
@@ -146,16 +148,25 @@ func (r *room) releaseBallast(before disk.Space, bytes int64) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	held, files := r.ballast.held()
-	if before.Unused+held < bytes || before.Inodes+files < r.newFiles() || files == 0 {
+	if before.Unused+held < bytes || before.Inodes+files < r.newFiles() {
 		return false
 	}
 	now, err := disk.SpaceAt(r.dir)
 	if err != nil || time.Now().Before(r.ballastAfter) {
 		return false
 	}
-	size := r.ballast.release()
+	onlyInodes, among := before.Free >= bytes, heavyPieces
+	if onlyInodes {
+		among = ballastPieces
+	}
+	size := r.ballast.release(among)
+	if size == 0 {
+		return false
+	}
 	time.Sleep(watchFor)
-	if after, err := disk.SpaceAt(r.dir); err == nil && after.Unused >= now.Unused+size/2 && (after.Inodes > 0 || now.Inodes > 0) {
+	after, err := disk.SpaceAt(r.dir)
+	// Where bytes are not short the store itself goes on writing, so they say nothing about another program.
+	if err == nil && (onlyInodes || after.Unused >= now.Unused+size/2) && (after.Inodes > 0 || now.Inodes > 0) {
 		r.ballastPause = 0
 		return true
 	}
@@ -177,8 +188,12 @@ func (r *room) claimBriefly(bytes int64) error {
 // spend runs a write once its bytes fit above a floor. The write may return a *ShortageError, if it can
 // be run again. No Badger transaction may be open meanwhile: it would keep space from coming back.
 func (r *room) spend(bytes int64, floor func() int64, write func() error) error {
+	claim := r.claim
+	if !r.resident.Load() { // which includes a broker that is starting
+		claim = r.claimBriefly
+	}
 	try := func() error {
-		if err := r.claim(bytes + floor()); err != nil {
+		if err := claim(bytes + floor()); err != nil {
 			return err
 		}
 		return write()
