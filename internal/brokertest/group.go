@@ -54,11 +54,8 @@ func (g *Group) Flags(name string) []string {
 // Start runs a node on a fresh directory.
 func (g *Group) Start(name string, flags ...string) *Server {
 	g.t.Helper()
-	s := &Server{Addr: ReservedAddr(g.t), Dir: g.t.TempDir(), t: g.t, flags: slices.Concat(g.Flags(name), flags)}
-	g.t.Cleanup(s.cleanUp)
-	s.must(s.launch())
-	g.Nodes[name] = s
-	return s
+	g.Nodes[name] = start(g.t, "", slices.Concat(g.Flags(name), flags))
+	return g.Nodes[name]
 }
 
 // Leader waits until one of the running nodes takes writes, and returns its name.

@@ -1,11 +1,12 @@
 package brokertest
 
 import (
-	"cmp"
 	"math/rand/v2"
 	"net"
 	"strconv"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 // Host is where every server of a test listens.
@@ -17,36 +18,39 @@ func PortOf(addr string) string {
 	return port
 }
 
-// ReservedAddr returns a loopback address that stays free for a server which the test stops and starts. Its
-// port is below those that the system hands out, and until the test ends the same port in UDP is held to
-// keep other tests from choosing it.
+// ReservedAddr returns a loopback address that stays free for a server which the test starts, and may stop and
+// start again. Its port is below those that the system hands out.
 func ReservedAddr(t testing.TB) string {
 	t.Helper()
 	const first, count = 10_000, 10_000
 	for range 100 {
-		address := net.JoinHostPort(Host, strconv.Itoa(first+rand.IntN(count)))
-		claim, err := net.ListenPacket("udp", address)
-		if err != nil {
-			continue
-		}
-		if free, err := freeAddr(address); err == nil && free == address {
-			t.Cleanup(func() { claim.Close() })
+		if address, ok := Reserve(t, first+rand.IntN(count)); ok {
 			return address
 		}
-		claim.Close()
 	}
 	t.Fatal("no port is free")
 	return ""
 }
 
-// freeAddr returns a loopback address that nobody listens on: the preferred one if it can.
-func freeAddr(preferred string) (string, error) {
-	const anyPort = Host + ":0"
-	listener, err := net.Listen("tcp", cmp.Or(preferred, anyPort))
+// Reserve is ReservedAddr for a certain port. Until the test ends, the same port in UDP is held to keep other
+// tests from choosing it.
+func Reserve(t testing.TB, port int) (address string, ok bool) {
+	address = net.JoinHostPort(Host, strconv.Itoa(port))
+	claim, err := net.ListenPacket("udp", address)
 	if err != nil {
-		if listener, err = net.Listen("tcp", anyPort); err != nil {
-			return "", err
-		}
+		return "", false
 	}
-	return listener.Addr().String(), listener.Close()
+	t.Cleanup(func() { claim.Close() })
+	return address, isFree(port)
+}
+
+// isFree binds without listening. A listener would block the port for as long as a process that is being forked has it.
+func isFree(port int) bool {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1) == nil &&
+		unix.Bind(fd, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}) == nil
 }

@@ -2,7 +2,7 @@ package brokertest
 
 import (
 	"fmt"
-	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -13,10 +13,10 @@ import (
 // process is one run of a server, from its start to its exit.
 type process struct {
 	cmd    *exec.Cmd
-	exited chan struct{} // closed once cmd.ProcessState is set and the output is complete
+	exited chan struct{} // closed once cmd.ProcessState is set
 }
 
-func startProcess(cmd *exec.Cmd, output io.Writer) (*process, error) {
+func startProcess(cmd *exec.Cmd, output *os.File) (*process, error) {
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr = childAttributes()
 	if err := cmd.Start(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,7 +43,7 @@ type Server struct {
 	t       testing.TB
 	redis   string // the path of redis-server, or "" for the broker
 	flags   []string
-	log     Output
+	log     *os.File // unlike a pipe, it has each line before the server goes on
 	process *process // nil while stopped
 }
 
@@ -74,10 +75,20 @@ func RedisPath(t testing.TB) string {
 
 func start(t testing.TB, redis string, flags []string) *Server {
 	t.Helper()
-	s := &Server{Dir: t.TempDir(), t: t, redis: redis, flags: flags}
+	s := &Server{Addr: ReservedAddr(t), Dir: t.TempDir(), t: t, redis: redis, flags: flags, log: newLog(t)}
 	t.Cleanup(s.cleanUp)
 	s.must(s.launch())
 	return s
+}
+
+func newLog(t testing.TB) *os.File {
+	t.Helper()
+	log, err := os.OpenFile(filepath.Join(t.TempDir(), "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { log.Close() })
+	return log
 }
 
 // Port is that of Addr.
@@ -87,7 +98,19 @@ func (s *Server) Port() string { return PortOf(s.Addr) }
 func (s *Server) IsRedis() bool { return s.redis != "" }
 
 // Log returns what the server has printed so far, over all restarts.
-func (s *Server) Log() string { return s.log.String() }
+func (s *Server) Log() string {
+	text, err := os.ReadFile(s.log.Name())
+	if err != nil {
+		s.t.Error(err)
+	}
+	return string(text)
+}
+
+// ForgetLog empties the log, after a crash that the test has expected.
+func (s *Server) ForgetLog() {
+	s.t.Helper()
+	s.must(s.log.Truncate(0))
+}
 
 // Dial opens a connection that is closed when the test ends.
 func (s *Server) Dial() *Conn {
@@ -157,18 +180,15 @@ func (s *Server) cleanUp() {
 	}
 }
 
-// launch starts a process, on another port if some other program wins the race for the chosen one.
+// launch starts a process, on another port if some other program has taken the chosen one.
 func (s *Server) launch() error {
 	const attempts = 10
 	var err error
 	for range attempts {
-		if s.Addr, err = freeAddr(s.Addr); err != nil {
-			return err
-		}
 		if err = s.launchOnce(); !errors.Is(err, errPortTaken) {
 			return err
 		}
-		s.Addr = ""
+		s.Addr = ReservedAddr(s.t)
 	}
 	return err
 }
@@ -176,7 +196,7 @@ func (s *Server) launch() error {
 func (s *Server) launchOnce() error {
 	cmd := s.command()
 	logStart := len(s.Log())
-	p, err := startProcess(cmd, &s.log)
+	p, err := startProcess(cmd, s.log)
 	if err != nil {
 		return err
 	}

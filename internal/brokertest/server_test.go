@@ -45,8 +45,8 @@ func TestARaceOrPanicInTheLogFailsTheTest(t *testing.T) {
 		"ready, and no panic: all is well\n":       false,
 	} {
 		spy := &failureSpy{TB: t}
-		server := &Server{t: spy}
-		server.log.text.WriteString(log)
+		server := &Server{t: spy, log: newLog(t)}
+		_, _ = server.log.WriteString(log)
 		server.cleanUp()
 		if spy.failed != want {
 			t.Errorf("%q: failed = %t, want %t", log, spy.failed, want)

@@ -3,6 +3,7 @@ package endtoend
 import (
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,6 +24,11 @@ func expectRefusal(t *testing.T, c *brokertest.Conn, args ...string) {
 	if reply := c.Do(args...); reply.Kind != brokertest.Error || !strings.Contains(reply.Text, "NOSPACE ") {
 		t.Fatalf("%.40q got %.100s, not NOSPACE", args, reply)
 	}
+}
+
+func awaitBallast(t *testing.T, c *brokertest.Conn) {
+	t.Helper()
+	eventually(t, c, "ballast", func() bool { return info(t, c.Client, "disk_ballast_bytes") > 16<<20 })
 }
 
 func TestABacklogFillsTheDiskAndDrains(t *testing.T) {
@@ -62,7 +68,7 @@ func TestOnANearlyFullDiskOnlyWritesThatAddDataAreRefused(t *testing.T) {
 		expectRefusal(t, c, "SET", "large", strings.Repeat("v", int(min(d.capacity/3, 256<<20))))
 		expectRefusal(t, c, "SETRANGE", "large", strconv.Itoa(int(min(d.capacity, 511<<20))), "v")
 
-		eventually(t, c, "ballast", func() bool { return info(t, c.Client, "disk_ballast_bytes") > 16<<20 })
+		awaitBallast(t, c)
 		d.takeAllSpace()
 		awaitShortage(t, c, "disk space")
 		expectRefusal(t, c, "RPUSH", "q", "f")
@@ -96,24 +102,58 @@ func TestOnANearlyFullDiskOnlyWritesThatAddDataAreRefused(t *testing.T) {
 	})
 }
 
+// churnUntilRefused pushes and pops while another program takes all of something. Badger may be making a file at
+// that very moment, which ends the broker (docs/limits.md). It must then start again, with every acknowledged write.
+func churnUntilRefused(t *testing.T, s *brokertest.Server, q *jobQueue, take func()) {
+	const pushes, pops = 200, 150
+	var taken sync.WaitGroup
+	taken.Go(take)
+	c := s.Dial().Client
+	for {
+		reply, err := c.Do(q.pushCommand(pushes)...)
+		if err != nil || !accepted(t, reply) {
+			break
+		}
+		q.pushed += pushes
+		if reply, err = c.Do("LPOP", q.key, strconv.Itoa(pops)); err != nil {
+			break
+		}
+		q.check(t, reply, pops)
+	}
+	taken.Wait()
+	if reply, err := c.Do("SAVE"); err == nil && reply.Kind == brokertest.Simple { // which outlasts any such moment
+		return
+	}
+
+	if s.Wait(); !regexp.MustCompile(`(?s)SIGBUS.*badger|"from":"badger".*no space left on device`).MatchString(s.Log()) {
+		t.Fatal("the broker has ended for another reason")
+	}
+	t.Log("Badger lost the race")
+	s.ForgetLog()
+	s.Restart()
+	switch unanswered := int(s.Dial().Do("LLEN", q.key).Int()) - q.len(); unanswered {
+	case pushes:
+		q.pushed += pushes
+	case -pops:
+		q.popped += pops
+	}
+}
+
 // drainsAfter has another program take all of something, at moments that chance picks among the writes.
 func drainsAfter(t *testing.T, d *smallDisk, take func(), resource string) {
 	s, q := d.start("--checkpoint-size", "2mb"), &jobQueue{key: "q"}
 	for round := range brokertest.EnvInt(t, "SMALL_DISK_ROUNDS", 2) {
 		c := s.Dial()
 		awaitShortage(t, c, "none")
+		awaitBallast(t, c)
 		for int64(q.len()*jobSize) < d.capacity/8 {
 			eventually(t, c, "a push", func() bool { return q.push(t, c, 200) })
 		}
-		var taken sync.WaitGroup
-		taken.Go(func() {
+		churnUntilRefused(t, s, q, func() {
 			time.Sleep(time.Duration(rand.New(rand.NewPCG(uint64(round), 0)).IntN(50)) * time.Millisecond)
 			take()
 		})
-		for q.push(t, c, 200) {
-			q.pop(t, c, 150)
-		}
-		taken.Wait()
+		c = s.Dial()
 		awaitShortage(t, c, resource)
 
 		q.drain(t, c, q.len()*2/3)
@@ -133,6 +173,21 @@ func TestABacklogDrainsAfterAnotherProgramTookTheDisksLastByte(t *testing.T) {
 
 func TestABacklogDrainsAfterAnotherProgramTookTheDisksLastInode(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) { drainsAfter(t, d, d.takeAllInodes, "inodes") })
+}
+
+func TestTheBallastHasInodesForSeveralStarts(t *testing.T) {
+	onSmallDisk(t, 128, func(d *smallDisk) {
+		s, q := d.start(), &jobQueue{key: "q"}
+		c := s.Dial()
+		q.push(t, c, 30)
+		awaitBallast(t, c)
+		for range 3 {
+			s.Stop()
+			d.takeAllInodes()
+			s.Restart()
+			q.drain(t, s.Dial(), q.len()-10)
+		}
+	})
 }
 
 func TestReadsOutlastAProgramThatKeepsTheDiskFull(t *testing.T) {
@@ -218,7 +273,7 @@ func (s oneChunk) Replay(*storage.Decoder) error { return nil }
 func TestASecondDirectoryThatDoesNotFitTheDiskFailsAndLeavesTheBrokerItsRoom(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) {
 		c := d.start().Dial()
-		eventually(t, c, "ballast", func() bool { return info(t, c.Client, "disk_ballast_bytes") > 16<<20 })
+		awaitBallast(t, c)
 		size := info(t, c.Client, "disk_free_bytes") - info(t, c.Client, "disk_reserve_bytes")/2
 		store, err := storage.Open(storage.Options{Dir: filepath.Join(d.dir, "second")}, storage.Settings{})
 		must(t, err)

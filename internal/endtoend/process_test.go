@@ -18,7 +18,7 @@ func TestASecondBrokerSaysInOneLineWhyItCannotStart(t *testing.T) {
 		"address already in use":   {"--port", s.Port(), "--dir", t.TempDir()},
 		"in use by another broker": {"--port", brokertest.PortOf(brokertest.ReservedAddr(t)), "--dir", s.Dir},
 	} {
-		output, err := brokertest.Command(t, flags...).CombinedOutput()
+		output, err := brokertest.Command(t, append(flags, "--http-port", "0")...).CombinedOutput()
 		var line struct{ Message string }
 		if err == nil || json.Unmarshal(output, &line) != nil || !strings.Contains(line.Message, want) {
 			t.Errorf("want a failure and one line of JSON with %q; got %v and %s", want, err, output)

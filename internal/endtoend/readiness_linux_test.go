@@ -12,6 +12,7 @@ import (
 func TestOnAFullDiskTheBrokerIsReadyForWorkersOnly(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) {
 		s, addr := brokertest.StartWithHTTP(t, "--dir", d.dir)
+		awaitBallast(t, s.Dial())
 		d.takeAllSpace()
 		awaitShortage(t, s.Dial(), "disk space")
 		for path, want := range map[string]string{

@@ -14,27 +14,18 @@ import (
 	"example.org/broker/internal/config"
 )
 
-func listenOn(t *testing.T, port int) (net.Listener, int) {
-	l, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
-	if err != nil {
-		return nil, 0
-	}
-	t.Cleanup(func() { l.Close() })
-	return l, l.Addr().(*net.TCPAddr).Port
-}
-
 func TestDefaultHTTPPort(t *testing.T) {
 	t.Parallel()
-	var resp, taken net.Listener
-	var httpPort int
-	for resp == nil {
-		taken, httpPort = listenOn(t, 0)
-		resp, _ = listenOn(t, httpPort-config.HTTPPortOffset)
+	var s *brokertest.Server
+	var httpAddr string
+	for reserved := false; !reserved; {
+		s = brokertest.Start(t)
+		port, _ := strconv.Atoi(s.Port())
+		httpAddr, reserved = brokertest.Reserve(t, port+config.HTTPPortOffset)
 	}
-	s := brokertest.Start(t)
-	s.Stop()
-	resp.Close()
-	s.Addr = resp.Addr().String()
+	taken, err := net.Listen("tcp", httpAddr)
+	must(t, err)
+	defer taken.Close()
 
 	s.Restart("--http-port", "auto")
 	s.Dial().Expect("+PONG", "PING")
@@ -43,23 +34,20 @@ func TestDefaultHTTPPort(t *testing.T) {
 	}
 	s.Stop()
 
-	_, port, _ := net.SplitHostPort(s.Addr)
-	out, err := brokertest.Command(t, "--port", port, "--dir", s.Dir, "--http-port", strconv.Itoa(httpPort)).CombinedOutput()
+	out, err := brokertest.Command(t, "--port", s.Port(), "--dir", s.Dir, "--http-port", brokertest.PortOf(httpAddr)).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "http-port") {
 		t.Fatalf("a port that was asked for and is taken must stop the start: %v, %s", err, out)
 	}
 
 	taken.Close()
 	s.Restart()
-	url := "http://" + taken.Addr().String()
-	if !strings.Contains(s.Log(), url) {
-		t.Fatalf("the log does not name %s", url)
-	}
+	url := "http://" + httpAddr
+	brokertest.Await(t, "a log line with "+url, func() bool { return strings.Contains(s.Log(), url) })
 	if status, err := askStatus(http.DefaultClient, url); !strings.Contains(status, `"user":"default"`) {
 		t.Fatalf("got %s, %v", status, err)
 	}
 
-	s.Restart("--node", "a", "--peers", "a="+taken.Addr().String())
+	s.Restart("--node", "a", "--peers", "a="+httpAddr)
 	if !strings.Contains(s.Log(), "is for peers") {
 		t.Fatal("the default port must give way to the peers'")
 	}
@@ -76,15 +64,14 @@ func askStatus(client *http.Client, url string) (string, error) {
 }
 
 func TestHTTPFollowsTLS(t *testing.T) {
-	free, port := listenOn(t, 0)
-	free.Close()
-	s := startTLS(t, "--http-port", strconv.Itoa(port), "--tls-auth-clients-user", "CN", "--requirepass", "secret")
+	addr := brokertest.ReservedAddr(t)
+	s := startTLS(t, "--http-port", brokertest.PortOf(addr), "--tls-auth-clients-user", "CN", "--requirepass", "secret")
 	expect := func(want, scheme string, shown ...tls.Certificate) {
 		t.Helper()
 		settings := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: shown, MaxVersion: tls.VersionTLS12}
 		settings.RootCAs.AppendCertsFromPEM([]byte(s.self.certPEM))
 		client := &http.Client{Transport: &http.Transport{TLSClientConfig: settings, DisableKeepAlives: true}}
-		got, err := askStatus(client, scheme+"://"+free.Addr().String())
+		got, err := askStatus(client, scheme+"://"+addr)
 		if want == "" && strings.HasPrefix(got, "{") || !strings.Contains(got, want) {
 			t.Fatalf("got %.200s, %v; want %q", got, err, want)
 		}

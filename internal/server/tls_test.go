@@ -52,17 +52,11 @@ type tlsServer struct {
 
 func startTLS(t *testing.T, flags ...string) *tlsServer {
 	t.Parallel()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	free.Close()
 	dir := t.TempDir()
-	s := &tlsServer{t: t, addr: free.Addr().String(), cert: filepath.Join(dir, "cert"), key: filepath.Join(dir, "key"), trusted: newIdentity(t, "app")}
+	s := &tlsServer{t: t, addr: brokertest.ReservedAddr(t), cert: filepath.Join(dir, "cert"), key: filepath.Join(dir, "key"), trusted: newIdentity(t, "app")}
 	s.renew()
-	_, port, _ := net.SplitHostPort(s.addr)
 	s.Server = brokertest.Start(t, slices.Concat([]string{
-		"--tls-port", port, "--tls-cert-file", s.cert, "--tls-key-file", s.key,
+		"--tls-port", brokertest.PortOf(s.addr), "--tls-cert-file", s.cert, "--tls-key-file", s.key,
 		"--tls-ca-cert-file", writeFile(t, filepath.Join(dir, "ca"), s.trusted.certPEM),
 	}, flags)...)
 	return s

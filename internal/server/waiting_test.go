@@ -1,7 +1,7 @@
 package server_test
 
 import (
-	"net"
+	"net/netip"
 	"regexp"
 	"strings"
 	"sync"
@@ -80,11 +80,8 @@ func TestInvalidationsAndMonitorsWaitForTheCommit(t *testing.T) {
 
 // serveOn runs a server inside the test's process, and returns a way to connect to it.
 func serveOn(t *testing.T, fs disk.FS) func() *brokertest.Client {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
 	cfg := config.Default()
-	cfg.Dir, cfg.Port = t.TempDir(), int64(free.Addr().(*net.TCPAddr).Port)
-	must(t, free.Close())
+	cfg.Dir, cfg.Port = t.TempDir(), int64(netip.MustParseAddrPort(brokertest.ReservedAddr(t)).Port())
 	s, err := server.Open(cfg, server.Options{Log: zerolog.Nop(), FS: fs})
 	must(t, err)
 	stopped := make(chan error)
