@@ -8,6 +8,9 @@ import (
 	"testing"
 )
 
+// Steady are flags for a group whose leader must stay the leader. By default a busy machine can bring about an election.
+var Steady = []string{"--election-timeout", "5000"}
+
 // Group is the brokers of one replicated group.
 type Group struct {
 	Nodes map[string]*Server

@@ -20,6 +20,8 @@ type Group struct {
 	TLS      bool
 	Name     string
 	Announce string
+
+	ElectionTimeout int64 // in milliseconds
 }
 
 var groupSettings = []Setting{
@@ -57,6 +59,11 @@ var groupSettings = []Setting{
 		Name: "announce", Fixed: true,
 		Help: "The `HOST:PORT` at which clients reach this node, if it is not its host in peers with its port.",
 		In:   func(c *Config) Value { return &checked{&c.Group.Announce, CheckAddress} },
+	},
+	{
+		Name: "election-timeout", Default: "500", Fixed: true,
+		Help: "The `milliseconds` of silence from the leader after which, at the earliest, a node calls an election. Raise it, up to 5000, where machines pause.",
+		In:   func(c *Config) Value { return &number{&c.Group.ElectionTimeout, 500, 5000} },
 	},
 }
 

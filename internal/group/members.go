@@ -141,7 +141,7 @@ func (n *Node) change(c change) error {
 		switch {
 		case !proposedAt.IsZero() && c.isMade(n.members):
 			return true, nil
-		case time.Since(proposedAt) < electionTicks*tick:
+		case time.Since(proposedAt) < changeTime/10:
 			return false, nil
 		case n.progress.Leading == 0:
 			return false, ErrNotLeading
@@ -187,7 +187,7 @@ func (n *Node) HandOver(name string) error {
 		case heir.ID != 0 && status.Lead != 0 && status.Lead != n.id:
 			return true, nil
 		case heir.ID != 0 && status.Lead == n.id && status.LeadTransferee == 0:
-			heir = raftlog.Member{} // Raft gives up after half a second, which one that is behind may need
+			heir = raftlog.Member{} // Raft gives up after an election timeout, which one that is behind may need
 		case heir.ID != 0:
 			return false, nil
 		case n.progress.Leading == 0:

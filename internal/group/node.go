@@ -23,11 +23,10 @@ import (
 	"example.org/broker/storage/raftlog"
 )
 
-// A follower that hears nothing for 0.5 to 1 s calls an election. Fine ticks make ties rare.
 const (
+	// Fine ticks make tied elections rare.
 	tick           = 20 * time.Millisecond
 	heartbeatTicks = 5
-	electionTicks  = 25
 
 	maxMessage  = 1 << 20
 	maxInFlight = 32 << 20
@@ -41,6 +40,9 @@ type Options struct {
 	Listener net.Listener
 	Secret   string
 	TLS      *tls.Config // nil for none
+
+	// A follower that hears nothing for between one and two ElectionTimeouts calls an election.
+	ElectionTimeout time.Duration
 
 	// Announce and RunID are what Sentinel clients are told about this node.
 	Announce, RunID string
@@ -147,7 +149,7 @@ func (n *Node) startRaft() (err error) {
 	n.standAt(mark)
 	n.raft, err = raft.NewRawNode(&raft.Config{
 		ID: n.id, Storage: n.log, Applied: mark.Index, Logger: raftLogger{n.logger},
-		ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks, PreVote: true, CheckQuorum: true,
+		ElectionTick: int(n.options.ElectionTimeout / tick), HeartbeatTick: heartbeatTicks, PreVote: true, CheckQuorum: true,
 		MaxSizePerMsg: maxMessage, MaxInflightMsgs: queueLength / 2, MaxInflightBytes: maxInFlight,
 		AsyncStorageWrites: true, StepDownOnRemoval: true,
 		// What a deposed leader has run must never reach the next one.

@@ -22,13 +22,13 @@ const (
 	// caughtUp is how far behind a learner may be when it gets its vote.
 	caughtUp = 8 << 20
 
-	// stalledAfter is how long the leader's disk may hold up an entry that a follower has stored.
-	stalledAfter = 2 * time.Second
+	// stalledAfter is for how many election timeouts the leader's disk may hold up an entry that a follower has stored.
+	stalledAfter = 4
 )
 
 // tend does what the node does of its own accord: it founds the group, or looks after its members.
 func (n *Node) tend() {
-	var disk diskWatch
+	disk := diskWatch{patience: stalledAfter * n.options.ElectionTimeout}
 	for again := true; again; again = sleep(n.ctx, tendInterval) {
 		var founders raftlog.Members
 		var due *change
@@ -60,15 +60,16 @@ func (n *Node) tend() {
 // diskWatch notices a leader whose disk hangs. Its heartbeats go on, so no follower calls an election, but it
 // answers nothing before it has stored it.
 type diskWatch struct {
-	stored uint64
-	since  time.Time
+	patience time.Duration
+	stored   uint64
+	since    time.Time
 }
 
 func (w *diskWatch) isStalled(stored uint64, holdsUp bool) bool {
 	if !holdsUp || stored != w.stored {
 		w.stored, w.since = stored, time.Now()
 	}
-	return time.Since(w.since) > stalledAfter
+	return time.Since(w.since) > w.patience
 }
 
 // hasHeirBeyond reports whether a follower has stored more than this leader, and could lead without it.

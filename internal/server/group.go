@@ -105,7 +105,7 @@ func (s *Server) joinGroup(peers net.Listener) (err error) {
 		Name: cfg.Node, Peers: cfg.Peers, Listener: peers, Secret: cfg.Secret, RunID: s.runID, HasData: !s.IsEmpty(),
 		Announce: cmp.Or(cfg.Announce, net.JoinHostPort(host, strconv.FormatInt(cmp.Or(s.config.Port, s.config.TLS.Port), 10))),
 		Log:      store.Log, Staging: s.incomingDir(), Snapshot: s.snapshot,
-		Wake: s.poller.Wake, Logger: s.log,
+		Wake: s.poller.Wake, Logger: s.log, ElectionTimeout: time.Duration(cfg.ElectionTimeout) * time.Millisecond,
 	}
 	if cfg.TLS {
 		if o.TLS, err = peerTLS(&s.config); err != nil {
