@@ -108,7 +108,7 @@ func (c *Call) Record(words ...[]byte) {
 // Read returns the object at a key for reading, or nil if there is no such key. It is for kinds whose
 // values are always objects of type T.
 func Read[T Object](c *Call, key []byte) (T, error) {
-	ref := c.DB.read(key)
+	ref := c.DB.ReadRef(key)
 	return objectOf[T](ref, ref.Object())
 }
 

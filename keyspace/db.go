@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"iter"
 	"time"
 
 	"example.org/broker/internal/config"
@@ -42,21 +43,22 @@ func (db *DB) Expiring() int { return db.table.WithDeadline() }
 // AverageTTL is the mean time in milliseconds that the keys with a deadline have left.
 func (db *DB) AverageTTL() int64 { return max(db.table.MeanDeadline()-db.keyspace.Now, 0) }
 
-// Prefetch brings keys that are about to be looked up into the processor's cache. It changes nothing.
-func (db *DB) Prefetch(keys [][]byte) { db.table.Prefetch(keys) }
-
-// WorthPrefetching reports whether lookups are likely to miss the processor's cache.
-func (db *DB) WorthPrefetching() bool { return db.table.Len() > table.Uncached }
-
-// Peek looks a key up without counting a hit, a miss or a use. The entry must not be changed.
-func (db *DB) Peek(key []byte) (Entry, bool) {
-	return db.unlessOverdue(key, db.table.Find(key)).Entry()
+// Expected yields every step-th of some words with its index, for a command that looks them up as keys.
+func (db *DB) Expected(words [][]byte, step int) iter.Seq2[int, []byte] {
+	return db.table.Expected(words, step)
 }
 
-// Read is Peek on behalf of a client that wants to read the value.
-func (db *DB) Read(key []byte) (Entry, bool) { return db.read(key).Entry() }
+// Peek looks a key up without counting a hit, a miss or a use. The entry must not be changed.
+func (db *DB) Peek(key []byte) (Entry, bool) { return db.PeekRef(key).Entry() }
 
-func (db *DB) read(key []byte) table.Ref {
+// PeekRef is Peek that returns a Ref.
+func (db *DB) PeekRef(key []byte) Ref { return db.unlessOverdue(key, db.table.Find(key)) }
+
+// Read is Peek on behalf of a client that wants to read the value.
+func (db *DB) Read(key []byte) (Entry, bool) { return db.ReadRef(key).Entry() }
+
+// ReadRef is Read that returns a Ref.
+func (db *DB) ReadRef(key []byte) Ref {
 	ref := db.inspect(key)
 	db.keyspace.noteUse(ref)
 	return ref
@@ -84,9 +86,12 @@ func (db *DB) hitOrMiss(key []byte) table.Ref {
 }
 
 // Edit looks a key up for a command that may go on to change its object, or its packed value in place.
-func (db *DB) Edit(key []byte) (Entry, bool) {
+func (db *DB) Edit(key []byte) (Entry, bool) { return db.EditRef(key).Entry() }
+
+// EditRef is Edit that returns a Ref.
+func (db *DB) EditRef(key []byte) Ref {
 	ref, _ := db.edit(key)
-	return ref.Entry()
+	return ref
 }
 
 func (db *DB) edit(key []byte) (table.Ref, Object) {

@@ -18,6 +18,9 @@ import (
 // packed next to its key; any other is an Object.
 type Entry = table.Entry
 
+// Ref points at an Entry until the database changes, and is much cheaper to pass around.
+type Ref = table.Ref
+
 // Object is a value with a structure of its own.
 type Object = table.Object
 

@@ -19,6 +19,8 @@ type Def[C any] struct {
 	Arity int
 	Flags Flags
 	Keys  []KeySpec
+	// Members are the words that name something in the value at the first key.
+	Members Members
 	// Category, if set, replaces the family's. It may name several, separated by spaces.
 	Category string
 
@@ -40,7 +42,10 @@ type Family[C any] struct {
 func Adapt[Outer, Inner any](family Family[Inner], call func(Outer, func(Inner) error) error) Family[Outer] {
 	adapted := Family[Outer]{Group: family.Group, Category: family.Category}
 	for _, d := range family.Commands {
-		def := Def[Outer]{Name: d.Name, Syntax: d.Syntax, Summary: d.Summary, Arity: d.Arity, Flags: d.Flags, Keys: d.Keys, Category: d.Category}
+		def := Def[Outer]{
+			Name: d.Name, Syntax: d.Syntax, Summary: d.Summary, Arity: d.Arity, Flags: d.Flags,
+			Keys: d.Keys, Members: d.Members, Category: d.Category,
+		}
 		if run := d.Run; run != nil {
 			def.Run = func(outer Outer) error { return call(outer, run) }
 		}

@@ -83,13 +83,26 @@ func (k KeySpec) Movable() bool { return k.Counted || k.Keyword != "" || k.First
 // Find returns the keys among a command's words, or false if the words are malformed. The result may
 // be a part of words.
 func (k KeySpec) Find(words [][]byte) ([][]byte, bool) {
-	switch {
-	case k.Search != nil:
+	if k.Search != nil {
 		return k.Search(words), true
-	case k.First <= 0:
+	}
+	run, ok := k.Run(words)
+	if k.Step <= 1 {
+		return run, ok
+	}
+	var keys [][]byte
+	for i := 0; i < len(run); i += k.Step {
+		keys = append(keys, run[i])
+	}
+	return keys, ok
+}
+
+// Run returns the words from the first key to the last, or false if they are malformed. It ignores Search.
+func (k *KeySpec) Run(words [][]byte) ([][]byte, bool) {
+	first := k.First
+	if first <= 0 {
 		return nil, true
 	}
-	first := k.First
 	if k.Keyword != "" {
 		for first < len(words) && !Is(words[first], k.Keyword) {
 			first++
@@ -113,15 +126,17 @@ func (k KeySpec) Find(words [][]byte) ([][]byte, bool) {
 	case k.Last < 0:
 		last = len(words) + k.Last
 	}
-	if last >= len(words) {
-		return nil, false
+	if last >= len(words) || last < first {
+		return nil, last < len(words)
 	}
-	if k.Step <= 1 && first <= last {
-		return words[first : last+1 : last+1], true
-	}
-	var keys [][]byte
-	for i := first; i <= last; i += k.Step {
-		keys = append(keys, words[i])
-	}
-	return keys, true
+	return words[first : last+1 : last+1], true
+}
+
+// Members locates the fields or members among a command's words, for prefetching them. They are counted
+// from the end, since options come before them; to take an option for one costs only some time.
+type Members struct {
+	// First is the earliest place that one can have, and Step their distance, which is 0 if there are none.
+	First, Step int
+	// Followed is the number of words after the last.
+	Followed int
 }

@@ -202,20 +202,22 @@ func (c *client) prefetch(last [][]byte, requests []byte) (covered int) {
 		return len(requests)
 	}
 	var f keyspace.Forecast
-	covered = forecast(&f, requests)
+	covered = c.server.forecast(&f, requests)
 	c.call.DB.Foresee(&f)
 	return covered
 }
 
 // forecast fills f with the next requests, and returns how many bytes that covered.
-func forecast(f *keyspace.Forecast, requests []byte) (covered int) {
+func (s *Server) forecast(f *keyspace.Forecast, requests []byte) (covered int) {
 	var words [16][]byte
 	for !f.Full() {
 		args, size := resp.SplitSmall(requests[covered:], words[:0])
 		if size == 0 {
 			return covered + 1 // past the start of that request
 		}
-		f.Add(args)
+		if cmd, err := s.commands.Resolve(args); err == nil {
+			f.Add(args, cmd.Keys, cmd.Members)
+		}
 		covered += size
 	}
 	return covered

@@ -53,7 +53,7 @@ func (c *client) tryOrPark(handler func(*keyspace.Call) error) error {
 func (c *client) warmPipeline(requests []byte) {
 	p := &c.server.parking
 	var f keyspace.Forecast
-	forecast(&f, requests)
+	c.server.forecast(&f, requests)
 	c.server.Store.Chunks().WithAttempt(p.parked[len(p.parked)-1].attempt, func() {
 		for _, key := range f.Keys() {
 			c.call.DB.Warm(key)
