@@ -22,7 +22,7 @@ const MaxLayers = maxHashes
 
 // Export describes a filter. bits returns a copy of those of one layer.
 func Export(entry keyspace.Entry) (header Header, all []Layer, bits func(layer int) []byte) {
-	v, _ := flat.Of(keyspace.Bloom, entry, true)
+	v := flat.Of(entry)
 	dump := bytes.NewReader(dumpHeaderOf(&v))
 	_ = binary.Read(dump, binary.LittleEndian, &header) // it was written just now
 	all = make([]Layer, header.Layers)

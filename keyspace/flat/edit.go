@@ -30,8 +30,7 @@ type Editor struct {
 
 // Edit looks a value up for a command that may go on to change it.
 func Edit(c *keyspace.Call, kind keyspace.Kind, key []byte) (Editor, error) {
-	entry, found := c.DB.Edit(key)
-	value, err := Of(kind, entry, found)
+	value, err := At(kind, c.DB.EditRef(key))
 	return Editor{Value: value, call: c, kind: kind, key: key}, err
 }
 

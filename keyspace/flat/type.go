@@ -12,18 +12,14 @@ import (
 
 // NewType describes a kind of flat value to the keyspace. Such a value is a single item.
 func NewType(kind keyspace.Kind, name string, encoding func(*Value, *config.Config) string) *keyspace.Type {
-	valueOf := func(entry keyspace.Entry) *Value {
-		value, _ := Of(kind, entry, true) // a type is asked only about its own entries
-		return &value
-	}
 	return &keyspace.Type{
 		Kind:     kind,
 		Name:     name,
 		Decode:   func(d *storage.Decoder) keyspace.Object { return blob.Decode(d) },
-		Encoding: func(entry keyspace.Entry, cfg *config.Config) string { return encoding(valueOf(entry), cfg) },
+		Encoding: func(entry keyspace.Entry, cfg *config.Config) string { return encoding(new(Of(entry)), cfg) },
 		Memory:   func(o keyspace.Object) int { return o.(*blob.Blob).Memory() },
 		Items: func(entry keyspace.Entry) iter.Seq[keyspace.Item] {
-			return func(yield func(keyspace.Item) bool) { yield(keyspace.Item{Member: valueOf(entry).Bytes()}) }
+			return func(yield func(keyspace.Item) bool) { yield(keyspace.Item{Member: new(Of(entry)).Bytes()}) }
 		},
 		Len: func(keyspace.Entry) int { return 1 },
 		Build: func(chunks *storage.Chunks, items iter.Seq[keyspace.Item]) (entry keyspace.Entry, _ bool) {

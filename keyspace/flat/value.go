@@ -21,19 +21,29 @@ type Value struct {
 	blob   *blob.Blob
 }
 
-// Of returns the value in an entry that was looked up, which must be of the given kind if it was found.
-func Of(kind keyspace.Kind, entry keyspace.Entry, found bool) (Value, error) {
-	if found && entry.Kind != kind {
-		return Value{Found: true, Deadline: entry.Deadline}, command.ErrWrongType
-	}
+// Of returns the value in an entry that is known to be flat.
+func Of(entry keyspace.Entry) Value {
 	b, _ := entry.Object.(*blob.Blob)
-	return Value{Found: found, Deadline: entry.Deadline, packed: entry.Value, blob: b}, nil
+	return Value{Found: true, Deadline: entry.Deadline, packed: entry.Value, blob: b}
+}
+
+// At returns the value of a key that was looked up, which must be of the given kind if it was found.
+func At(kind keyspace.Kind, ref keyspace.Ref) (v Value, err error) {
+	if !ref.Found() {
+		return v, nil
+	}
+	if v.Found, v.Deadline = true, ref.Deadline(); ref.Kind() != kind {
+		return v, command.ErrWrongType
+	}
+	if v.packed = ref.Value(); v.packed == nil {
+		v.blob, _ = ref.Object().(*blob.Blob)
+	}
+	return v, nil
 }
 
 // Read looks a value up on behalf of a client that wants to read it.
 func Read(c *keyspace.Call, kind keyspace.Kind, key []byte) (Value, error) {
-	entry, found := c.DB.Read(key)
-	return Of(kind, entry, found)
+	return At(kind, c.DB.ReadRef(key))
 }
 
 // Len is the number of bytes.

@@ -37,23 +37,25 @@ func radiusKeys(options int) []cmd.KeySpec {
 	return specs
 }
 
+var plainMembers, placedMembers = cmd.Members{First: 2, Step: 1}, cmd.Members{First: 4, Step: 3}
+
 // Commands are the geo commands.
 var Commands = keyspace.Family{Group: "geo", Category: "geo", Commands: []keyspace.Command{
 	{
 		Name: "geoadd", Syntax: "key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]", Summary: "Adds places to a sorted set, or moves them.",
-		Arity: -5, Flags: grows, Keys: cmd.Key(cmd.RW | cmd.Update), Run: geoadd,
+		Arity: -5, Flags: grows, Keys: cmd.Key(cmd.RW | cmd.Update), Members: placedMembers, Run: geoadd,
 	},
 	{
 		Name: "geopos", Syntax: "key [member ...]", Summary: "Reads the longitudes and latitudes of places.",
-		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.Key(reads), Run: geopos,
+		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.Key(reads), Members: plainMembers, Run: geopos,
 	},
 	{
 		Name: "geohash", Syntax: "key [member ...]", Summary: "Reads the positions of places as standard geohashes.",
-		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.Key(reads), Run: geohash,
+		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.Key(reads), Members: plainMembers, Run: geohash,
 	},
 	{
 		Name: "geodist", Syntax: "key member1 member2 [M | KM | FT | MI]", Summary: "Measures the distance between two places.",
-		Arity: -4, Flags: cmd.ReadOnly, Keys: cmd.Key(reads), Run: geodist,
+		Arity: -4, Flags: cmd.ReadOnly, Keys: cmd.Key(reads), Members: plainMembers, Run: geodist,
 	},
 	{
 		Name: "geosearch", Syntax: "key " + searchSyntax + extrasSyntax, Summary: "Finds the places in a circle or a box.",

@@ -21,9 +21,8 @@ func hmget(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	h.Prefetch(c.Args[2:])
 	c.Reply.Array(len(c.Args) - 2)
-	for _, name := range c.Args[2:] {
+	for _, name := range h.Index().Expected(c.Args[2:], 1) {
 		replyValue(c, &h, name)
 	}
 	return nil

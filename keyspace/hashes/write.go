@@ -30,8 +30,8 @@ func setPairs(c *keyspace.Call, commandName string) (added int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for name, value := range f.all {
-		if h.Put(name, value, 0) {
+	for i, name := range h.Index().Expected(f.words, f.width) {
+		if h.Put(name, f.words[i+1], 0) {
 			added++
 		}
 	}
@@ -60,7 +60,7 @@ func hdel(c *keyspace.Call) error {
 		return err
 	}
 	deleted := c.Subkeys()
-	for _, name := range c.Args[2:] {
+	for _, name := range h.Index().Expected(c.Args[2:], 1) {
 		if h.Delete(name) {
 			deleted.Add(name)
 		}

@@ -18,19 +18,21 @@ const (
 
 var storeKeys = []cmd.KeySpec{{Flags: cmd.OW | cmd.Update, First: 1}, {Flags: reads, First: 2, Last: -1}}
 
+var allMembers, movedMember = cmd.Members{First: 2, Step: 1}, cmd.Members{First: 3, Step: 1}
+
 // Commands are the set commands.
 var Commands = keyspace.Family{Group: "set", Category: "set", Commands: []keyspace.Command{
 	{
 		Name: "sadd", Syntax: membersSyntax, Summary: "Adds members, and counts the new ones.",
-		Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(adds), Run: sadd,
+		Arity: -3, Flags: grows | cmd.Fast, Keys: cmd.Key(adds), Members: allMembers, Run: sadd,
 	},
 	{
 		Name: "srem", Syntax: membersSyntax, Summary: "Deletes members.",
-		Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: srem,
+		Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Members: allMembers, Run: srem,
 	},
 	{
 		Name: "smove", Syntax: "source destination member", Summary: "Moves a member from one set to another, in one step.",
-		Arity: 4, Flags: cmd.Write | cmd.Fast, Keys: cmd.KeyPair(takes, adds), Run: smove,
+		Arity: 4, Flags: cmd.Write | cmd.Fast, Keys: cmd.KeyPair(takes, adds), Members: movedMember, Run: smove,
 	},
 	{
 		Name: "spop", Syntax: "key [count]", Summary: "Takes members at random.",
@@ -42,11 +44,11 @@ var Commands = keyspace.Family{Group: "set", Category: "set", Commands: []keyspa
 	},
 	{
 		Name: "sismember", Syntax: "key member", Summary: "Tells whether something is a member.",
-		Arity: 3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(cmd.RO), Run: sismember,
+		Arity: 3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(cmd.RO), Members: allMembers, Run: sismember,
 	},
 	{
 		Name: "smismember", Syntax: membersSyntax, Summary: "SISMEMBER for several at once.",
-		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Run: smismember,
+		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Members: allMembers, Run: smismember,
 	},
 	{
 		Name: "smembers", Syntax: "key", Summary: "Lists the members.",

@@ -27,9 +27,8 @@ func smismember(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	s.Prefetch(c.Args[2:])
 	c.Reply.Array(len(c.Args) - 2)
-	for _, member := range c.Args[2:] {
+	for _, member := range s.Index().Expected(c.Args[2:], 1) {
 		c.Reply.Flag(s.Has(member))
 	}
 	return nil

@@ -21,9 +21,8 @@ func changeMembers(c *keyspace.Call, adding bool, event string) error {
 	if err != nil {
 		return err
 	}
-	s.Prefetch(c.Args[2:])
 	count := 0
-	for _, member := range c.Args[2:] {
+	for _, member := range s.Index().Expected(c.Args[2:], 1) {
 		if adding && s.Add(member) || !adding && s.Delete(member) {
 			count++
 		}

@@ -24,19 +24,21 @@ var (
 	storeKeys         = []cmd.KeySpec{{Flags: replaces, First: 1}, {Flags: reads, First: 2, Counted: true}}
 )
 
+var plainMembers, scoredMembers = cmd.Members{First: 2, Step: 1}, cmd.Members{First: 3, Step: 2}
+
 // Commands are the sorted set commands.
 var Commands = keyspace.Family{Group: "sorted-set", Category: "sortedset", Commands: []keyspace.Command{
 	{
 		Name: "zadd", Syntax: "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]", Summary: "Adds members, or changes their scores.",
-		Arity: -4, Flags: grows | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Update), Run: zadd,
+		Arity: -4, Flags: grows | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Update), Members: scoredMembers, Run: zadd,
 	},
 	{
 		Name: "zincrby", Syntax: "key increment member", Summary: "Adds to a member's score.",
-		Arity: 4, Flags: grows | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Access | cmd.Update), Run: zincrby,
+		Arity: 4, Flags: grows | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Access | cmd.Update), Members: scoredMembers, Run: zincrby,
 	},
 	{
 		Name: "zrem", Syntax: "key member [member ...]", Summary: "Deletes members.",
-		Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Run: zrem,
+		Arity: -3, Flags: cmd.Write | cmd.Fast, Keys: cmd.Key(cmd.RW | cmd.Delete), Members: plainMembers, Run: zrem,
 	},
 	{
 		Name: "zremrangebyrank", Syntax: "key start stop", Summary: "Deletes the members between two ranks.",
@@ -88,19 +90,19 @@ var Commands = keyspace.Family{Group: "sorted-set", Category: "sortedset", Comma
 	},
 	{
 		Name: "zscore", Syntax: "key member", Summary: "Reads a member's score.",
-		Arity: 3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Run: zscore,
+		Arity: 3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Members: plainMembers, Run: zscore,
 	},
 	{
 		Name: "zmscore", Syntax: "key member [member ...]", Summary: "Reads the scores of several members.",
-		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Run: zmscore,
+		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Members: plainMembers, Run: zmscore,
 	},
 	{
 		Name: "zrank", Syntax: "key member [WITHSCORE]", Summary: "Counts the members below one.",
-		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Run: lowest.rank,
+		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Members: plainMembers, Run: lowest.rank,
 	},
 	{
 		Name: "zrevrank", Syntax: "key member [WITHSCORE]", Summary: "Counts the members above one.",
-		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Run: highest.rank,
+		Arity: -3, Flags: cmd.ReadOnly | cmd.Fast, Keys: cmd.Key(reads), Members: plainMembers, Run: highest.rank,
 	},
 	{
 		Name: "zrange", Syntax: "key " + rangeSyntax + " [WITHSCORES]", Summary: "Reads the members between two ranks, scores or strings.",

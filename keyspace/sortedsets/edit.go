@@ -12,24 +12,26 @@ import (
 type editor struct {
 	Set
 	chunks *storage.Chunks
-	// old is what the key held.
-	old keyspace.Entry
+	// About what the key held: a tree is changed in place.
+	wasTree  bool
+	deadline int64
 }
 
 // edit returns an editor for the set at a key. A packed set is copied to the call's scratch space.
-func edit(c *keyspace.Call, key []byte) (editor, error) {
-	entry, found := c.DB.Edit(key)
-	set, err := checked(entry, found)
-	set.packed = append(c.Scratch(), set.packed...)
-	return editor{set, c.Chunks(), entry}, err
+func edit(c *keyspace.Call, key []byte) (ed editor, err error) {
+	ref := c.DB.EditRef(key)
+	ed.Set, err = setAt(ref)
+	ed.packed = append(c.Scratch(), ed.packed...)
+	ed.chunks, ed.wasTree, ed.deadline = c.Chunks(), ed.tree != nil, ref.Deadline()
+	return ed, err
 }
 
 // save must follow a change. It reports the event, and deletes the key if the set is empty.
 func (ed *editor) save(c *keyspace.Call, key []byte, event string) {
 	empty := ed.empty()
-	if _, inPlace := ed.old.Object.(*tree); !inPlace && !empty {
+	if !ed.wasTree && !empty {
 		entry := ed.entry()
-		entry.Deadline = ed.old.Deadline
+		entry.Deadline = ed.deadline
 		c.DB.Put(key, entry)
 	}
 	c.Changed(key, config.EventSortedSet, event)

@@ -10,14 +10,14 @@ import (
 // index maps members to scores. It is never stored, so it has no chunks to give up.
 type index struct {
 	*table.Table
-	value [scoreSize]byte // for entry, which would otherwise allocate
+	value [scoreSize]byte // for encode, which would otherwise allocate
 }
 
 // newIndex indexes the elements of a tree.
 func newIndex(t *tree) *index {
 	x, b := &index{}, table.NewBuilder(t.chunks)
 	for e := range (Set{tree: t}).Ascending(Span{0, t.Len()}) {
-		b.Add(e.Member, x.entry(e.Score))
+		b.Add(e.Member, &table.Entry{Value: x.encode(e.Score)})
 	}
 	x.Table = b.Table()
 	return x
@@ -40,10 +40,8 @@ func (l *lookahead) add(e Element, yield func(Element) bool) bool {
 
 func (l *lookahead) flush(yield func(Element) bool) bool {
 	members := l.members[:l.count]
-	if l.count = 0; l.in != nil {
-		l.in.Expect(members)
-	}
-	for i, member := range members {
+	l.count = 0
+	for i, member := range l.in.Expected(members, 1) {
 		if !yield(Element{member, l.scores[i]}) {
 			return false
 		}
@@ -51,22 +49,21 @@ func (l *lookahead) flush(yield func(Element) bool) bool {
 	return true
 }
 
-func scoreIn(entry table.Entry) float64 {
-	return math.Float64frombits(binary.LittleEndian.Uint64(entry.Value))
+func decodeScore(value []byte) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(value))
 }
 
 func (x *index) score(member []byte) (float64, bool) {
-	entry, found := x.Get(member)
-	if !found {
+	ref := x.Find(member)
+	if !ref.Found() {
 		return 0, false
 	}
-	return scoreIn(entry), true
+	return decodeScore(ref.Value()), true
 }
 
-// entry is valid until the next.
-func (x *index) entry(score float64) table.Entry {
-	binary.LittleEndian.PutUint64(x.value[:], math.Float64bits(score))
-	return table.Entry{Value: x.value[:]}
+// encode returns a value that is valid until the next.
+func (x *index) encode(score float64) []byte {
+	return binary.LittleEndian.AppendUint64(x.value[:0], math.Float64bits(score))
 }
 
-func (x *index) put(e Element) { x.Put(e.Member, x.entry(e.Score)) }
+func (x *index) put(e Element) { x.Put(e.Member, table.Entry{Value: x.encode(e.Score)}) }

@@ -29,11 +29,8 @@ func zmscore(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	if index := set.tree.Index(); index != nil {
-		index.Expect(c.Args[2:])
-	}
 	c.Reply.Array(len(c.Args[2:]))
-	for _, member := range c.Args[2:] {
+	for _, member := range set.tree.Index().Expected(c.Args[2:], 1) {
 		set.writeScore(c.Reply, member)
 	}
 	return nil

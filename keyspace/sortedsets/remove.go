@@ -8,7 +8,7 @@ func zrem(c *keyspace.Call) error {
 		return err
 	}
 	removed := 0
-	for _, member := range c.Args[2:] {
+	for _, member := range ed.tree.Index().Expected(c.Args[2:], 1) {
 		if ed.remove(member) {
 			removed++
 		}

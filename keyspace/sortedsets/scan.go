@@ -35,7 +35,7 @@ func zscan(c *keyspace.Call) error {
 	}
 	if set.tree != nil && set.tree.index != nil {
 		next = set.tree.index.Scan(scan.Cursor, scan.Count, func(member []byte, entry table.Entry) {
-			add(Element{member, scoreIn(entry)}, appendAllDigits)
+			add(Element{member, decodeScore(entry.Value)}, appendAllDigits)
 		})
 	} else {
 		for e := range set.Ascending(set.all()) {

@@ -43,13 +43,14 @@ type Set struct {
 }
 
 // Read returns the set at a key.
-func Read(c *keyspace.Call, key []byte) (Set, error) { return checked(c.DB.Read(key)) }
+func Read(c *keyspace.Call, key []byte) (Set, error) { return setAt(c.DB.ReadRef(key)) }
 
-func checked(entry keyspace.Entry, found bool) (Set, error) {
-	if found && entry.Kind != keyspace.SortedSet {
+func setAt(ref keyspace.Ref) (Set, error) {
+	if ref.Found() && ref.Kind() != keyspace.SortedSet {
 		return Set{}, command.ErrWrongType
 	}
-	return setOf(entry), nil
+	t, _ := ref.Object().(*tree)
+	return Set{ref.Value(), t}, nil
 }
 
 func setOf(entry keyspace.Entry) Set {

@@ -1,8 +1,6 @@
 package strings
 
 import (
-	"slices"
-
 	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/flat"
@@ -26,18 +24,12 @@ func get(c *keyspace.Call) error {
 }
 
 func mGet(c *keyspace.Call) error {
-	const together = 64 // so few that the first is still in the processor's cache when its turn comes
 	c.Reply.Array(len(c.Args) - 1)
-	for keys := range slices.Chunk(c.Args[1:], together) {
-		if len(keys) > 1 && c.DB.WorthPrefetching() {
-			c.DB.Prefetch(keys)
-		}
-		for _, key := range keys {
-			if v, err := Read(c, key); err == nil {
-				reply(c, &v)
-			} else {
-				c.Reply.Null()
-			}
+	for _, key := range c.DB.Expected(c.Args[1:], 1) {
+		if v, err := Read(c, key); err == nil {
+			reply(c, &v)
+		} else {
+			c.Reply.Null()
 		}
 	}
 	return nil
@@ -61,8 +53,9 @@ func getEx(c *keyspace.Call) error {
 		return err
 	}
 	key := c.Args[1]
-	entry, found := c.DB.Read(key)
-	v, err := flat.Of(keyspace.String, entry, found)
+	ref := c.DB.ReadRef(key)
+	entry, found := ref.Entry()
+	v, err := flat.At(keyspace.String, ref)
 	if found && err == nil {
 		entry.Deadline, err = o.expiry.deadline(c)
 	}

@@ -130,33 +130,20 @@ func mSetEx(c *keyspace.Call) error {
 	return nil
 }
 
-// prefetch precedes looking up the keys of some pairs.
-func prefetch(c *keyspace.Call, pairs [][]byte) {
-	if len(pairs) == 2 || !c.DB.WorthPrefetching() {
-		return
-	}
-	keys := make([][]byte, 0, 64)
-	for i := 0; i < len(pairs) && len(keys) < cap(keys); i += 2 {
-		keys = append(keys, pairs[i])
-	}
-	c.DB.Prefetch(keys)
-}
-
 // setAll writes every pair of key and contents, or reports false and writes none. Unlike SET it writes a
 // key whose deadline has come, which then expires.
 func (o *options) setAll(c *keyspace.Call, pairs [][]byte, deadline int64) bool {
-	prefetch(c, pairs)
-	for i := 0; i < len(pairs) && (o.nx || o.xx); i += 2 {
-		if _, found := c.DB.Peek(pairs[i]); o.forbid(found) {
-			return false
+	if o.nx || o.xx {
+		for _, key := range c.DB.Expected(pairs, 2) {
+			if o.forbid(c.DB.PeekRef(key).Found()) {
+				return false
+			}
 		}
 	}
-	for i := 0; i < len(pairs); i += 2 {
-		key := pairs[i]
+	for i, key := range c.DB.Expected(pairs, 2) {
 		entry := flat.NewEntry(c.Chunks(), keyspace.String, pairs[i+1], deadline)
 		if o.expiry.keep {
-			old, _ := c.DB.Peek(key)
-			entry.Deadline = old.Deadline
+			entry.Deadline = c.DB.PeekRef(key).Deadline()
 		}
 		c.DB.Overwrite(key, entry)
 		if deadline != 0 {

@@ -30,8 +30,7 @@ func Read(c *keyspace.Call, key []byte) (flat.Value, error) {
 
 // Peek looks a string up for a command that may go on to replace it.
 func Peek(c *keyspace.Call, key []byte) (flat.Value, error) {
-	entry, found := c.DB.Peek(key)
-	return flat.Of(keyspace.String, entry, found)
+	return flat.At(keyspace.String, c.DB.PeekRef(key))
 }
 
 // Edit looks a string up for a command that may go on to change a part of it.

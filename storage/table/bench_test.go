@@ -44,7 +44,7 @@ func BenchmarkBuild(b *testing.B) {
 		builder := NewBuilder(new(storage.Chunks))
 		for n := range benchKeys {
 			key = strconv.AppendInt(key[:len("key:")], int64(n), 10)
-			builder.Add(key, Entry{Value: value})
+			builder.Add(key, &Entry{Value: value})
 		}
 		builder.Table()
 	}

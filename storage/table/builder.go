@@ -37,10 +37,9 @@ type keyedEntry struct {
 func NewBuilder(chunks *storage.Chunks) *Builder { return &Builder{table: New(chunks)} }
 
 // Add is Put for the table to come.
-func (b *Builder) Add(key []byte, entry Entry) {
+func (b *Builder) Add(key []byte, entry *Entry) {
 	if len(key) > maxPackedKey || entry.Object != nil {
-		entry.Value = bytes.Clone(entry.Value)
-		b.unpacked = append(b.unpacked, keyedEntry{bytes.Clone(key), entry})
+		b.unpacked = append(b.unpacked, keyedEntry{bytes.Clone(key), Entry{entry.Kind, entry.Deadline, bytes.Clone(entry.Value), entry.Object}})
 		return
 	}
 	l, flags := &b.lots[b.table.hash(key)%lots], flagsOf(entry)
@@ -69,7 +68,7 @@ func (b *Builder) Table() *Table {
 		}
 		for _, block := range append(l.full, l.open) {
 			for r := record(block); len(r) > 0; r = r[r.size():] {
-				t.Place(r.packedKey(), Entry{Kind: r.kind(), Deadline: r.deadline(), Value: r.value()})
+				t.adopt(r)
 			}
 		}
 	}
@@ -77,4 +76,16 @@ func (b *Builder) Table() *Table {
 		t.Place(e.key, e.Entry)
 	}
 	return t
+}
+
+// adopt adds a record that holds nothing outside to a table that was never stored, unless its key is there.
+func (t *Table) adopt(r record) {
+	hash := t.hash(r.packedKey())
+	p := t.page(t.pageOf(hash))
+	if _, taken := p.find(hash, r.packedKey()); taken == nil {
+		p.adopt(hash, nil, r)
+		t.track(p, 0, r.deadline())
+		t.count++
+		t.live += r.size()
+	}
 }

@@ -108,9 +108,9 @@ func (c *contents) find(hash uint64, key []byte) (slot int, r record) {
 	return slot, nil
 }
 
-// put sets a key's entry, and keeps the stamp of one that it replaces. stamped is hasStamp or 0. The key
-// or the Value may lie in a slab.
-func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot int, old Entry, replaced bool) {
+// put sets a key's entry. One that it replaces passes its stamp on, and is left in old without its Value.
+// stamped is hasStamp or 0. The key or the Value may lie in a slab.
+func (c *contents) put(hash uint64, key []byte, entry, old *Entry, stamped byte) (slot int, replaced bool) {
 	var stamp uint32
 	var spare int
 	if entry.Deadline != 0 && entry.Deadline < c.calm {
@@ -118,11 +118,11 @@ func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot
 	}
 	slot, r := c.find(hash, key)
 	if replaced = r != nil; replaced {
-		old = Entry{Kind: r.kind(), Deadline: r.deadline(), Object: c.object(r)}
+		old.Kind, old.Deadline, old.Object = r.kind(), r.deadline(), c.object(r)
 		alike := old.Object == entry.Object && old.Kind == entry.Kind && (old.Deadline == 0) == (entry.Deadline == 0)
 		if alike && (old.Object != nil || r.overwrite(entry.Value)) {
 			r.setDeadline(entry.Deadline)
-			return slot, old, true
+			return slot, true
 		}
 		if stamp = r.stamp(); alike && len(entry.Value) > r.valueSize() { // it is likely to grow again
 			spare = min(len(entry.Value)/8, maxSpare)
@@ -137,11 +137,11 @@ func (c *contents) put(hash uint64, key []byte, entry Entry, stamped byte) (slot
 	if stamp != 0 {
 		c.record(slot).setStamp(stamp)
 	}
-	return slot, old, replaced
+	return slot, replaced
 }
 
 // write adds a record and returns its address.
-func (c *contents) write(key []byte, entry Entry, stamped byte, spare int) uint32 {
+func (c *contents) write(key []byte, entry *Entry, stamped byte, spare int) uint32 {
 	var keyIndex, objectIndex [indexSize]byte
 	flags, value := flagsOf(entry)|stamped, entry.Value
 	if len(key) > maxPackedKey {

@@ -1,6 +1,9 @@
 package table
 
-import "runtime"
+import (
+	"iter"
+	"runtime"
+)
 
 // Lookup is a key that is about to be looked up.
 type Lookup struct {
@@ -16,22 +19,35 @@ const cacheLine = 64
 // Uncached is the number of entries from which lookups are likely to miss the processor's cache.
 const Uncached = 20_000
 
-// Prefetch is the function of that name for keys of one table.
-func (t *Table) Prefetch(keys [][]byte) {
-	var lookups [together]Lookup
-	for i, key := range keys {
-		if lookups[i%together] = (Lookup{t, key}); (i+1)%together == 0 || i+1 == len(keys) {
-			Prefetch(lookups[:i%together+1])
+// Few is the number of keys that are not worth a Prefetch of their own, since those of a whole pipeline
+// have usually had one together.
+const Few = 8
+
+// Expected yields every step-th of some words with its index. They are keys that are about to be looked up,
+// and it prefetches them where that pays. The table may change meanwhile, or be nil.
+func (t *Table) Expected(words [][]byte, step int) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for i, prefetched := 0, 0; i < len(words); i += step {
+			if i >= prefetched && len(words)-i > Few*step {
+				t.prefetchFirst(words[i:], step)
+				prefetched = i + together*step
+			}
+			if !yield(i, words[i]) {
+				return
+			}
 		}
 	}
 }
 
-// Expect is Prefetch where that pays: for several keys of a large table.
-func (t *Table) Expect(keys [][]byte) {
-	const stayCached = 256 // keys
-	if len(keys) > 1 && t.count > Uncached {
-		t.Prefetch(keys[:min(len(keys), stayCached)])
+func (t *Table) prefetchFirst(words [][]byte, step int) {
+	if t == nil || t.count <= Uncached {
+		return
 	}
+	lookups := make([]Lookup, 0, together)
+	for i := 0; i < len(words) && len(lookups) < together; i += step {
+		lookups = append(lookups, Lookup{t, words[i]})
+	}
+	Prefetch(lookups)
 }
 
 // Prefetch reads the memory that some lookups will need. One in a large table misses the processor's cache

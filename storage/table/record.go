@@ -27,7 +27,7 @@ const (
 )
 
 // flagsOf returns the flags that follow from an entry alone, with its kind.
-func flagsOf(entry Entry) byte {
+func flagsOf(entry *Entry) byte {
 	flags := entry.Kind << kindShift
 	if entry.Object != nil {
 		flags |= hasObject

@@ -32,10 +32,11 @@ func (t *Table) Refs(yield func(Ref) bool) {
 
 func (ref Ref) record() record { return ref.page.at(ref.address) }
 
-// Found reports whether there is an entry. If not, only Entry, Object and Deadline may be called.
+// Found reports whether there is an entry. If not, only Entry and the methods for its fields may be called.
 func (ref Ref) Found() bool { return ref.page != nil }
 
-// Entry returns the entry, if there is one.
+// Entry returns the entry, if there is one. The compiler copies so large a struct through memory, in a way
+// that stalls the processor, so busy paths ask for each field instead.
 func (ref Ref) Entry() (Entry, bool) {
 	if !ref.Found() {
 		return Entry{}, false
@@ -44,7 +45,23 @@ func (ref Ref) Entry() (Entry, bool) {
 	return Entry{r.kind(), r.deadline(), r.value(), ref.page.object(r)}, true
 }
 
-// Object is that of Entry. It is much cheaper to pass around.
+// Kind is that of Entry.
+func (ref Ref) Kind() uint8 {
+	if !ref.Found() {
+		return 0
+	}
+	return ref.record().kind()
+}
+
+// Value is that of Entry.
+func (ref Ref) Value() []byte {
+	if !ref.Found() {
+		return nil
+	}
+	return ref.record().value()
+}
+
+// Object is that of Entry.
 func (ref Ref) Object() Object {
 	if !ref.Found() {
 		return nil

@@ -87,7 +87,7 @@ func TestAPageHoldsAsMuchAsAddressesReach(t *testing.T) {
 	value := func(n int) []byte { return bytes.Repeat([]byte{byte(n)}, MaxValue) }
 	for n := range keys {
 		key := fmt.Append(nil, n)
-		p.put(table.hash(key), key, Entry{Value: value(n)}, 0)
+		p.put(table.hash(key), key, &Entry{Value: value(n)}, new(Entry), 0)
 	}
 	for n := range keys {
 		key := fmt.Append(nil, n)

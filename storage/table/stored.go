@@ -92,7 +92,7 @@ func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecod
 			t.count--
 			continue
 		}
-		p.put(t.hash(key), key, entry, t.stamped)
+		p.put(t.hash(key), key, &entry, new(Entry), t.stamped)
 		t.track(p, 0, entry.Deadline)
 	}
 	if p.wasteful() {

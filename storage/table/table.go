@@ -113,7 +113,7 @@ func (t *Table) Place(key []byte, entry Entry) (ref Ref, old Entry, replaced boo
 	p := t.open(t.pageOf(hash))
 	t.chunks.Alter()
 	t.subtract(p)
-	slot, old, replaced := p.put(hash, key, entry, t.stamped)
+	slot, replaced := p.put(hash, key, &entry, &old, t.stamped)
 	t.add(p)
 	t.track(p, old.Deadline, entry.Deadline)
 	if !replaced {

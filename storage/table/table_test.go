@@ -178,7 +178,7 @@ func TestABuiltTableAndItsCloneAreLikeAnyOther(t *testing.T) {
 		b := NewBuilder(tr.store.Chunks())
 		for n := range keys {
 			tr.model[keyFor(n)] = tr.fact()
-			b.Add([]byte(keyFor(n)), tr.model[keyFor(n)].entry())
+			b.Add([]byte(keyFor(n)), new(tr.model[keyFor(n)].entry()))
 		}
 		original, model := b.Table(), maps.Clone(tr.model)
 		tr.Table = original.Clone(func(o Object) Object { return boxed{&box{text: o.(boxed).text}} })

@@ -12,32 +12,47 @@ import (
 // Fill puts items into a dictionary that is new. It reports false if a name is repeated, and the
 // dictionary is then of no use.
 func (d *Dict) Fill(items iter.Seq[keyspace.Item]) (distinct bool) {
-	var (
-		large   *hashed
-		builder *table.Builder
-		count   int
-	)
-	for item := range items {
-		if count++; large != nil {
-			entry := newEntry(d.room, item.Value, item.Deadline)
-			large.hold(entry)
-			builder.Add(item.Member, entry)
-			continue
-		}
-		if !d.Put(item.Member, item.Value, item.Deadline) {
-			return false
-		}
-		if large, _ = d.entry.Object.(*hashed); large != nil {
-			builder = table.NewBuilder(d.chunks)
-			for name, entry := range large.table.All {
-				builder.Add(name, entry)
-			}
+	f := filler{dict: *d}
+	items(f.add)
+	if f.builder != nil {
+		f.large.table = f.builder.Table()
+	}
+	*d = f.dict
+	return d.Len() == f.count
+}
+
+// filler is all that Fill must keep on the heap, in one piece.
+type filler struct {
+	dict  Dict
+	count int
+
+	// Once the dictionary is hashed, its table is made at the end.
+	large   *hashed
+	builder *table.Builder
+}
+
+func (f *filler) add(item keyspace.Item) (distinct bool) {
+	if f.count++; f.large == nil {
+		return f.put(&item)
+	}
+	entry := table.Entry{Deadline: item.Deadline, Value: item.Value}
+	if len(item.Value) > table.MaxValue {
+		entry = newEntry(nil, item.Value, item.Deadline)
+		f.large.hold(entry)
+	}
+	f.builder.Add(item.Member, &entry)
+	return true
+}
+
+func (f *filler) put(item *keyspace.Item) (distinct bool) {
+	distinct = f.dict.Put(item.Member, item.Value, item.Deadline)
+	if f.large, _ = f.dict.entry.Object.(*hashed); f.large != nil {
+		f.builder = table.NewBuilder(f.dict.chunks)
+		for name, entry := range f.large.table.All {
+			f.builder.Add(name, &entry)
 		}
 	}
-	if large != nil {
-		large.table = builder.Table()
-	}
-	return d.Len() == count
+	return distinct
 }
 
 // Unite makes a set that is new the union of some others.
@@ -49,8 +64,7 @@ func (d *Dict) Unite(sets []Dict) {
 	}
 	members := make([][]byte, 0, 32)
 	flush := func() {
-		d.Prefetch(members)
-		for _, member := range members {
+		for _, member := range d.Index().Expected(members, 1) {
 			d.Put(member, nil, 0)
 		}
 		members = members[:0]

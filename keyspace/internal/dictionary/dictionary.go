@@ -17,6 +17,7 @@ import (
 	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
 	"example.org/broker/storage"
+	"example.org/broker/storage/table"
 )
 
 // Dict is one command's view of a key's value. A missing key is an empty Dict. What its methods return
@@ -43,31 +44,27 @@ func New(c *keyspace.Call, kind keyspace.Kind) Dict {
 
 // Detached is New with room of its own.
 func Detached(chunks *storage.Chunks, kind keyspace.Kind) Dict {
-	return Dict{entry: keyspace.Entry{Kind: kind}, chunks: chunks, room: make([]byte, 0, keyspace.MaxPacked)}
+	return Dict{entry: keyspace.Entry{Kind: kind}, chunks: chunks, room: make([]byte, 0, keyspace.MaxPacked/4)}
 }
 
 // Read looks up a key that must be of the given kind, for reading.
-func Read(c *keyspace.Call, kind keyspace.Kind, key []byte) (Dict, error) {
-	d := Of(keyspace.Entry{Kind: kind})
-	err := d.adopt(c.DB.Read(key))
+func Read(c *keyspace.Call, kind keyspace.Kind, key []byte) (d Dict, err error) {
+	err = d.adopt(kind, c.DB.ReadRef(key))
 	return d, err
 }
 
 // Edit is Read for a command that may go on to change the dictionary, and then Save it.
-func Edit(c *keyspace.Call, kind keyspace.Kind, key []byte) (Dict, error) {
-	d := New(c, kind)
-	err := d.adopt(c.DB.Edit(key))
-	d.scheduled = d.Due()
+func Edit(c *keyspace.Call, kind keyspace.Kind, key []byte) (d Dict, err error) {
+	err = d.adopt(kind, c.DB.EditRef(key))
+	d.chunks, d.room, d.scheduled = c.Chunks(), c.Scratch(), d.Due()
 	return d, err
 }
 
-func (d *Dict) adopt(entry keyspace.Entry, found bool) error {
-	if found {
-		if entry.Kind != d.entry.Kind {
-			return command.ErrWrongType
-		}
-		d.entry = entry
+func (d *Dict) adopt(kind keyspace.Kind, ref keyspace.Ref) error {
+	if d.entry.Kind = kind; ref.Found() && ref.Kind() != kind {
+		return command.ErrWrongType
 	}
+	d.entry.Deadline, d.entry.Value, d.entry.Object = ref.Deadline(), ref.Value(), ref.Object()
 	return nil
 }
 
@@ -104,8 +101,7 @@ func (d *Dict) Len() int {
 func (d *Dict) Get(name []byte) (value []byte, deadline int64, found bool) {
 	switch form := d.entry.Object.(type) {
 	case *hashed:
-		entry, found := form.table.Get(name)
-		return valueOf(entry), entry.Deadline, found
+		return form.get(name)
 	case *listed:
 		if i := form.find(name); i >= 0 {
 			return form.value(i), form.deadline(i), true
@@ -118,15 +114,19 @@ func (d *Dict) Get(name []byte) (value []byte, deadline int64, found bool) {
 	return value, 0, start < end
 }
 
-// Prefetch precedes looking up several names.
-func (d *Dict) Prefetch(names [][]byte) {
+// Index returns the table of a dictionary that has one, or nil.
+func (d *Dict) Index() *table.Table {
 	if h, ok := d.entry.Object.(*hashed); ok {
-		h.table.Expect(names)
+		return h.table
 	}
+	return nil
 }
 
 // Has reports whether there is an item of this name.
 func (d *Dict) Has(name []byte) bool {
+	if index := d.Index(); index != nil {
+		return index.Find(name).Found()
+	}
 	_, _, found := d.Get(name)
 	return found
 }

@@ -1,12 +1,16 @@
 package dictionary
 
-import "example.org/broker/keyspace"
+import (
+	"slices"
+
+	"example.org/broker/keyspace"
+)
 
 // Put sets a name's value and deadline, which is 0 for none, and reports whether the name is new.
 func (d *Dict) Put(name, value []byte, deadline int64) (added bool) {
 	var fits bool
 	if d.entry.Object == nil && deadline == 0 {
-		d.entry.Value, added, fits = packed(d.entry.Value).put(name, value, func(int) packed { return d.ownPacked() })
+		d.entry.Value, added, fits = packed(d.entry.Value).put(name, value, d.ownPacked)
 		if fits {
 			return added
 		}
@@ -51,20 +55,20 @@ func (d *Dict) Delete(name []byte) (found bool) {
 	}
 	start, end, _ := packed(d.entry.Value).find(name)
 	if start < end {
-		d.entry.Value = d.ownPacked().cut(start, end)
+		d.entry.Value = d.ownPacked(0).cut(start, end)
 	}
 	return start < end
 }
 
-// ownPacked moves the packed value to where it can change in size.
-func (d *Dict) ownPacked() packed {
+// ownPacked moves the packed value to where it can shrink, or grow to a size.
+func (d *Dict) ownPacked(size int) packed {
 	switch {
 	case len(d.entry.Value) == 0:
 		d.entry.Value = emptyPacked(d.room, d.entry.Kind == keyspace.Set)
 	case !d.moved:
 		d.entry.Value = append(d.room, d.entry.Value...)
 	}
-	d.moved = true
+	d.entry.Value, d.moved = slices.Grow(d.entry.Value, max(size-len(d.entry.Value), 0)), true
 	return d.entry.Value
 }
 

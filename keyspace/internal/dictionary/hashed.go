@@ -31,6 +31,14 @@ func itemOf(name []byte, entry table.Entry) keyspace.Item {
 	return keyspace.Item{Member: name, Value: valueOf(entry), Deadline: entry.Deadline}
 }
 
+func (h *hashed) get(name []byte) (value []byte, deadline int64, found bool) {
+	ref := h.table.Find(name)
+	if long, ok := ref.Object().(*blob); ok {
+		return long.bytes, ref.Deadline(), true
+	}
+	return ref.Value(), ref.Deadline(), ref.Found()
+}
+
 func (h *hashed) all(yield func(keyspace.Item) bool) {
 	for name, entry := range h.table.All {
 		if !yield(itemOf(name, entry)) {
