@@ -121,6 +121,12 @@ func SplitSmall(input []byte, args [][]byte) (_ [][]byte, size int) {
 	return args, size
 }
 
+// CountSmall returns how many words a request announces that SplitSmall might take, or else 0.
+func CountSmall(input []byte) int {
+	count, _ := shortLength(eightBytes(input, 0), '*')
+	return count
+}
+
 const lineEnd = '\r' | '\n'<<8
 
 // eightBytes returns the input from a place on, the first byte lowest, with zeros for any beyond its end.

@@ -209,18 +209,20 @@ func (c *client) prefetch(last [][]byte, requests []byte) (covered int) {
 
 // forecast fills f with the next requests, and returns how many bytes that covered.
 func (s *Server) forecast(f *keyspace.Forecast, requests []byte) (covered int) {
-	var words [16][]byte
-	for !f.Full() {
+	var words [24][]byte // a longer request is not worth splitting twice
+	for resp.CountSmall(requests[covered:]) <= len(words) {
 		args, size := resp.SplitSmall(requests[covered:], words[:0])
 		if size == 0 {
-			return covered + 1 // past the start of that request
+			break
 		}
 		if cmd, err := s.commands.Resolve(args); err == nil {
 			f.Add(args, cmd.Keys, cmd.Members)
 		}
-		covered += size
+		if covered += size; f.Full() {
+			return covered
+		}
 	}
-	return covered
+	return covered + 1 // past the start of the request that was left out
 }
 
 // refuse answers input that ends the connection.
