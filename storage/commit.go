@@ -66,7 +66,7 @@ func (s *Store) Gather(writersExpected bool) (wait time.Duration, gathering bool
 	return wait, writersExpected && wait > 0
 }
 
-// Collect takes the outcome of a write in the background, if that has ended.
+// Collect takes the outcome of a write, if that has ended.
 func (s *Store) Collect() {
 	if len(s.written) > 0 {
 		s.finishWrite(<-s.written)
@@ -76,16 +76,25 @@ func (s *Store) Collect() {
 // Commit writes the open batch, which is whole or absent after a crash. On a fast disk it is committed
 // on return. Otherwise Options.Wake is called when it is time to Collect or Commit again, and meanwhile
 // records gather in the next batch.
-func (s *Store) Commit() {
+func (s *Store) Commit() { s.CommitUnder(func(write func()) { write() }) }
+
+// CommitUnder is Commit, but has a write that should be brief run by cover. If it stalls after all, cover may
+// let another goroutine use the store until it has ended, just as during a write in the background.
+func (s *Store) CommitUnder(cover func(write func())) {
 	s.Collect()
 	if s.sealed > s.Committed() || s.Err() != nil {
 		return
 	}
+	var write func()
 	if s.Latest() > s.sealed {
-		s.seal()
+		write = s.seal()
 	}
 	if s.checkpointDue() {
 		s.beginCheckpoint()
+	}
+	if write != nil {
+		cover(write)
+		s.Collect()
 	}
 }
 
@@ -95,36 +104,39 @@ func (s *Store) Flush() {
 	for s.member == nil && s.Err() == nil && s.Latest() > s.Committed() {
 		if s.sealed > s.Committed() {
 			s.finishWrite(<-s.written)
-		} else {
-			s.seal()
+		} else if write := s.seal(); write != nil {
+			write()
 		}
 	}
 }
 
-func (s *Store) seal() {
+// seal ends the open batch. It returns the write if that is for the caller to run, and else has begun it.
+func (s *Store) seal() func() {
 	if s.member != nil {
 		s.member.seal()
-		return
+		return nil
 	}
 	batch, durable := s.open.buf, s.settings.Sync == SyncAlways
 	s.open.buf, s.spare, s.gathered = s.spare, nil, 0
 	s.sealed++
 	s.sealedBytes = journal.Footprint(len(batch), durable)
 	s.journalBytes += s.sealedBytes
+
+	s.background.Add(1)
+	write := func() {
+		defer s.background.Done()
+		start := time.Now()
+		err := s.journal.Write(batch, durable)
+		s.written <- written{batch, s.journal.End(), time.Since(start), err}
+	}
 	if s.writeTime < slowWrite && len(batch) < largeBatch && s.inFlight == 0 {
-		s.finishWrite(s.write(batch, durable))
-		return
+		return write
 	}
 	s.background.Go(func() {
-		s.written <- s.write(batch, durable)
+		write()
 		s.options.Wake()
 	})
-}
-
-func (s *Store) write(batch []byte, durable bool) written {
-	start := time.Now()
-	err := s.journal.Write(batch, durable)
-	return written{batch, s.journal.End(), time.Since(start), err}
+	return nil
 }
 
 func (s *Store) finishWrite(w written) {

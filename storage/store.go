@@ -104,7 +104,7 @@ type Store struct {
 	sealed       uint64           // the last batch that takes no more records
 	sealedBytes  int64            // its size in the journal
 	end          journal.Position // after the last committed batch
-	written      chan written     // from a write in the background
+	written      chan written     // from the last write
 	writeTime    time.Duration    // a moving average
 	journalBytes int64            // since the last complete checkpoint
 	journalLimit int64            // while a checkpoint runs or waits to begin, and else 0

@@ -17,6 +17,7 @@ import (
 
 // slowDisk makes durable writes slow, and stalls or fails them on request.
 type slowDisk struct {
+	warmUps int // writes before the test, from which the server learns that the disk is slow
 	stall   sync.Mutex
 	writing atomic.Int32
 	failing atomic.Bool
@@ -69,11 +70,18 @@ func onSlowDisk(t *testing.T, d *slowDisk) (dial func() *brokertest.Client, stop
 	fs.Intercept(d.before)
 	dial, stop = inProcess(t, dir, server.Options{FS: fs})
 	warmUp := dial()
-	for range 20 { // until the server has learnt that the disk is slow
+	for range d.warmUps {
 		_, err := warmUp.Do("INCR", "warm-up")
 		must(t, err)
 	}
 	return dial, stop
+}
+
+// onEitherDisk runs a test where a write stalls on the loop, and where the server has learnt to write in the background.
+func onEitherDisk(t *testing.T, test func(*testing.T, *slowDisk)) {
+	for name, warmUps := range map[string]int{"unexpected": 0, "expected": 20} {
+		t.Run(name, func(t *testing.T) { test(t, &slowDisk{warmUps: warmUps}) })
+	}
 }
 
 // witnesses sends a write that stalls on the disk, and returns every client that could learn of it,
@@ -101,25 +109,63 @@ func witnesses(t *testing.T, d *slowDisk, dial func() *brokertest.Client) map[*b
 }
 
 func TestWhatCouldSeeAWriteLeavesOnceItIsDurable(t *testing.T) {
-	d := &slowDisk{}
-	dial, _ := onSlowDisk(t, d)
-	waiting := witnesses(t, d, dial)
-	d.stall.Unlock()
-	for c, want := range waiting {
-		receive(t, c, want)
-	}
+	onEitherDisk(t, func(t *testing.T, d *slowDisk) {
+		dial, _ := onSlowDisk(t, d)
+		waiting := witnesses(t, d, dial)
+		d.stall.Unlock()
+		for c, want := range waiting {
+			receive(t, c, want)
+		}
+	})
 }
 
 func TestNobodyLearnsOfAWriteThatFailed(t *testing.T) {
-	d := &slowDisk{}
-	dial, stop := onSlowDisk(t, d)
-	waiting := witnesses(t, d, dial)
-	d.failing.Store(true)
-	d.stall.Unlock()
-	for c := range waiting {
-		expectClosed(t, c)
+	onEitherDisk(t, func(t *testing.T, d *slowDisk) {
+		dial, stop := onSlowDisk(t, d)
+		waiting := witnesses(t, d, dial)
+		d.failing.Store(true)
+		d.stall.Unlock()
+		for c := range waiting {
+			expectClosed(t, c)
+		}
+		if err := stop(); err == nil || !strings.Contains(err.Error(), "input/output error") {
+			t.Errorf("the server ended with %v", err)
+		}
+	})
+}
+
+// The commands that arrive meanwhile include those that wait for the write by themselves.
+func TestWritesThatStallNowAndThenLoseAndRepeatNothing(t *testing.T) {
+	dir, writes := t.TempDir(), atomic.Int32{}
+	fs := disktest.New(t, dir)
+	fs.Intercept(func(call disktest.Call) error {
+		if call.Durable && call.Kind == disktest.Write && writes.Add(1)%8 == 0 {
+			time.Sleep(time.Duration(writes.Load()/8%8) * time.Millisecond) // around the time when a stand-in steps in
+		}
+		return nil
+	})
+	dial, stop := inProcess(t, dir, server.Options{FS: fs})
+	const rounds = 200
+	var clients sync.WaitGroup
+	for every, also := range map[int]string{1: "PING", 2: "DBSIZE", 40: "SAVE", 50: "BGSAVE"} {
+		c := dial()
+		clients.Go(func() {
+			for n := range rounds {
+				reply, err := c.Do("INCR", also)
+				if err == nil && n%every == 0 {
+					_, err = c.Do(also)
+				}
+				if err != nil || reply.Int() != int64(n+1) {
+					t.Errorf("increment %d beside %s gave %s, %v", n+1, also, reply, err)
+					return
+				}
+			}
+		})
 	}
-	if err := stop(); err == nil || !strings.Contains(err.Error(), "input/output error") {
-		t.Errorf("the server ended with %v", err)
-	}
+	clients.Wait()
+	must(t, stop())
+	dial, _ = inProcess(t, dir, server.Options{})
+	c := dial()
+	must(t, c.Send("MGET", "PING", "DBSIZE", "SAVE", "BGSAVE"))
+	receive(t, c, `["200" "200" "200" "200"]`)
 }

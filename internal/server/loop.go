@@ -9,6 +9,14 @@ import (
 // sweepInterval is how often clients are checked against their limits, and so the longest wait.
 const sweepInterval = 100 * time.Millisecond
 
+// runRounds runs the loop until it must stop, or for as long as a condition holds.
+func (s *Server) runRounds(while func() bool) (err error) {
+	for wait := time.Duration(0); err == nil && !s.stopping && s.Store.Err() == nil && while(); {
+		wait, err = s.round(wait)
+	}
+	return err
+}
+
 // round waits for up to the given time, does what is due, and returns how long the next may wait.
 func (s *Server) round(wait time.Duration) (time.Duration, error) {
 	events, err := s.poller.Wait(wait)
@@ -73,7 +81,7 @@ func (s *Server) commit() (patience time.Duration, gathering bool) {
 	s.Store.Collect()
 	s.releaseOutput()
 	if patience, gathering = s.Store.Gather(s.expected > 0); !gathering {
-		s.timed(eventCommit, s.Store.Commit)
+		s.timed(eventCommit, func() { s.Store.CommitUnder(s.coverWrite) })
 		s.releaseOutput()
 	}
 	return patience, gathering

@@ -62,6 +62,7 @@ type Server struct {
 	timers    alarm.Queue[*client]
 	nextSweep time.Duration
 	sweeper   sweeper
+	standIn   standIn
 
 	// The clients that have something due, each at most once in a list.
 	runnable clientList // have requests to execute
@@ -104,7 +105,7 @@ type Server struct {
 func Open(cfg config.Config, options Options) (_ *Server, err error) {
 	s := &Server{
 		config: cfg, log: options.Log, hub: pubsub.NewHub(), commands: newCommandTable(), runID: nuid.Next(), memory: host.Memory(),
-		clients: map[int64]*client{}, done: make(chan struct{}),
+		clients: map[int64]*client{}, done: make(chan struct{}), standIn: newStandIn(),
 		readBuffer: make([]byte, readSize), pieces: make([][]byte, 0, maxPieces),
 		runnable: clientList{bit: inRunnable}, paused: clientList{bit: inPaused}, answered: clientList{bit: inAnswered},
 		held: clientList{bit: inHeld}, fanout: clientList{bit: inFanout}, postponed: clientList{bit: inPostponed},
@@ -160,9 +161,8 @@ func (s *Server) Run() (err error) {
 	if s.group == nil {
 		s.resumeFollowing()
 	}
-	for wait := time.Duration(0); err == nil && !s.stopping && s.Store.Err() == nil; {
-		wait, err = s.round(wait)
-	}
+	go s.watchWrites()
+	err = s.runRounds(func() bool { return true })
 
 	s.stopping = true
 	close(s.done)
