@@ -22,6 +22,7 @@ type shape struct {
 // By default the backlogs are small, and only the cache's own figures are checked. BACKLOG_MB fills that
 // much into a broker on its defaults, and checks the memory of the whole process.
 func TestBacklogStaysOnDisk(t *testing.T) {
+	t.Parallel()
 	const smallBudget = 16 << 20
 	megabytes, keys, flags := brokertest.EnvInt(t, "BACKLOG_MB", 0), 100_000, []string(nil)
 	shapes := []shape{{name: "1MB-jobs", keys: 1, size: 1 << 20}}
@@ -131,6 +132,7 @@ func watchPeaks(t *testing.T, server *brokertest.Server) *peaks {
 // Pending entries are delivered to a few consumers, claimed by another, and acknowledged out of order.
 // PENDING=5000000 runs it at full size, and BROKER_TEST_SERVER=redis-server gives Redis's figures.
 func TestManyPendingEntries(t *testing.T) {
+	t.Parallel()
 	const batch = 100
 	batches := brokertest.EnvInt(t, "PENDING", 20_000) / batch
 	server := brokertest.Start(t)
@@ -165,6 +167,7 @@ func TestManyPendingEntries(t *testing.T) {
 }
 
 func TestBenchTimesARestart(t *testing.T) {
+	t.Parallel()
 	cmd := brokertest.Command(t, "bench", "restart", "backlog", "backlog-stream", "--bytes", "1MB", "--rounds", "1",
 		"--servers", "redis", "--redis", brokertest.RedisPath(t), "--dir", t.TempDir())
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "| backlog-stream | Redis, synced |") {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestBenchStartsAndMeasuresRedis(t *testing.T) {
+	t.Parallel()
 	for args, want := range map[string]string{
 		"commands strings/GET --keys 10 --size 70KB --transport tls": "| strings/GET |",
 		"commands hashes/HSET --keys 10 --transport unix --everysec": "| hashes/HSET |",

@@ -11,6 +11,7 @@ import (
 )
 
 func TestColdTranscripts(t *testing.T) {
+	t.Parallel()
 	for _, subject := range []string{"queue", "streams", "consumergroups"} {
 		t.Run(subject, func(t *testing.T) {
 			brokertest.ColdTranscripts(t, filepath.Join("..", "..", subject, "testdata"))
@@ -21,6 +22,7 @@ func TestColdTranscripts(t *testing.T) {
 // Every step finds the lists and streams on disk. So a command on its own is put off, often more than
 // once, and one in a transaction or a script loads what it needs.
 func TestColdDifferential(t *testing.T) {
+	t.Parallel()
 	subjects := []string{"lists", "biglists", "streams", "groups", "keys", "dump", "sort", "waiters", "transactions", "scripts"}
 	chosen := slices.DeleteFunc(slices.Clone(families), func(f *family) bool { return !slices.Contains(subjects, f.name) })
 	first, last := brokertest.EnvRange(t, "COLD_SEEDS", "1-2")

@@ -41,6 +41,7 @@ func newWorkloads() map[string]workload {
 }
 
 func TestCrash(t *testing.T) {
+	t.Parallel()
 	seed := brokertest.EnvInt(t, "CRASH_SEED", 1)
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	upTo := func(most time.Duration) time.Duration { return time.Duration(random.Int64N(int64(most))) }
@@ -76,6 +77,7 @@ func TestCrash(t *testing.T) {
 
 // Without its log, Redis comes back from an old snapshot: data that is consistent, but not all that it confirmed.
 func TestCrashVerifiersNoticeLostWrites(t *testing.T) {
+	t.Parallel()
 	server := brokertest.StartRedis(t, "--appendonly", "no")
 	workloads := newWorkloads()
 	load := startLoad(t, server, workloads)

@@ -13,6 +13,7 @@ import (
 // While DELAYED_ENTRIES wait for tomorrow, a few more come due each millisecond, and a blocked reader
 // notes when it gets them. Lateness is reported, and not judged.
 func TestDelayedEntriesAreNeverEarly(t *testing.T) {
+	t.Parallel()
 	const batch, timed, span = 1000, 2000, 1000
 	waiting := brokertest.EnvInt(t, "DELAYED_ENTRIES", 10_000)
 	server := startBroker(t)

@@ -38,9 +38,13 @@ var families = []*family{
 var strained = []string{"--cache-size", "0", "--checkpoint-size", "4kb"}
 
 func TestDifferential(t *testing.T) {
+	t.Parallel()
 	first, last := brokertest.EnvRange(t, "DIFF_SEEDS", "1-6")
 	for seed := first; seed <= last; seed++ {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { runSeed(t, seed) })
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			runSeed(t, seed)
+		})
 	}
 }
 

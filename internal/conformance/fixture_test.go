@@ -26,6 +26,7 @@ func fixtureDir(format int) string { return filepath.Join("testdata", fmt.Sprint
 var otherSettings = command("--stream-idmp-duration", 5, "--stream-idmp-maxsize", 1, "--hll-sparse-max-bytes", 20, "--cache-size", 0)
 
 func TestStoredFixturesOpenWhole(t *testing.T) {
+	t.Parallel()
 	for format := 1; format <= storage.Format; format++ {
 		archives, err := filepath.Glob(filepath.Join(fixtureDir(format), "*"+archiveSuffix))
 		if len(archives) == 0 {

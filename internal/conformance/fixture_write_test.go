@@ -26,6 +26,7 @@ var recipes = []recipe{
 // TestWriteFixtures writes the fixtures of the current format. Without FIXTURE_WRITE it throws them away,
 // and so only checks that the recipes still work and cover every write command.
 func TestWriteFixtures(t *testing.T) {
+	t.Parallel()
 	dir, keep := fixtureDir(storage.Format), os.Getenv("FIXTURE_WRITE") != ""
 	if _, err := os.Stat(dir); keep && err == nil {
 		t.Fatalf("%s exists, and a format's fixtures are never written again", dir)

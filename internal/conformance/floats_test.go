@@ -33,6 +33,7 @@ func floatTexts(count int) []string {
 }
 
 func TestFloatsAreReadAndWrittenAsByRedis(t *testing.T) {
+	t.Parallel()
 	redis := brokertest.StartRedis(t, "--appendonly", "no").Dial()
 	for texts := range slices.Chunk(floatTexts(brokertest.EnvInt(t, "FLOATS", 30_000)), 1000) {
 		redis.Do("DEL", "z")

@@ -16,6 +16,7 @@ import (
 // TestFollow has the broker follow a Redis under the differential test's load and a pipelined one, through
 // broken links and restarts, and then cut over. BROKER_TEST_REDIS chooses another Redis or a Valkey.
 func TestFollow(t *testing.T) {
+	t.Parallel()
 	first, last := brokertest.EnvRange(t, "FOLLOW_SEEDS", "1-2")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { followSeed(t, seed) })

@@ -35,6 +35,7 @@ var deliveryModels = map[string]func(*world) deliveryModel{}
 // TestDeliveryModel finds every job acknowledged, waiting or dead-lettered, and exactly one of the three,
 // while workers die and the broker restarts. MODEL_SEEDS=1-200 makes it a long run.
 func TestDeliveryModel(t *testing.T) {
+	t.Parallel()
 	first, last := brokertest.EnvRange(t, "MODEL_SEEDS", "1-3")
 	for name, newModel := range deliveryModels {
 		for seed := first; seed <= last; seed++ {

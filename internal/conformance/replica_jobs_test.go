@@ -11,6 +11,7 @@ import (
 
 // TestReplicasSeeJobs has replicas follow what only the broker has: leases, delays, policies and their timers.
 func TestReplicasSeeJobs(t *testing.T) {
+	t.Parallel()
 	first, last := brokertest.EnvRange(t, "REPLICA_SEEDS", "1")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {

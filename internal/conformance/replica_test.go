@@ -14,6 +14,7 @@ import (
 // TestReplicas has a Redis and another broker follow the broker under the differential test's load and a
 // pipelined one, through broken links. At the end a Redis loads an export.
 func TestReplicas(t *testing.T) {
+	t.Parallel()
 	first, last := brokertest.EnvRange(t, "REPLICA_SEEDS", "1-2")
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { replicaSeed(t, seed) })
@@ -65,6 +66,7 @@ func replicaSeed(t *testing.T, seed int) {
 }
 
 func TestReplicasCountWhatAGroupHasReadBeyondAllThatWasAdded(t *testing.T) {
+	t.Parallel()
 	broker := brokertest.Start(t)
 	replicas := []*brokertest.Server{startStrictReplica(t, broker), brokertest.Start(t, replicaOf(broker)...)}
 	awaitReplicas(t, broker, replicas)
