@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -83,15 +84,48 @@ func TestPayloadsMayExceedTheSocketBuffers(t *testing.T) {
 	wantRun(t, "queue groups -d 1ms --size 5MB --depth 2 --producers 1 --addr "+addr, exitOK, "p99.9")
 }
 
-func TestAFaultyServerFailsTheRun(t *testing.T) {
-	onMessage := func(victim int, mangle func(string) []string) fault {
-		return func(n int, payload string) []string {
-			if n == victim {
-				return mangle(payload)
+func onMessage(victim int, mangle func(string) []string) fault {
+	return func(n int, payload string) []string {
+		if n == victim {
+			return mangle(payload)
+		}
+		return []string{payload}
+	}
+}
+
+func TestALostMessageFailsTheRun(t *testing.T) {
+	workloads, err := newOptions().parse(strings.Fields("queue fanout backlog"+small), "", io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, w := range workloads {
+		_, addr := startFake(t, onMessage(20, func(string) []string { return nil }))
+		play := w.play
+		w.play = func(ctx context.Context, t *trial) error {
+			// Its patience ends once nothing else is missing.
+			t.progress = func(float64) {
+				if t.allSent(t.loop.now()) && t.ledger.missing() == uint64(t.ledger.audience) {
+					t.server.timeout = time.Millisecond
+				}
 			}
-			return []string{payload}
+			return play(ctx, t)
+		}
+		if _, err := runTrial(t.Context(), w, target{addr: addr, timeout: time.Minute}, nil); !errors.Is(err, errLost) {
+			t.Errorf("%s ended with %v", w.title, err)
 		}
 	}
+}
+
+func TestASilentServerFailsTheRun(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	wantRun(t, "fanout --timeout 10ms --addr "+l.Addr().String(), exitFailure, "timeout")
+}
+
+func TestAFaultyServerFailsTheRun(t *testing.T) {
 	flip := func(at int) fault {
 		return onMessage(7, func(payload string) []string {
 			damaged := []byte(payload)
@@ -113,7 +147,6 @@ func TestAFaultyServerFailsTheRun(t *testing.T) {
 		fault           fault
 		flags, want     string
 	}{
-		{"loss", "queue fanout backlog", onMessage(20, func(string) []string { return nil }), " --timeout 1s", "were lost"},
 		{"duplicate", delivering, onMessage(1, func(p string) []string { return []string{p, p} }), " --consumers 1", "was duplicated"},
 		{"damaged label", delivering + " set-get", flip(0), "", "corrupted"},
 		{"damaged body", delivering + " set-get", flip(99), "", "corrupted"},

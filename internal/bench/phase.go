@@ -10,7 +10,7 @@ import (
 
 const (
 	// tick is how often a phase looks up from the load, to report progress and
-	// to notice an interrupt or a silent server.
+	// to notice an interrupt.
 	tick = 100 * time.Millisecond
 
 	// afterglow is how long consumers stay after the last delivery, to catch a
@@ -123,9 +123,6 @@ func (t *trial) drive(ctx context.Context, done func(now time.Duration) bool, sh
 				t.schedule.stop()
 				done = t.allSent
 			}
-			if now-t.loop.lastActive > t.server.timeout && !t.idle() {
-				return t.explainSilence()
-			}
 		}
 		if err := t.loop.offer(now); err != nil {
 			return err
@@ -136,6 +133,10 @@ func (t *trial) drive(ctx context.Context, done func(now time.Duration) bool, sh
 		}
 		if err := t.loop.serve(max(wake-t.loop.now(), 0)); err != nil {
 			return err
+		}
+		// Only after a look at the sockets, since it may be the driver that has stood still.
+		if now-t.loop.lastActive > t.server.timeout && !t.idle() {
+			return t.explainSilence()
 		}
 	}
 	return ctx.Err()
