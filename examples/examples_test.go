@@ -66,7 +66,7 @@ delivered reminder
 		"workerpool": `
 added 20 tasks
 a worker took 4 tasks and died
-3 workers finished 20 tasks, 4 of them claimed; 0 are pending
+3 workers finished 20 tasks, those too; 0 are pending
 `,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -77,20 +77,25 @@ func ask(addr string, pid int, command ...string) (reply brokertest.Reply) {
 	return reply
 }
 
-// freePorts returns the first of some free ports in a row.
+// freePorts returns the first of some ports in a row, which no other test will choose.
 func freePorts(t *testing.T, count int) (first int) {
-	must(t, brokertest.Poll(func() (bool, error) {
-		host, port, _ := net.SplitHostPort(brokertest.ReservedAddr(t))
-		first, _ = strconv.Atoi(port)
-		for i := range count {
-			listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(first+i)))
+	brokertest.Await(t, "a row of free ports", func() bool {
+		first, _ = strconv.Atoi(brokertest.PortOf(brokertest.ReservedAddr(t)))
+		for port := first + 1; port < first+count; port++ {
+			// That is how ReservedAddr claims one.
+			claim, err := net.ListenPacket("udp", net.JoinHostPort(brokertest.Host, strconv.Itoa(port)))
 			if err != nil {
-				return false, nil //nolint:nilerr // another row may be free
+				return false
+			}
+			t.Cleanup(func() { claim.Close() })
+			listener, err := net.Listen("tcp", claim.LocalAddr().String())
+			if err != nil {
+				return false
 			}
 			listener.Close()
 		}
-		return true, nil
-	}))
+		return true
+	})
 	return first
 }
 

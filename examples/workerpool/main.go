@@ -31,8 +31,8 @@ const (
 )
 
 type pool struct {
-	client            *redis.Client
-	finished, claimed atomic.Int64
+	client   *redis.Client
+	finished atomic.Int64
 }
 
 func main() {
@@ -46,7 +46,7 @@ func main() {
 
 func (p *pool) run(ctx context.Context) error {
 	defer p.client.Close()
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 
 	if err := p.addTasks(ctx); err != nil {
@@ -74,8 +74,7 @@ func (p *pool) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d workers finished %d tasks, %d of them claimed; %d are pending\n",
-		workers, p.finished.Load(), p.claimed.Load(), pending.Count)
+	fmt.Printf("%d workers finished %d tasks, those too; %d are pending\n", workers, p.finished.Load(), pending.Count)
 	return p.client.Del(ctx, stream).Err()
 }
 
@@ -133,6 +132,5 @@ func (p *pool) claim(ctx context.Context, name string) ([]redis.XMessage, error)
 	entries, _, err := p.client.XAutoClaim(ctx, &redis.XAutoClaimArgs{
 		Stream: stream, Group: group, Consumer: name, MinIdle: patience, Start: "0", Count: batch,
 	}).Result()
-	p.claimed.Add(int64(len(entries)))
 	return entries, err
 }

@@ -230,16 +230,18 @@ func TestDamageIsNotCopied(t *testing.T) {
 }
 
 func TestAReaderThatStallsLosesItsSnapshot(t *testing.T) {
-	broker := brokertest.Start(t, "--repl-timeout", "3", "--timeout", "1") // which is not for those who are sent data
+	broker := brokertest.Start(t, "--repl-timeout", "3")
 	c := broker.Dial()
 	holdBacklog(c, 24)
 	for _, request := range [][]string{{"SNAPSHOT", "BACKUP"}, {"PSYNC", "?", "-1"}} {
 		must(t, broker.Dial().Send(request...))
 	}
+	c.Expect("+OK", "CONFIG", "SET", "timeout", "1") // which is not for those who are sent data
 	brokertest.Await(t, "both clients being dropped", func() bool { return strings.Count(broker.Log(), "within repl-timeout") == 2 })
-	c = broker.Dial()
-	awaitInfo(t, c, "downloads", "0")
-	awaitInfo(t, c, "connected_slaves", "0")
+	brokertest.Await(t, "the end of both transfers", func() bool {
+		info := broker.Replication() // on a new connection, since an idle one is closed
+		return info["downloads"] == "0" && info["connected_slaves"] == "0"
+	})
 }
 
 func TestAccessIsChecked(t *testing.T) {

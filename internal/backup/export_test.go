@@ -121,5 +121,5 @@ func TestRedisCLISavesTheDataOrSaysWhyNot(t *testing.T) {
 	run(t, c, "QPUSH jobs b DELAY 1000000")
 	expectRun(t, cli("--rdb"), 1, `delayed jobs: 1 ("jobs")`)
 	expect(t, saved("--functions-rdb"), "DBSIZE => 0", "FCALL one 0 => 1")
-	awaitInfo(t, c, "repl_backlog_active", "0")
+	brokertest.Await(t, "the end of the backlog", func() bool { return broker.Replication()["repl_backlog_active"] == "0" })
 }

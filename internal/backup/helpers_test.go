@@ -2,7 +2,6 @@ package backup_test
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -84,15 +83,5 @@ func expect(t *testing.T, c *brokertest.Conn, lines ...string) {
 	for _, line := range lines {
 		command, want, _ := strings.Cut(line, " => ")
 		c.Expect(want, strings.Fields(command)...)
-	}
-}
-
-func awaitInfo(t *testing.T, c *brokertest.Conn, field, want string) {
-	t.Helper()
-	if err := brokertest.Poll(func() (bool, error) {
-		got, err := c.Info("replication", field)
-		return got == want, err
-	}); err != nil {
-		t.Fatal(fmt.Errorf("%s is not %s: %w", field, want, err))
 	}
 }

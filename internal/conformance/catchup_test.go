@@ -11,9 +11,10 @@ import (
 
 // CATCHUP_MB=5120 runs it at full size, and checks the memory of the two processes.
 func TestANewMemberCatchesUpWhileTheGroupServes(t *testing.T) {
+	t.Parallel()
 	const small = 40
 	megabytes, backlog := brokertest.EnvInt(t, "CATCHUP_MB", small), shape{keys: 1, size: 1 << 10}
-	g := brokertest.StartGroup(t)
+	g := brokertest.StartGroup(t, brokertest.Steady...)
 	leader := g.Nodes[g.Leader()]
 	conn, jobs := leader.Dial(), megabytes<<20/backlog.size
 	t.Logf("fill: %s", runPaced(t, conn, jobs, backlog.size, backlog.add))
@@ -44,7 +45,10 @@ func TestANewMemberCatchesUpWhileTheGroupServes(t *testing.T) {
 		t.Error("the snapshot was not streamed in bounded memory")
 	}
 
-	conn.Expect("+OK", "FAILOVER", "TO", "d")
+	brokertest.Await(t, "the hand-over", func() bool { return conn.Do("FAILOVER", "TO", "d").Text == "OK" }) // d may seem offline for a moment
+	if name := g.Leader(); name != "d" {
+		t.Fatalf("%s leads", name)
+	}
 	conn = newcomer.Dial()
 	conn.Expect(strconv.Itoa(jobs), "LLEN", "q0")
 	t.Logf("drain: %s", runPaced(t, conn, jobs, backlog.size, func(n int) ([]string, func(reply) bool) { return backlog.take(served + n) }))

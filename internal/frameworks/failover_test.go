@@ -48,10 +48,10 @@ func TestClientsFollowTheLeader(t *testing.T) {
 			}
 
 			old := g.leader()
-			g.mustDo(old, "FAILOVER")
-			if g.leader() == old {
-				t.Error("FAILOVER left the lead where it was")
-			}
+			brokertest.Await(t, "another leader after FAILOVER", func() bool {
+				g.order("FAILOVER")
+				return g.leader() != old
+			})
 			awaitWork(t, pairs)
 
 			for _, p := range pairs {
@@ -122,9 +122,14 @@ func (g *group) do(node *brokertest.Server, command ...string) (brokertest.Reply
 	return reply, err == nil && reply.Kind != brokertest.Error
 }
 
-func (g *group) mustDo(node *brokertest.Server, command ...string) {
+// order has the leader run a command that may be repeated, since a busy machine can bring about an election.
+func (g *group) order(command ...string) {
 	g.t.Helper()
-	if reply, ok := g.do(node, command...); !ok {
+	var reply brokertest.Reply
+	if err := brokertest.Poll(func() (ok bool, _ error) {
+		reply, ok = g.do(g.leader(), command...)
+		return ok || strings.HasPrefix(reply.Text, "BUSYGROUP"), nil
+	}); err != nil {
 		g.t.Fatalf("%v: %s", command, reply.Text)
 	}
 }
@@ -164,7 +169,7 @@ func (g *group) startPairs() (pairs []pair) {
 	i := slices.Index(g.nodes, leader)
 	g.nodes[0], g.nodes[i] = leader, g.nodes[0]
 	for name, client := range sentinelClients {
-		g.mustDo(leader, "XGROUP", "CREATE", name, "workers", "0", "MKSTREAM")
+		g.order("XGROUP", "CREATE", name, "workers", "0", "MKSTREAM")
 		p := pair{name, client.startWith(g.t, g.env(name), "feed"), client.startWith(g.t, g.env(name), "work")}
 		p.producer.name, p.worker.name = name+" producer", name+" worker"
 		pairs = append(pairs, p)

@@ -23,6 +23,9 @@ import (
 // interrupted ends the programs on Ctrl-C, which does not reach their process groups.
 var interrupted, _ = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 
+// patience is longer than other tests', since all programs start at once, and a tour sits out its framework's timers.
+const patience = 4 * brokertest.Patience
+
 var report = regexp.MustCompile(`(?m)^([a-z]+) (\d+)\n`)
 
 // A program is a command line that lacks only its role.
@@ -103,8 +106,8 @@ func (p *process) wait() {
 		if p.err != nil {
 			p.t.Fatalf("%q failed: %v", p.name, p.err)
 		}
-	case <-time.After(brokertest.Patience):
-		p.t.Fatalf("%q is still running after %v", p.name, brokertest.Patience)
+	case <-time.After(patience):
+		p.t.Fatalf("%q is still running after %v", p.name, patience)
 	}
 }
 
@@ -142,16 +145,18 @@ func (p *process) await(word string, count int) {
 
 // until waits for something that the process is to bring about, and gives up if it ends first.
 func (p *process) until(done func() bool) error {
-	return brokertest.Poll(func() (bool, error) {
+	for deadline := time.After(patience); !done(); {
 		select {
 		case <-p.exited:
 			if !done() {
-				return false, errors.Join(fmt.Errorf("%q has ended", p.name), p.err)
+				return errors.Join(fmt.Errorf("%q has ended", p.name), p.err)
 			}
-		default:
+		case <-deadline:
+			return fmt.Errorf("still waiting after %v", patience)
+		case <-time.After(10 * time.Millisecond):
 		}
-		return done(), nil
-	})
+	}
+	return nil
 }
 
 // crash kills the server with SIGKILL and starts it again where its clients will look for it.

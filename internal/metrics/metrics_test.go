@@ -203,7 +203,7 @@ func watchReplica(t *testing.T) (served string) {
 }
 
 func watchGroup(t *testing.T) (served string) {
-	g, sites := brokertest.PlanGroup(t, []string{"a", "b", "c"}), map[string]site{}
+	g, sites := brokertest.PlanGroup(t, []string{"a", "b", "c"}, brokertest.Steady...), map[string]site{}
 	for _, name := range []string{"a", "b", "c"} {
 		addr := brokertest.ReservedAddr(t)
 		g.Start(name, "--http-port", brokertest.PortOf(addr))

@@ -35,6 +35,7 @@ func TestAFailedSyncLeavesTheEarlierDataAndASoundOneReplacesIt(t *testing.T) {
 	}
 
 	broker.Kill()
+	m.dropCalls() // it may have tried again
 	broker.Restart()
 	m.greet("? -1", fullSync+"$EOF:"+mark+"\r\n"+oneKey+mark)
 	c = broker.Dial()
@@ -218,6 +219,8 @@ func TestARealMasterWithAUserIsFollowedThroughItsFailover(t *testing.T) {
 	a.Expect("2", "WAIT", "2", "0")
 	a.Expect("[0 1]", "WAITAOF", "0", "1", "0")
 
+	offset, _ := a.Info("replication", "master_repl_offset")
+	await(t, b, "slave_repl_offset:"+offset+"\r") // or the broker might be ahead of its next master
 	first.Kill()
 	b.Expect("+OK", "REPLICAOF", "NO", "ONE")
 	b.Do("RPUSH", "jobs", "b")
@@ -229,7 +232,7 @@ func TestARealMasterWithAUserIsFollowedThroughItsFailover(t *testing.T) {
 
 func TestALongLoadDoesNotFillTheMastersOutputBuffer(t *testing.T) {
 	t.Parallel()
-	redis := brokertest.StartRedis(t, "--appendonly", "no", "--repl-diskless-sync-delay", "0", "--rdb-key-save-delay", "500000",
+	redis := brokertest.StartRedis(t, "--appendonly", "no", "--repl-diskless-sync-delay", "600",
 		"--client-output-buffer-limit", "replica 8mb 0 0")
 	broker := brokertest.Start(t, "--busy-reply-threshold", "1")
 	master, c, busy := redis.Dial(), broker.Dial(), broker.Dial()
@@ -238,6 +241,8 @@ func TestALongLoadDoesNotFillTheMastersOutputBuffer(t *testing.T) {
 	await(t, master, "connected_slaves:1")
 	// Nothing is adopted or applied while a script runs.
 	_ = busy.Send("EVAL_RO", "while true do end", "0")
+	brokertest.Await(t, "the script", func() bool { return strings.HasPrefix(c.Do("PING").Text, "BUSY") })
+	master.Expect("+OK", "CONFIG", "SET", "repl-diskless-sync-delay", "0")
 	await(t, master, "state=online")
 
 	littleOutput := regexp.MustCompile(` omem=[12]?\d{1,6} `)

@@ -71,6 +71,19 @@ func (m *master) accept() {
 	m.conn, m.received = conn, nil
 }
 
+// dropCalls hangs up on all connections that wait to be accepted.
+func (m *master) dropCalls() {
+	m.t.Helper()
+	last, err := net.Dial("tcp", m.listener.Addr().String())
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	defer last.Close()
+	for m.accept(); m.conn.RemoteAddr().String() != last.LocalAddr().String(); m.accept() {
+		m.conn.Close()
+	}
+}
+
 // next returns the broker's next request.
 func (m *master) next() string {
 	m.t.Helper()

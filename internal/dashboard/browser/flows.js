@@ -208,8 +208,7 @@ describe("the dashboard", { concurrency: 3 }, () => {
     await redis("SET", "large", "x".repeat(100_000));
     await open("channels");
     await you.clicks("Publish to news");
-    await you.confirms("Publish");
-    await you.sees("reached 1 subscriber");
+    await Promise.all([you.sees("reached 1 subscriber"), you.confirms("Publish")]); // that is shown only for a while
     await you.clicks("Clients");
     await you.sees("1 subscription");
     await you.clicks("Slow log");
@@ -280,6 +279,7 @@ describe("the dashboard", { concurrency: 3 }, () => {
       await open("queue?key=jobs");
       await you.seesTile("Ready", "1");
       await you.clicks("Publish a test message");
+      await page.getByRole("dialog").waitFor();
       await page.keyboard.press("Control+Enter");
       await you.sees("This broker is read-only.");
     } finally {

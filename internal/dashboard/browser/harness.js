@@ -1,6 +1,8 @@
 // Starts brokers and a browser, all on loopback.
 
 import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -28,17 +30,28 @@ export async function listen(server) {
   return /** @type {import("node:net").AddressInfo} */ (server.address()).port;
 }
 
-async function freePorts() {
-  const servers = [createServer(), createServer()];
-  const ports = await Promise.all(servers.map(listen));
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
+/**
+ * As brokertest.ReservedAddr: a port below those that the system hands out, claimed in UDP until this process ends.
+ * @returns {Promise<number>}
+ */
+async function reservePort() {
+  const port = randomInt(10_000, 20_000);
+  const [claim, probe] = [createSocket("udp4").unref(), createServer()];
+  try {
+    await once(claim.bind(port, "127.0.0.1"), "listening");
+    await once(probe.listen(port, "127.0.0.1"), "listening");
+  } catch {
+    claim.close();
+    return reservePort();
+  }
+  await once(probe.close(), "close");
+  return port;
 }
 
 /** @param {string[]} flags */
 export async function startBroker(...flags) {
   const dir = mkdtempSync(join(tmpdir(), "dashboard-"));
-  const [port, httpPort] = await freePorts();
+  const [port, httpPort] = [await reservePort(), await reservePort()];
   /** @type {Redis[]} */
   const clients = [];
   /** @type {import("node:child_process").ChildProcess} */

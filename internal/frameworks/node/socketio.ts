@@ -34,7 +34,7 @@ const west = await startNode("west");
 async function talk(): Promise<void> {
   // A PING is answered after the subscriptions that were sent before it.
   const clients = [...east.clients, ...west.clients];
-  await Promise.all(clients.map((client) => client.ping()));
+  for (const client of clients) await until(async () => (await client.ping().catch(console.error)) !== undefined);
   await until(async () => (await east.server.of("/").adapter.serverCount()) === 2);
 
   const bytes = Buffer.from([0, 13, 10, 255]);
