@@ -23,10 +23,11 @@ func (q *Queue[T]) Set(a *Alarm, owner T, at int64) {
 	case wasSet && at == 0:
 		heap.Remove(&q.entries, a.index)
 	case wasSet:
+		q.entries[a.index].at = at
 		heap.Fix(&q.entries, a.index)
 	case at != 0:
 		// heap.Push would allocate for its argument.
-		a.index, q.entries = len(q.entries), append(q.entries, entry[T]{a, owner})
+		a.index, q.entries = len(q.entries), append(q.entries, entry[T]{at, a, owner})
 		heap.Fix(&q.entries, a.index)
 	}
 }
@@ -36,7 +37,7 @@ func (q *Queue[T]) Next() (owner T, at int64) {
 	if len(q.entries) == 0 {
 		return owner, 0
 	}
-	return q.entries[0].owner, q.entries[0].alarm.at
+	return q.entries[0].owner, q.entries[0].at
 }
 
 // Len is the number of alarms that are set.
@@ -46,6 +47,7 @@ func (q *Queue[T]) Len() int { return len(q.entries) }
 func (q *Queue[T]) Owner(i int) T { return q.entries[i].owner }
 
 type entry[T any] struct {
+	at    int64 // the alarm's, so that a comparison follows no pointer
 	alarm *Alarm
 	owner T
 }
@@ -53,7 +55,7 @@ type entry[T any] struct {
 type entries[T any] []entry[T]
 
 func (h entries[T]) Len() int           { return len(h) }
-func (h entries[T]) Less(i, j int) bool { return h[i].alarm.at < h[j].alarm.at }
+func (h entries[T]) Less(i, j int) bool { return h[i].at < h[j].at }
 
 func (h entries[T]) Swap(i, j int) {
 	h[i], h[j] = h[j], h[i]
