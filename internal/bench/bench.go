@@ -6,7 +6,7 @@
 // message and ticks it off on delivery. The driver has to outrun the server on
 // a single core, so nothing on a message's path allocates or reads the clock.
 //
-// A comparison (compare.go) starts servers in turn and plays workloads on them.
+// A comparison (comparison.go) starts servers in turn and plays workloads on them.
 // The other forms of the command are comparisons with workloads of their own. Those
 // of a survey (survey.go) run the drills of families.go, which are templates of
 // commands, and only skim the replies.
@@ -14,24 +14,11 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/spf13/pflag"
-
+	"example.org/broker/internal/exit"
 	"example.org/broker/internal/progress"
-)
-
-// Exit codes.
-const (
-	exitOK          = 0
-	exitFailure     = 1
-	exitUsage       = 2
-	exitInterrupted = 130
 )
 
 const measureIntro = `Usage:
@@ -68,10 +55,6 @@ type form func(ctx context.Context, args []string, stdout, stderr io.Writer) err
 // Main runs the subcommand with the arguments that follow "bench", and returns
 // its exit code. Results go to stdout, progress and errors to stderr.
 func Main(args []string, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the tidying
-
 	name, run := "broker bench", measure
 	forms := map[string]form{
 		"compare": compare, "commands": surveyCommands, "conditions": surveyConditions,
@@ -80,19 +63,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if len(args) > 0 && forms[args[0]] != nil {
 		name, run, args = name+" "+args[0], forms[args[0]], args[1:]
 	}
-	switch err := run(ctx, args, stdout, stderr); {
-	case err == nil || errors.Is(err, pflag.ErrHelp):
-		return exitOK
-	case errors.As(err, new(usageError)):
-		fmt.Fprintf(stderr, "%s: %v (see %[1]s --help)\n", name, err)
-		return exitUsage
-	case ctx.Err() != nil:
-		fmt.Fprintf(stderr, "%s: interrupted: %v\n", name, err)
-		return exitInterrupted
-	default:
-		fmt.Fprintf(stderr, "%s: %v\n", name, err)
-		return exitFailure
-	}
+	return exit.Run(name, stderr, exit.Interrupted, func(ctx context.Context) error { return run(ctx, args, stdout, stderr) })
 }
 
 // measure runs each workload once against a server that is already up.

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"example.org/broker/internal/exit"
 )
 
 // TestMain lets the test binary stand in for the servers that compare starts.
@@ -55,7 +57,7 @@ func TestEveryWorkloadPassesAndRemovesOnlyItsOwnKeys(t *testing.T) {
 		t.Run(w.title, func(t *testing.T) {
 			f, addr := startFake(t, faithful)
 			f.execute(nil, []string{"SET", "precious", "data"})
-			wantRun(t, w.title+small+" --ping --addr "+addr, exitOK, w.unit+"/s", "PING p50")
+			wantRun(t, w.title+small+" --ping --addr "+addr, exit.OK, w.unit+"/s", "PING p50")
 			f.mu.Lock()
 			defer f.mu.Unlock()
 			if len(f.keys) != 1 || f.keys["precious"] == nil {
@@ -81,7 +83,7 @@ func TestAnEarlyOrAMissingJobIsNoticed(t *testing.T) {
 
 func TestPayloadsMayExceedTheSocketBuffers(t *testing.T) {
 	_, addr := startFake(t, faithful)
-	wantRun(t, "queue groups -d 1ms --size 5MB --depth 2 --producers 1 --addr "+addr, exitOK, "p99.9")
+	wantRun(t, "queue groups -d 1ms --size 5MB --depth 2 --producers 1 --addr "+addr, exit.OK, "p99.9")
 }
 
 func onMessage(victim int, mangle func(string) []string) fault {
@@ -122,7 +124,7 @@ func TestASilentServerFailsTheRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer l.Close()
-	wantRun(t, "fanout --timeout 10ms --addr "+l.Addr().String(), exitFailure, "timeout")
+	wantRun(t, "fanout --timeout 10ms --addr "+l.Addr().String(), exit.Failure, "timeout")
 }
 
 func TestAFaultyServerFailsTheRun(t *testing.T) {
@@ -157,7 +159,7 @@ func TestAFaultyServerFailsTheRun(t *testing.T) {
 			t.Run(c.name+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				_, addr := startFake(t, c.fault)
-				wantRun(t, name+small+c.flags+" --addr "+addr, exitFailure, c.want)
+				wantRun(t, name+small+c.flags+" --addr "+addr, exit.Failure, c.want)
 			})
 		}
 	}
@@ -189,10 +191,10 @@ func TestCommandLineMistakesAreExplained(t *testing.T) {
 		"--rate -1":     "must be from 1",
 		"--duration 0":  "must be positive",
 	} {
-		wantRun(t, line+" --addr "+addr, exitUsage, want)
+		wantRun(t, line+" --addr "+addr, exit.Usage, want)
 	}
-	wantRun(t, "compare --servers memcached", exitUsage, `unknown server "memcached"`)
-	wantRun(t, "compare --redis "+filepath.Join(t.TempDir(), "absent"), exitUsage, "cannot run redis")
+	wantRun(t, "compare --servers memcached", exit.Usage, `unknown server "memcached"`)
+	wantRun(t, "compare --redis "+filepath.Join(t.TempDir(), "absent"), exit.Usage, "cannot run redis")
 	for line, want := range map[string]string{
 		"commands HGOT":                          `unknown family or command "HGOT"`,
 		"commands --transport udp":               "must be one of tcp, tls, unix",
@@ -202,10 +204,10 @@ func TestCommandLineMistakesAreExplained(t *testing.T) {
 		"latency --servers broker":               "Redis sets the rate",
 		"compare --servers broker --chart a.svg": "--chart needs the servers",
 	} {
-		wantRun(t, line, exitUsage, want)
+		wantRun(t, line, exit.Usage, want)
 	}
-	wantRun(t, "--help", exitOK, "queue-single", "--addr")
-	wantRun(t, "compare --help", exitOK, "queue-single", "--rounds")
+	wantRun(t, "--help", exit.OK, "queue-single", "--addr")
+	wantRun(t, "compare --help", exit.OK, "queue-single", "--rounds")
 }
 
 func TestCompareRunsEachServerAndLeavesNothingBehind(t *testing.T) {
@@ -215,7 +217,7 @@ func TestCompareRunsEachServerAndLeavesNothingBehind(t *testing.T) {
 	}
 	dir := t.TempDir()
 	line := fmt.Sprintf("compare queue --rounds 2 --servers broker,redis,valkey --dir %s --redis %s --valkey %[1]s/absent", dir, self)
-	wantRun(t, line+small, exitOK, "leaving out valkey", "on redis, round 2 of 2", "Broker / synced Redis", "Server CPU")
+	wantRun(t, line+small, exit.OK, "leaving out valkey", "on redis, round 2 of 2", "Broker / synced Redis", "Server CPU")
 	if left, _ := os.ReadDir(dir); len(left) != 0 {
 		t.Errorf("left behind %v", left)
 	}

@@ -40,38 +40,6 @@ func (d *driller) receive(in *scanner, _ time.Duration) error {
 	return err
 }
 
-// A sink takes whatever comes.
-type sink struct{}
-
-func (sink) request(out []byte, _ time.Duration) []byte { return out }
-
-func (sink) receive(in *scanner, _ time.Duration) error {
-	*in = scanner{}
-	return nil
-}
-
-// A bystander repeats a command that is not measured, one at a time, for as long as messages are sent.
-type bystander struct {
-	pipeline
-	command string
-}
-
-func (b *bystander) request(out []byte, now time.Duration) []byte {
-	if b.waiting > 0 || b.schedule.due(b.ledger.sent, now) == never {
-		return out
-	}
-	b.waiting++
-	b.unanswered++
-	return append(out, b.command...)
-}
-
-func (b *bystander) receive(in *scanner, _ time.Duration) error {
-	if integerReply(in); in.commit() {
-		b.answered()
-	}
-	return nil
-}
-
 // runDrillers times new connections until the schedule ends.
 func (t *trial) runDrillers(ctx context.Context, n, depth int, tolerance tolerance, newSource func(i int) source) (result, error) {
 	defer t.loop.hangUp()

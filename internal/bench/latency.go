@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"slices"
+
+	"example.org/broker/internal/exit"
 )
 
 const latencyIntro = `Usage:
@@ -28,9 +30,9 @@ func latency(ctx context.Context, args []string, stdout, stderr io.Writer) error
 	redis := c.find(baseline)
 	switch {
 	case redis < 0 || o.rate > 0:
-		return usagef("Redis sets the rate: for one of your own, use broker bench compare --rate")
+		return exit.Usagef("Redis sets the rate: for one of your own, use broker bench compare --rate")
 	case slices.ContainsFunc(workloads, func(w workload) bool { return w.backlog > 0 || w.delayed > 0 }):
-		return usagef("the backlogs and delays have no latency to compare")
+		return exit.Usagef("the backlogs and delays have no latency to compare")
 	}
 
 	var paced []workload

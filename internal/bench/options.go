@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"example.org/broker/internal/exit"
 )
 
 const (
@@ -29,13 +31,6 @@ type options struct {
 	rate      int
 	probe     bool
 	policies  int
-}
-
-// A usageError is a mistake on the command line.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error {
-	return usageError{fmt.Errorf(format, args...)}
 }
 
 func newOptions() *options {
@@ -80,9 +75,9 @@ func (o *options) read(args []string, help string, stdout io.Writer) error {
 		fmt.Fprintf(stdout, "%s\nFlags:\n%s", help, o.FlagUsages())
 		return err
 	case err != nil:
-		return usageError{err}
+		return exit.Usagef("%w", err)
 	case o.duration <= 0 || o.timeout <= 0:
-		return usagef("--duration and --timeout must be positive")
+		return exit.Usagef("--duration and --timeout must be positive")
 	}
 	return nil
 }
@@ -107,7 +102,7 @@ func (o *options) workloads() ([]workload, error) {
 	for _, name := range names {
 		i := slices.IndexFunc(catalogue, func(w workload) bool { return w.title == name })
 		if i < 0 {
-			return nil, usagef("unknown workload %q", name)
+			return nil, exit.Usagef("unknown workload %q", name)
 		}
 		chosen = append(chosen, catalogue[i])
 	}
@@ -138,7 +133,7 @@ func (d *dimensions) override(with dimensions) {
 func pick[T any](items []T, names []string, kind string, goesBy func(T, string) bool) ([]T, error) {
 	for _, name := range names {
 		if !slices.ContainsFunc(items, func(item T) bool { return goesBy(item, name) }) {
-			return nil, usagef("unknown %s %q", kind, name)
+			return nil, exit.Usagef("unknown %s %q", kind, name)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {

@@ -139,7 +139,7 @@ func (t *trial) drive(ctx context.Context, done func(now time.Duration) bool, sh
 			return t.explainSilence()
 		}
 	}
-	return ctx.Err()
+	return context.Cause(ctx)
 }
 
 func (t *trial) idle() bool { return t.unanswered == 0 && t.ledger.missing() == 0 }

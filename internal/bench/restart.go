@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.org/broker/internal/exit"
 )
 
 const restartIntro = `Usage:
@@ -39,7 +41,7 @@ func restart(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		return err
 	}
 	if len(workloads) == 0 || slices.ContainsFunc(workloads, func(w workload) bool { return backlogKinds[w.title].add == nil }) {
-		return usagef("name the workloads: backlog, backlog-stream or both")
+		return exit.Usagef("name the workloads: backlog, backlog-stream or both")
 	}
 	for i := range workloads {
 		workloads[i].play = playRestart

@@ -93,7 +93,7 @@ func (s *server) awaitAnswer(ctx context.Context, command ...string) error {
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return context.Cause(ctx)
 		case <-s.exited:
 			return errors.New("the server did not start")
 		case <-deadline:

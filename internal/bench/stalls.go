@@ -79,5 +79,5 @@ func pause(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 	case <-time.After(d):
 	}
-	return ctx.Err()
+	return context.Cause(ctx)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"example.org/broker/internal/backup"
 	"example.org/broker/internal/engine"
+	"example.org/broker/internal/exit"
 	"example.org/broker/internal/export"
 	"example.org/broker/internal/progress"
 	"example.org/broker/internal/rdb"
@@ -50,7 +50,7 @@ func exportData(args []string, stdout, stderr io.Writer) int {
 	return c.main(args, func(ctx context.Context) (err error) {
 		job := backup.Export{DryRun: *dryRun}
 		if job.For, err = rdb.FindDialect(*target); err != nil {
-			return usageError{fmt.Errorf("--for: %w", err)}
+			return exit.Usagef("--for: %w", err)
 		}
 		if *convert {
 			job.Jobs = export.Convert
@@ -88,7 +88,7 @@ func newCopier(t tool) *copier {
 func (c *copier) copy(ctx context.Context, job backup.Job, request []string) (err error) {
 	c.remoteFlags.VisitAll(func(f *pflag.Flag) {
 		if f.Changed && c.dir != "" {
-			err = usageError{fmt.Errorf("--dir is for a stopped broker, and --%s for a running one", f.Name)}
+			err = exit.Usagef("--dir is for a stopped broker, and --%s for a running one", f.Name)
 		}
 	})
 	if err != nil {
@@ -127,7 +127,7 @@ func (c *copier) write(fill func(io.Writer) error) (string, error) {
 	case path != "-":
 		return path, backup.WriteFile(path, fill)
 	case progress.IsTerminal(c.stdout):
-		return "", usageError{errors.New("standard output is a terminal")}
+		return "", exit.Usagef("standard output is a terminal")
 	}
 	return "standard output", fill(c.stdout)
 }

@@ -13,6 +13,7 @@ import (
 
 	"example.org/broker/internal/checkup"
 	"example.org/broker/internal/engine"
+	"example.org/broker/internal/exit"
 	"example.org/broker/internal/progress"
 	"example.org/broker/storage"
 )
@@ -96,7 +97,7 @@ func (t tool) dirs(given string, count int) ([]string, error) {
 		dirs = append([]string{given}, dirs...)
 	}
 	if len(dirs) != count || dirs[0] == "" || dirs[count-1] == "" {
-		return nil, usageError{fmt.Errorf("name %s", [...]string{"one directory", "the damaged directory and a new one"}[count-1])}
+		return nil, exit.Usagef("name %s", [...]string{"one directory", "the damaged directory and a new one"}[count-1])
 	}
 	return dirs, nil
 }

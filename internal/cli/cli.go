@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"example.org/broker/internal/config"
+	"example.org/broker/internal/exit"
 	"example.org/broker/internal/host"
 	"example.org/broker/internal/progress"
 	"example.org/broker/internal/server"
@@ -30,7 +31,7 @@ func Main(args []string) int {
 		return badUsage(err)
 	case line.help:
 		printHelp(os.Stdout)
-		return 0
+		return exit.OK
 	case line.version:
 		return printVersion(nil, os.Stdout, os.Stderr)
 	}
@@ -54,15 +55,12 @@ func Main(args []string) int {
 		if out != os.Stderr {
 			fmt.Fprintln(os.Stderr, "broker:", err)
 		}
-		return 1
+		return exit.Failure
 	}
-	return 0
+	return exit.OK
 }
 
-func badUsage(err error) int {
-	fmt.Fprintf(os.Stderr, "broker: %v (see broker --help)\n", err)
-	return 2
-}
+func badUsage(err error) int { return exit.Report("broker", os.Stderr, exit.Usagef("%w", err)) }
 
 // newLogger writes for people on a terminal, and JSON anywhere else.
 func newLogger(out *os.File) zerolog.Logger {

@@ -13,6 +13,7 @@ import (
 
 	"example.org/broker/internal/config"
 	"example.org/broker/internal/engine"
+	"example.org/broker/internal/exit"
 	"example.org/broker/internal/rdb"
 )
 
@@ -26,12 +27,12 @@ The settings are those of the server: --include redis.conf reads them from a fil
 func importFile(args []string, stdout, stderr io.Writer) int {
 	if slices.Contains(args, "-h") || slices.Contains(args, "--help") {
 		fmt.Fprint(stdout, importUsage)
-		return 0
+		return exit.OK
 	}
 	t := newTool("import", importUsage, stdout, stderr)
 	name, cfg, err := parseImport(args) // its flags are the server's
 	if err != nil {
-		return t.exit(usageError{err})
+		return t.badUsage(err)
 	}
 	return t.run(func(ctx context.Context) error { return t.runImport(ctx, name, cfg) })
 }

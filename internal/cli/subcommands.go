@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.org/broker/internal/bench"
+	"example.org/broker/internal/exit"
 	"example.org/broker/internal/version"
 	"example.org/broker/storage"
 )
@@ -50,5 +51,5 @@ func printVersion(_ []string, stdout, _ io.Writer) int {
 	fmt.Fprintf(stdout, "broker %s, compatible with Redis %s\n", version.Broker, version.Redis)
 	fmt.Fprintf(stdout, "commit %s\ndata format %d\n", version.Commit(), storage.Format)
 	fmt.Fprintf(stdout, "built with %s for %s/%s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH)
-	return 0
+	return exit.OK
 }

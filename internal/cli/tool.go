@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
+	"example.org/broker/internal/exit"
 	"example.org/broker/internal/progress"
 )
 
@@ -29,49 +28,32 @@ func newTool(name, usage string, stdout, stderr io.Writer) tool {
 	return tool{name, usage, flags, stdout, stderr}
 }
 
-type usageError struct{ error }
-
 // main parses the flags, and then runs the work.
 func (t tool) main(args []string, work func(context.Context) error) int {
 	switch err := t.flags.Parse(args); {
 	case errors.Is(err, pflag.ErrHelp):
 		fmt.Fprintf(t.stdout, "%s\n%s", t.usage, t.flags.FlagUsagesWrapped(helpWidth))
-		return 0
+		return exit.OK
 	case err != nil:
-		return t.exit(usageError{err})
+		return t.badUsage(err)
 	}
 	return t.run(work)
 }
 
-// run does the work until a signal comes, and returns the exit code.
+// run does the work until a signal comes, which is a failure like any other, and returns the exit code.
 func (t tool) run(work func(context.Context) error) int {
 	prepareProcess()
-	stoppers := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup, which listening for it would undo
-		stoppers = append(stoppers, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), stoppers...)
-	defer stop()
-	return t.exit(work(ctx))
+	return exit.Run("broker "+t.name, t.stderr, exit.Failure, work)
 }
 
-// exit reports an error, and returns its exit code.
-func (t tool) exit(err error) int {
-	switch _, isUsage := errors.AsType[usageError](err); {
-	case isUsage:
-		fmt.Fprintf(t.stderr, "broker %s: %v (see broker %[1]s --help)\n", t.name, err)
-		return 2
-	case err != nil:
-		fmt.Fprintf(t.stderr, "broker %s: %v\n", t.name, err)
-		return 1
-	}
-	return 0
+func (t tool) badUsage(err error) int {
+	return exit.Report("broker "+t.name, t.stderr, exit.Usagef("%w", err))
 }
 
 // file returns the one argument that is no flag.
 func (t tool) file() (string, error) {
 	if t.flags.NArg() != 1 || t.flags.Arg(0) == "" {
-		return "", usageError{errors.New("name one file, or - for a pipe")}
+		return "", exit.Usagef("name one file, or - for a pipe")
 	}
 	return t.flags.Arg(0), nil
 }
@@ -103,7 +85,7 @@ func (t tool) readInput(ctx context.Context, name, label string, read func(*bufi
 // interruptible returns a reader that fails once the context has ended, even while it waits for a pipe.
 func interruptible(ctx context.Context, source io.Reader) io.Reader {
 	r, w := io.Pipe()
-	context.AfterFunc(ctx, func() { w.CloseWithError(errors.New("interrupted")) })
+	context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })
 	go func() {
 		_, err := io.CopyBuffer(w, struct{ io.Reader }{source}, make([]byte, 256<<10))
 		w.CloseWithError(err)
