@@ -123,7 +123,11 @@ func parseUnsigned(text string, base int) (float64, bool) {
 	if negative && err == nil {
 		n = -n
 	}
-	return float64(n), err == nil || errors.Is(err, strconv.ErrRange)
+	if errors.Is(err, strconv.ErrRange) { // which comes before the remaining digits are looked at
+		const all = "0123456789abcdefghijklmnopqrstuvwxyz"
+		return float64(n), strings.Trim(digits, all[:base]+strings.ToUpper(all[:base])) == ""
+	}
+	return float64(n), err == nil
 }
 
 func toString(s *lua.State, args lua.Args) []lua.Value {

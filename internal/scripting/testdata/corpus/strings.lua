@@ -1,6 +1,7 @@
 -- Conversions.
 for _, s in ipairs{"1e3", "inf", "-Infinity", "nan", "99999999999999999999", "0x1F", "-0x10", "0x", "0x.8p1", "1e", " 1 ", "1 2", "", " ", "+5", "--5", ".", "5.", ".5e1", "1_0", "1e400", "1e-400", "0b1", "1f", "\n7\t", "infx", "1\0"} do show(s, tonumber(s)) end
 return tonumber("ff", 16), tonumber("0xff", 16), tonumber("z", 36), tonumber("8", 8), tonumber("-1", 2), tonumber(" 11 ", 2), tonumber(11, 2), tonumber("1.5", 16), tonumber("", 2), tonumber(("f"):rep(20), 16), tonumber(nil), tonumber({}), tonumber("1.5", 10)
+return tonumber("fffffffffffffffffF", 16), tonumber("fffffffffffffffffg", 16), tonumber("fffffffffffffffff.f", 16)
 try(tonumber) try(tonumber, "1", 1) try(tonumber, {}, 2) try(tostring) try(type)
 
 -- Simple functions.
