@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // Proto is a compiled function. It never changes, and belongs to no State.
@@ -30,6 +31,14 @@ type chunk struct {
 
 // Size returns about how many bytes the chunk takes.
 func (p *Proto) Size() int { return p.chunk.size }
+
+// InnerSize is Size without the main function, which the functions that it makes do not keep alive.
+func (p *Proto) InnerSize() int { return p.chunk.size - p.ownSize() }
+
+func (p *Proto) ownSize() int {
+	return int(unsafe.Sizeof(*p)) + len(p.code)*int(unsafe.Sizeof(instruction{})+unsafe.Sizeof(p.lines[0])) +
+		len(p.origins)*int(unsafe.Sizeof(origin{})) + len(p.constants)*valueSize
+}
 
 // capture says where a new closure finds an upvalue: in a register or an upvalue of the function that makes it.
 type capture struct {

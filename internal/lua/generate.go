@@ -3,7 +3,6 @@ package lua
 import (
 	"slices"
 	"strings"
-	"unsafe"
 )
 
 const (
@@ -73,8 +72,7 @@ func (u *unit) generate(f *functionExpr) *Proto {
 	g.emit(opReturn, 0, 1, 0, 0)
 
 	p.code, p.lines, p.origins, p.constants = slices.Clone(p.code), slices.Clone(p.lines), slices.Clone(p.origins), slices.Clone(p.constants)
-	u.size += int(unsafe.Sizeof(*p)) + len(p.code)*int(unsafe.Sizeof(instruction{})+unsafe.Sizeof(p.lines[0])) +
-		len(p.origins)*int(unsafe.Sizeof(origin{})) + len(p.constants)*valueSize
+	u.size += p.ownSize()
 	return p
 }
 

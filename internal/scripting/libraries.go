@@ -32,7 +32,7 @@ type library struct {
 	name, code string
 
 	functions []*function
-	size      int // of the compiled code
+	size      int // of the compiled code that is left after loading
 }
 
 // NewLibraries returns no libraries.

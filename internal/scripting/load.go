@@ -101,7 +101,7 @@ func (e *Engine) register(l *library, timeLimit time.Duration, memoryLimit int) 
 		s.Reset()
 		s.Globals, s.Poll, e.loading = globals, poll, nil
 	}()
-	s.Globals, e.loading, l.size = s.loadGlobals, l, code.Size()
+	s.Globals, e.loading, l.size = s.loadGlobals, l, code.InnerSize()
 	s.LimitMemory(memoryLimit)
 	s.Poll = func() error {
 		if time.Since(began) > timeLimit {
