@@ -141,7 +141,7 @@ func TestPeersNeedTheSecret(t *testing.T) {
 
 func TestANodeCanMove(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	name := g.Followers()[0]
 	g.Peers[name] = ""
 	g.Nodes[name].Restart(g.Flags(name)...)
@@ -166,7 +166,7 @@ func TestADamagedNodeRefillsFromTheOthers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			g := brokertest.StartGroup(t)
+			g := steadyGroup(t)
 			leaderOf(g).Dial().Expect("3", "RPUSH", "jobs", job, job, job)
 			g.Settle()
 			victim := followerOf(g)
@@ -192,7 +192,7 @@ func TestADamagedNodeRefillsFromTheOthers(t *testing.T) {
 
 func TestAnOldCopyOfAMembersDirectoryIsNotTrusted(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	victim, old := followerOf(g), filepath.Join(t.TempDir(), "old")
 	data := filepath.Join(victim.Dir, "broker")
 	victim.Stop()
@@ -210,7 +210,7 @@ func TestAnOldCopyOfAMembersDirectoryIsNotTrusted(t *testing.T) {
 
 func TestASurvivorOrItsBackupBecomesASingleNode(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	leader, survivor := leaderOf(g).Dial(), followerOf(g)
 	leader.Expect("1", "RPUSH", "jobs", "stored")
 	g.Settle()

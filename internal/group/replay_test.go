@@ -4,13 +4,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"example.org/broker/internal/brokertest"
 )
 
 func TestAFollowerThatHasCalledFunctionsGetsNewOnes(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	load := func(name, result string) {
 		code := "#!lua name=" + name + "\nredis.register_function{function_name='" + name + "', callback=function() return " + result + " end, flags={'no-writes'}}"
 		leaderOf(g).Dial().Expect(`"`+name+`"`, "FUNCTION", "LOAD", "REPLACE", code)
@@ -24,7 +22,7 @@ func TestAFollowerThatHasCalledFunctionsGetsNewOnes(t *testing.T) {
 
 func TestCountingAHyperLogLogChangesNothingOnAFollower(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	leader := leaderOf(g).Dial()
 	leader.Expect("1", "PFADD", "seen", "a", "b")
 	sketch := leader.Do("GET", "seen").Text
@@ -41,7 +39,7 @@ func TestCountingAHyperLogLogChangesNothingOnAFollower(t *testing.T) {
 
 func TestAFollowersReadsDoNotWaitForAnotherClientsMessage(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	leader, follower := leaderOf(g), followerOf(g)
 	publisher, c := follower.Dial(), reader(follower)
 	must(t, syscall.Kill(leader.Pid, syscall.SIGSTOP))

@@ -10,6 +10,18 @@ import (
 	"example.org/broker/internal/brokertest"
 )
 
+// steadyGroup is for a test that needs no election.
+func steadyGroup(t *testing.T, flags ...string) *brokertest.Group {
+	t.Helper()
+	return brokertest.StartGroup(t, append(flags, brokertest.Steady...)...)
+}
+
+// failOver asks again while the heir has been silent for too long, as on a busy machine.
+func failOver(t *testing.T, admin *brokertest.Conn, args ...string) {
+	t.Helper()
+	eventually(t, "a failover", func() bool { return admin.Do(append([]string{"FAILOVER"}, args...)...).Text == "OK" })
+}
+
 func leaderOf(g *brokertest.Group) *brokertest.Server { return g.Nodes[g.Leader()] }
 
 func followerOf(g *brokertest.Group) *brokertest.Server { return g.Nodes[g.Followers()[0]] }
@@ -59,7 +71,7 @@ func everywhere(g *brokertest.Group, want string, args ...string) {
 
 func TestFollowersHaveTheLeadersWritesAndTakeNoneOfTheirOwn(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	leader, follower := leaderOf(g).Dial(), followerOf(g).Dial()
 	leader.Expect("2", "RPUSH", "jobs", "a", "b")
 	leader.Expect("3", "EVAL", "return redis.call('RPUSH', KEYS[1], 'c')", "1", "jobs")
@@ -87,7 +99,7 @@ func TestFollowersHaveTheLeadersWritesAndTakeNoneOfTheirOwn(t *testing.T) {
 
 func TestAMessageFromAnyNodeReachesAll(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	var subscribers []*brokertest.Conn
 	for _, node := range g.Nodes {
 		c := node.Dial()
@@ -175,7 +187,7 @@ func TestADeposedLeaderAnswersNothingAndDiscardsWhatItRan(t *testing.T) {
 
 func TestFailoverLeavesNoWriteInDoubt(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t)
+	g := steadyGroup(t)
 	old, heir := leaderOf(g), g.Followers()[1]
 	writer, acknowledged := old.Dial(), make(chan int64)
 	writer.Expect("1", "INCR", "count")
@@ -188,7 +200,7 @@ func TestFailoverLeavesNoWriteInDoubt(t *testing.T) {
 	}()
 	admin := old.Dial()
 	expectError(t, admin, "not a member", "FAILOVER", "TO", "nobody")
-	admin.Expect("+OK", "FAILOVER", "TO", heir)
+	failOver(t, admin, "TO", heir)
 	everywhere(g, `"`+strconv.FormatInt(<-acknowledged, 10)+`"`, "GET", "count")
 	if g.Leader() != heir || strings.Contains(old.Log(), `"discards_writes":true`) {
 		t.Fatalf("%s leads instead of %s, or writes were discarded:\n%s", g.Leader(), heir, old.Log())
@@ -202,7 +214,7 @@ func TestFailoverLeavesNoWriteInDoubt(t *testing.T) {
 
 func TestAMemberThatMissedMoreThanTheLogKeepsGetsASnapshot(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t, "--checkpoint-size", "1mb")
+	g := steadyGroup(t, "--checkpoint-size", "1mb")
 	away, job := followerOf(g), strings.Repeat("x", 1<<20)
 	away.Stop()
 	leader := leaderOf(g).Dial()
@@ -226,7 +238,7 @@ func TestAMemberThatMissedMoreThanTheLogKeepsGetsASnapshot(t *testing.T) {
 	}
 	g.Settle()
 	heir.Dial().Expect("+OK", "SAVE")
-	leader.Expect("+OK", "FAILOVER")
+	failOver(t, leader)
 	before := strings.Count(away.Log(), "receiving a snapshot")
 	away.Restart()
 	everywhere(g, "80", "LLEN", "jobs")

@@ -256,7 +256,7 @@ func TestBackupOverTLS(t *testing.T) {
 
 func TestOnlyTheLeaderOfAGroupIsFollowedAndShowsItsReplicas(t *testing.T) {
 	t.Parallel()
-	g := brokertest.StartGroup(t, "--repl-ping-replica-period", "3600")
+	g := brokertest.StartGroup(t, append([]string{"--repl-ping-replica-period", "3600"}, brokertest.Steady...)...)
 	leader, follower := g.Nodes[g.Leader()], g.Nodes[g.Followers()[0]]
 	dialReplica(t, follower).expectAnswer("-NOMASTERLINK", "PSYNC", "?", "-1")
 	if role := follower.Dial().Do("HELLO").Field("role").Text; role != "replica" {
