@@ -1,6 +1,9 @@
 package hyperloglog
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // dense has six bits for each register, from the lowest bit of the first byte upwards.
 type dense [registerCount * registerBits / 8]byte
@@ -47,4 +50,12 @@ func packPortably(to *dense, r *registers) {
 	for d, rest := to[:], r[:]; len(d) >= groupSize && len(rest) >= groupRegisters; d, rest = d[groupSize:], rest[groupRegisters:] {
 		d[0], d[1], d[2] = rest[0]|rest[1]<<6, rest[1]>>2|rest[2]<<4, rest[2]>>4|rest[3]<<2
 	}
+}
+
+// countPortably counts the registers of four ranks from the given one on. Each count has 16 bits, the first lowest.
+func countPortably(r *registers, rank uint8) (counts uint64) {
+	for i := range uint8(4) {
+		counts |= uint64(bytes.Count(r[:], []byte{rank + i})) << (16 * i)
+	}
+	return counts
 }

@@ -9,7 +9,8 @@ var denseLoops = []struct {
 	name  string
 	merge func(*registers, *dense)
 	pack  func(*dense, *registers)
-}{{"native", mergeDense, packDense}, {"portable", mergePortably, packPortably}}
+	count func(*registers, uint8) uint64
+}{{"native", mergeDense, packDense, countRanks}, {"portable", mergePortably, packPortably, countPortably}}
 
 func TestBulkLoopsAgreeWithSingleRegisters(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
@@ -33,6 +34,24 @@ func TestBulkLoopsAgreeWithSingleRegisters(t *testing.T) {
 	}
 }
 
+func TestRanksAreCountedFourAtATime(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 0))
+	for _, ranks := range []int{1, 2, registerMask + 1} {
+		var r registers
+		var want histogram
+		for i := range r {
+			r[i] = uint8(registerMask - random.IntN(ranks))
+			want[r[i]]++
+		}
+		if got := r.histogram(); got != want {
+			t.Errorf("%d ranks: got %v, want %v", ranks, got, want)
+		}
+		if last := uint8(registerMask - 3); countPortably(&r, last) != countRanks(&r, last) {
+			t.Errorf("%d ranks: the portable loop counts otherwise", ranks)
+		}
+	}
+}
+
 func BenchmarkDense(b *testing.B) {
 	var r registers
 	var d dense
@@ -40,6 +59,11 @@ func BenchmarkDense(b *testing.B) {
 		b.Run("merge/"+loops.name, func(b *testing.B) {
 			for b.Loop() {
 				loops.merge(&r, &d)
+			}
+		})
+		b.Run("count/"+loops.name, func(b *testing.B) {
+			for b.Loop() {
+				loops.count(&r, 0)
 			}
 		})
 		b.Run("pack/"+loops.name, func(b *testing.B) {

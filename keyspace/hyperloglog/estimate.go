@@ -1,18 +1,19 @@
 package hyperloglog
 
-import (
-	"bytes"
-	"math"
-)
+import "math"
 
 // histogram counts the registers of each rank.
 type histogram [registerMask + 1]int
 
-// histogram takes a pass for each rank up to the highest. Those are vectorized, and so take less time
+// histogram takes a pass for every four ranks up to the highest. Those are vectorized, and so take less time
 // together than a single one that counts all ranks.
 func (r *registers) histogram() (h histogram) {
-	for rank, left := 0, registerCount; left > 0; rank++ {
-		h[rank] = bytes.Count(r[:], []byte{byte(rank)})
+	var counts uint64
+	for rank, left := uint8(0), registerCount; left > 0; rank, counts = rank+1, counts>>16 {
+		if rank%4 == 0 {
+			counts = countRanks(r, rank)
+		}
+		h[rank] = int(uint16(counts))
 		left -= h[rank]
 	}
 	return h

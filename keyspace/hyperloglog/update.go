@@ -131,8 +131,9 @@ func (u *update) beginDraft() {
 
 // setDense replaces all the registers.
 func (u *update) setDense(r *registers) {
+	u.sketch = u.sketch[:headerSize]
 	u.beginDraft()
-	u.sketch = slices.Grow(u.sketch[:headerSize], len(dense{}))[:denseSize]
+	u.sketch = slices.Grow(u.sketch, len(dense{}))[:denseSize]
 	u.sketch[encodingAt] = denseEncoding
 	packDense(u.sketch.dense(), r)
 }
