@@ -65,9 +65,12 @@ func bitOp(c *keyspace.Call) error {
 }
 
 // workspace is room to combine the sources one part at a time, within the processor's cache.
-type workspace struct{ result, repeated, spare [blob.PartSize]byte }
+type workspace struct {
+	result          *[blob.PartSize]byte // a blob may take it over
+	repeated, spare [blob.PartSize]byte
+}
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+var workspaces = sync.Pool{New: func() any { return &workspace{result: blob.NewPart()} }}
 
 // combine returns an entry that is valid until the workspace is used again.
 func (w *workspace) combine(c *keyspace.Call, op operator, sources [][]byte, size int) keyspace.Entry {
@@ -77,55 +80,63 @@ func (w *workspace) combine(c *keyspace.Call, op operator, sources [][]byte, siz
 	b := &blob.Blob{}
 	b.Grow(size)
 	for offset := 0; offset < size; offset += blob.PartSize {
-		part := w.combinePart(c, op, sources, offset, min(blob.PartSize, size-offset))
-		if allZero := matching(part, runs[1]) == len(part); !allZero {
+		switch part := w.combinePart(c, op, sources, offset, min(blob.PartSize, size-offset)); {
+		case matching(part, runs[1]) == len(part): // zeros take no room
+		case len(part) < blob.PartSize:
 			b.WriteAt(c.Chunks(), part, offset)
+		default:
+			b.Adopt(c.Chunks(), w.result, offset)
+			w.result = blob.NewPart()
 		}
 	}
 	return keyspace.Entry{Kind: keyspace.String, Object: b}
 }
 
+// combinePart returns the start of w.result.
 func (w *workspace) combinePart(c *keyspace.Call, op operator, sources [][]byte, offset, size int) []byte {
 	padded := (size + stride - 1) / stride * stride
-	result, repeated := w.result[:padded], w.repeated[:padded]
-	read := func(key []byte) []byte {
+	result, repeated, spare := w.result[:padded], w.repeated[:padded], w.spare[:padded]
+	read := func(key, room []byte) []byte {
 		v, _ := strings.Peek(c, key) // its type was checked
-		return v.Window(w.spare[:padded], offset)
+		return v.Window(room, offset)
 	}
 	first := sources[0]
 	if op.setsFirstApart() {
 		sources = sources[1:]
 	}
-	copy(result, read(sources[0]))
 	if op == opOne {
 		clear(repeated)
 	}
+	sofar := read(sources[0], result) // is that source's own memory until a step has written the result
 	for _, key := range sources[1:] {
-		switch source := read(key); op {
+		switch source := read(key, spare); op {
 		case opAnd:
-			and(result, source)
+			and(result, sofar, source)
 		case opXor:
-			subtle.XORBytes(result, result, source)
+			subtle.XORBytes(result, sofar, source)
 		case opOne:
-			orBoth(repeated, result, source)
-			subtle.XORBytes(result, result, source)
+			orBoth(repeated, sofar, source)
+			subtle.XORBytes(result, sofar, source)
 		default:
-			or(result, source)
+			or(result, sofar, source)
 		}
+		sofar = result
 	}
 	switch op {
 	case opNot:
-		for rest := result; len(rest) > 0; {
-			rest = rest[subtle.XORBytes(rest, rest, runs[0]):]
+		for done := 0; done < padded; {
+			done += subtle.XORBytes(result[done:], sofar[done:], runs[0])
 		}
 	case opOne:
-		andNot(result, result, repeated)
+		andNot(result, sofar, repeated)
 	case opDiff:
-		andNot(result, read(first), result)
+		andNot(result, read(first, spare), sofar)
 	case opDiff1:
-		andNot(result, result, read(first))
+		andNot(result, sofar, read(first, spare))
 	case opAndOr:
-		and(result, read(first))
+		and(result, sofar, read(first, spare))
+	default:
+		copy(result, sofar) // which takes no time if they are the same
 	}
 	return result[:size]
 }

@@ -17,19 +17,19 @@ func putWords(b []byte, w0, w1, w2, w3 uint64) {
 
 func strideAt(b []byte, i int) []byte { return b[i : i+stride : i+stride] }
 
-// and is dst &= src.
-func and(dst, src []byte) {
+// and is dst = a & b.
+func and(dst, a, b []byte) {
 	for i := 0; i < len(dst); i += stride {
-		d, s := strideAt(dst, i), strideAt(src, i)
-		putWords(d, word(d)&word(s), word(d[8:])&word(s[8:]), word(d[16:])&word(s[16:]), word(d[24:])&word(s[24:]))
+		d, x, y := strideAt(dst, i), strideAt(a, i), strideAt(b, i)
+		putWords(d, word(x)&word(y), word(x[8:])&word(y[8:]), word(x[16:])&word(y[16:]), word(x[24:])&word(y[24:]))
 	}
 }
 
-// or is dst |= src.
-func or(dst, src []byte) {
+// or is dst = a | b.
+func or(dst, a, b []byte) {
 	for i := 0; i < len(dst); i += stride {
-		d, s := strideAt(dst, i), strideAt(src, i)
-		putWords(d, word(d)|word(s), word(d[8:])|word(s[8:]), word(d[16:])|word(s[16:]), word(d[24:])|word(s[24:]))
+		d, x, y := strideAt(dst, i), strideAt(a, i), strideAt(b, i)
+		putWords(d, word(x)|word(y), word(x[8:])|word(y[8:]), word(x[16:])|word(y[16:]), word(x[24:])|word(y[24:]))
 	}
 }
 

@@ -106,6 +106,14 @@ func (b *Blob) WriteAt(chunks *storage.Chunks, data []byte, offset int) {
 	}
 }
 
+// Adopt is WriteAt without the copy, at a multiple of PartSize. The blob takes over the memory.
+func (b *Blob) Adopt(chunks *storage.Chunks, memory *[PartSize]byte, offset int) {
+	b.Grow(offset + PartSize)
+	p := b.open(chunks, offset/PartSize)
+	b.held += PartSize - cap(p.bytes)
+	p.bytes = memory[:]
+}
+
 // open makes a part ready to be changed.
 func (b *Blob) open(chunks *storage.Chunks, number int) *part {
 	p := &b.first

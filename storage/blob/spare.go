@@ -9,6 +9,14 @@ import (
 // stays in the processor's cache, where fresh memory would have to be collected and faulted in.
 var spareParts sync.Pool
 
+// NewPart returns memory for Adopt, with any contents.
+func NewPart() *[PartSize]byte {
+	if spare, ok := spareParts.Get().(*[PartSize]byte); ok {
+		return spare
+	}
+	return new([PartSize]byte)
+}
+
 // copyOf returns memory for a part, with some contents.
 func copyOf(contents []byte) []byte {
 	if len(contents) == PartSize {
