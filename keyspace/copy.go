@@ -43,14 +43,22 @@ func copyKey(c *Call) (err error) {
 		return err
 	}
 	clone := c.clone(original)
-	target.Delete(to)
-	target.Put(to, clone)
+	target.Recreate(to, clone)
 	c.changedIn(target, to, config.EventGeneric, "copy_to")
 	if taken {
 		target.notifyOverwritten(to, old.Kind, clone.Kind)
 	}
 	c.Reply.Flag(true)
 	return nil
+}
+
+// Recreate is Put after Delete for a key that the command has looked up: the key counts as new. It keeps
+// its place in the table if it can.
+func (db *DB) Recreate(key []byte, entry Entry) {
+	if _, replaced := db.put(key, entry); replaced {
+		db.keyspace.noteCreation(db.table.Find(key))
+		db.Notify(key, config.EventNew, "new")
+	}
 }
 
 // clone returns an entry that shares no object with the given one.

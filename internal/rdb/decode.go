@@ -93,8 +93,8 @@ func (d *Decoder) entry(form Form) keyspace.Entry {
 type items func(*keyspace.Item) bool
 
 func (d *Decoder) build(kind keyspace.Kind, next items) keyspace.Entry {
-	var item keyspace.Item
-	if found := next(&item); !found || !d.ok() {
+	d.item = keyspace.Item{}
+	if found := next(&d.item); !found || !d.ok() {
 		if d.require(d.file != nil, "a collection is empty") {
 			d.file.omitted = true
 		}
@@ -102,7 +102,7 @@ func (d *Decoder) build(kind keyspace.Kind, next items) keyspace.Entry {
 	}
 	entry, distinct := d.keyspace.TypeOf(kind).Build(d.keyspace.Chunks(), func(yield func(keyspace.Item) bool) {
 		for more := true; more; {
-			more = yield(item) && next(&item) && d.ok()
+			more = yield(d.item) && next(&d.item) && d.ok()
 		}
 	})
 	d.require(distinct, "a member is repeated")

@@ -48,13 +48,14 @@ func (e *Encoder) form(entry keyspace.Entry) (form Form, earliest int64) {
 	return form, earliest
 }
 
-func earliestDeadline(ks Keyspace, hash keyspace.Entry) (earliest int64) {
-	if t := ks.TypeOf(hash.Kind); hash.Object != nil && t.Alarm(hash.Object) != 0 {
-		for item := range t.Items(hash) {
-			if item.Deadline != 0 && (earliest == 0 || item.Deadline < earliest) {
-				earliest = item.Deadline
-			}
-		}
+func earliestDeadline(ks Keyspace, hash keyspace.Entry) int64 {
+	t := ks.TypeOf(hash.Kind)
+	if hash.Object == nil || t.Alarm(hash.Object) == 0 {
+		return 0
+	}
+	var earliest int64
+	for item := range t.Items(hash) {
+		earliest = keyspace.Earlier(earliest, item.Deadline)
 	}
 	return earliest
 }
@@ -103,14 +104,15 @@ func (e *Encoder) items(entry keyspace.Entry, form Form, earliest int64) {
 	if form != formString {
 		e.count(count)
 	}
-	for item := range items {
+	kind := entry.Kind
+	items(func(item keyspace.Item) bool {
 		if form == formTimedHash && item.Deadline != 0 {
 			e.length(uint64(item.Deadline - earliest + 1))
 		} else if form == formTimedHash {
 			e.length(0)
 		}
 		e.String(item.Member)
-		switch entry.Kind {
+		switch kind {
 		case keyspace.Hash:
 			e.String(item.Value)
 		case keyspace.SortedSet:
@@ -119,8 +121,7 @@ func (e *Encoder) items(entry keyspace.Entry, form Form, earliest int64) {
 		if form == formTimedHashValkey {
 			e.time(cmp.Or(item.Deadline, -1))
 		}
-		if e.written++; e.err != nil {
-			return
-		}
-	}
+		e.written++
+		return e.err == nil
+	})
 }

@@ -30,9 +30,7 @@ func RestoreLibraries(payload []byte) (codes [][]byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	source := bytes.NewBuffer(body)
-	d := NewDecoder(source, nil)
-	for d.allowance = allowance(len(body)); source.Len() > 0; {
+	for d := newPayloadDecoder(body, nil); len(d.unread) > 0; {
 		switch d.byte() {
 		case opLibrary:
 		case opPreReleaseLibrary:

@@ -3,6 +3,7 @@ package rdb
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // LZF data is a series of runs:
@@ -94,10 +95,7 @@ func (c *compressor) compress(s []byte) []byte {
 			i += 1 + min((i-done)>>3, 32) // hurry through what does not compress
 			continue
 		}
-		length := 4
-		for length < maxMatch && i+length < len(s) && s[from+length] == s[i+length] {
-			length++
-		}
+		length := commonPrefix(s[from:], s[i:min(i+maxMatch, len(s))])
 		data = appendMatch(appendLiterals(data, s[done:i]), length, i-from)
 		i += length
 		done = i
@@ -107,6 +105,19 @@ func (c *compressor) compress(s []byte) []byte {
 	}
 	c.data = appendLiterals(data, s[done:])
 	return c.data
+}
+
+// commonPrefix is the number of bytes at the start of b that a, which is no shorter, has too.
+func commonPrefix(a, b []byte) (n int) {
+	for ; n+8 <= len(b); n += 8 {
+		if differing := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); differing != 0 {
+			return n + bits.TrailingZeros64(differing)/8
+		}
+	}
+	for n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 func appendLiterals(data, s []byte) []byte {

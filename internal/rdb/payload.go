@@ -1,7 +1,6 @@
 package rdb
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"sync"
@@ -56,11 +55,10 @@ func allowance(payload int) int64 { return min(1024*int64(payload), resp.MaxBulk
 // decodePayload makes the value in a payload that Unseal has accepted. The entry may refer to the payload.
 func decodePayload(ks Keyspace, payload []byte) (keyspace.Entry, error) {
 	body := payload[:len(payload)-footerSize]
-	source := bytes.NewBuffer(body)
-	d := NewDecoder(source, ks)
-	d.allowance, d.valkey = allowance(len(body)), binary.LittleEndian.Uint16(payload[len(body):]) == valkeyOwnVersion
+	d := newPayloadDecoder(body, ks)
+	d.valkey = binary.LittleEndian.Uint16(payload[len(body):]) == valkeyOwnVersion
 	entry, err := d.Value(d.Form())
-	if err == nil && source.Len() > 0 {
+	if err == nil && len(d.unread) > 0 {
 		return keyspace.Entry{}, errors.New("the payload goes on after its value")
 	}
 	return entry, err

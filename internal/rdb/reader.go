@@ -2,7 +2,6 @@ package rdb
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -11,6 +10,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"example.org/broker/keyspace"
 )
 
 // maxString is the size of the longest string: Redis lets no listpack grow beyond it.
@@ -24,13 +25,17 @@ var errTooLarge = errors.New("a value expands too far")
 // The first error stays: from then on every read returns zeros, and every loop ends.
 type Decoder struct {
 	keyspace Keyspace
-	source   byteSource
-	err      error
+	// The input is a source, or else it is all in memory, and unread is what is left of it.
+	source byteSource
+	unread []byte
+	err    error
 	// allowance is how many more bytes may be produced; see spend.
 	allowance int64
 	// valkey gives the forms from 22 on the meaning that they have in Valkey 9.
 	valkey bool
 	file   *fileOptions // nil for a payload
+
+	item keyspace.Item // the last that was read
 
 	// Buffers, by what they hold: a key, the two strings of an item, LZF data, numbers as text, a few bytes.
 	key, member, value, compressed, digits []byte
@@ -52,12 +57,17 @@ func NewDecoder(r io.Reader, ks Keyspace) *Decoder {
 	return &Decoder{keyspace: ks, source: source, allowance: math.MaxInt64}
 }
 
+// newPayloadDecoder reads the body of a payload.
+func newPayloadDecoder(body []byte, ks Keyspace) *Decoder {
+	return &Decoder{keyspace: ks, unread: body, allowance: allowance(len(body))}
+}
+
 func (d *Decoder) ok() bool { return d.err == nil }
 
 // check keeps the first error that is not nil.
 func (d *Decoder) check(err error) {
 	if err != nil && d.ok() {
-		if d.err = err; errors.Is(err, io.EOF) {
+		if d.err, d.unread = err, nil; errors.Is(err, io.EOF) {
 			d.err = io.ErrUnexpectedEOF
 		}
 	}
@@ -65,7 +75,7 @@ func (d *Decoder) check(err error) {
 
 func (d *Decoder) require(holds bool, otherwise string) bool {
 	if !holds && d.ok() {
-		d.err = errors.New(otherwise)
+		d.check(errors.New(otherwise))
 	}
 	return d.ok()
 }
@@ -79,6 +89,18 @@ func (d *Decoder) spend(size int) bool {
 }
 
 func (d *Decoder) byte() byte {
+	if len(d.unread) == 0 {
+		return d.nextByte()
+	}
+	b := d.unread[0]
+	d.unread = d.unread[1:]
+	return b
+}
+
+func (d *Decoder) nextByte() byte {
+	if d.source == nil {
+		d.check(io.EOF)
+	}
 	if !d.ok() {
 		return 0
 	}
@@ -87,16 +109,30 @@ func (d *Decoder) byte() byte {
 	return b
 }
 
+// take reads so many bytes of an input that is in memory, or none if there are fewer.
+func (d *Decoder) take(size int) (taken []byte) {
+	if size > len(d.unread) {
+		d.check(io.EOF)
+		return nil
+	}
+	taken, d.unread = d.unread[:size:size], d.unread[size:]
+	return taken
+}
+
 // fixed reads up to 16 bytes, which are valid until the next read.
 func (d *Decoder) fixed(size int) []byte {
-	if d.ok() {
-		_, err := io.ReadFull(d.source, d.word[:size])
+	word := d.word[:size]
+	if d.source == nil {
+		word = d.take(size)
+	} else if d.ok() {
+		_, err := io.ReadFull(d.source, word)
 		d.check(err)
 	}
 	if !d.ok() {
-		clear(d.word[:])
+		word = d.word[:size]
+		clear(word)
 	}
-	return d.word[:size]
+	return word
 }
 
 func (d *Decoder) fixed64() uint64 { return binary.LittleEndian.Uint64(d.fixed(8)) }
@@ -160,11 +196,8 @@ func (d *Decoder) bytes(size uint64, buffer *[]byte) []byte {
 	if !d.require(size <= maxString, "a string is too long") {
 		return nil
 	}
-	if whole, inMemory := d.source.(*bytes.Buffer); inMemory {
-		if int(size) > whole.Len() {
-			d.check(io.EOF)
-		}
-		return whole.Next(int(size))
+	if d.source == nil {
+		return d.take(int(size))
 	}
 	b := (*buffer)[:0]
 	for len(b) < int(size) && d.ok() {

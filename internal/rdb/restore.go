@@ -59,9 +59,6 @@ func restore(c *keyspace.Call) error {
 
 	switch entry.Deadline = deadline; {
 	case deadline == 0 || deadline > c.Now():
-		if taken {
-			c.DB.Delete(key)
-		}
 		r.put(c, key, entry)
 		if taken {
 			c.Overwritten(key, old.Kind, entry.Kind)
@@ -75,7 +72,7 @@ func restore(c *keyspace.Call) error {
 }
 
 func (r restoration) put(c *keyspace.Call, key []byte, entry keyspace.Entry) {
-	c.DB.Put(key, entry)
+	c.DB.Recreate(key, entry)
 	c.Changed(key, config.EventGeneric, "restore")
 	if r.idle >= 0 {
 		c.DB.SetIdle(key, r.idle)
