@@ -25,7 +25,8 @@ func aboutKey(answer func(*Call, table.Ref) error) func(*Call) error {
 }
 
 func objectEncoding(c *Call, ref table.Ref) error {
-	c.Reply.String(c.DB.describe(ref).Encoding)
+	entry, _ := ref.Entry()
+	c.Reply.String(c.TypeOf(entry.Kind).Encoding(entry, c.Config()))
 	return nil
 }
 
@@ -61,19 +62,14 @@ type Description struct {
 
 // Describe looks a key up as Peek does.
 func (db *DB) Describe(key []byte) (Description, bool) {
-	ref := db.unlessOverdue(key, db.table.Find(key))
-	if !ref.Found() {
+	ks, ref := db.keyspace, db.PeekRef(key)
+	entry, found := ref.Entry()
+	if !found {
 		return Description{}, false
 	}
-	return db.describe(ref), true
-}
-
-func (db *DB) describe(ref table.Ref) Description {
-	ks := db.keyspace
-	entry, _ := ref.Entry()
 	memory, cold := ks.measure(entry)
 	return Description{
 		Encoding: ks.types[entry.Kind].Encoding(entry, ks.config),
 		Memory:   ref.Memory() + memory, Cold: cold, Packed: entry.Object == nil, IdleSeconds: ks.idle(ref) / 1000,
-	}
+	}, true
 }

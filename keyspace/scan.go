@@ -94,8 +94,8 @@ func scan(c *Call) error {
 
 func keys(c *Call) error {
 	start, count := c.Reply.Mark(), 0
-	for key, entry := range c.DB.table.All {
-		if glob.Match(c.Args[1], key) && !c.DB.Passed(entry.Deadline) {
+	for ref := range c.DB.table.Refs {
+		if key := ref.Key(); glob.Match(c.Args[1], key) && !c.DB.Passed(ref.Deadline()) {
 			c.Reply.Bulk(key)
 			count++
 		}

@@ -4,13 +4,12 @@ package bloom
 
 import (
 	cmd "example.org/broker/internal/command"
-	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/flat"
 )
 
 // Type describes the values to the keyspace.
-var Type = flat.NewType(keyspace.Bloom, "MBbloom--", func(*flat.Value, *config.Config) string { return "raw" })
+var Type = flat.NewType(keyspace.Bloom, "MBbloom--", func(flat.Value) string { return "raw" })
 
 const (
 	reads  = cmd.ReadOnly | cmd.Fast

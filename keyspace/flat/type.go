@@ -11,12 +11,12 @@ import (
 )
 
 // NewType describes a kind of flat value to the keyspace. Such a value is a single item.
-func NewType(kind keyspace.Kind, name string, encoding func(*Value, *config.Config) string) *keyspace.Type {
+func NewType(kind keyspace.Kind, name string, encoding func(Value) string) *keyspace.Type {
 	return &keyspace.Type{
 		Kind:     kind,
 		Name:     name,
 		Decode:   func(d *storage.Decoder) keyspace.Object { return blob.Decode(d) },
-		Encoding: func(entry keyspace.Entry, cfg *config.Config) string { return encoding(new(Of(entry)), cfg) },
+		Encoding: func(entry keyspace.Entry, _ *config.Config) string { return encoding(Of(entry)) },
 		Memory:   func(o keyspace.Object) int { return o.(*blob.Blob).Memory() },
 		Items: func(entry keyspace.Entry) iter.Seq[keyspace.Item] {
 			return func(yield func(keyspace.Item) bool) { yield(keyspace.Item{Member: new(Of(entry)).Bytes()}) }

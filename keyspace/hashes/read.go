@@ -1,9 +1,6 @@
 package hashes
 
 import (
-	"math"
-
-	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/internal/dictionary"
 )
@@ -115,7 +112,7 @@ func hrandfield(c *keyspace.Call) error {
 		h.ReplyRandom(c.Reply)
 		return nil
 	}
-	size, err := draw.Size(&h)
+	size, err := draw.Size(h.Len())
 	if err != nil {
 		return err
 	}
@@ -136,16 +133,9 @@ func hrandfield(c *keyspace.Call) error {
 
 // parseDraw reads "[count [WITHVALUES]]".
 func parseDraw(args [][]byte) (draw dictionary.Draw, show columns, err error) {
+	show = onlyNames
 	if len(args) > 0 {
-		draw, err = dictionary.ParseDraw(args[0])
+		draw, show.values, err = dictionary.ParseDrawWith(args, "WITHVALUES")
 	}
-	switch {
-	case err != nil || len(args) <= 1:
-		return draw, onlyNames, err
-	case len(args) > 2 || !command.Is(args[1], "WITHVALUES"):
-		err = command.ErrSyntax
-	case max(draw, -draw) > math.MaxInt64/2:
-		err = dictionary.ErrDrawRange
-	}
-	return draw, namesAndValues, err
+	return draw, show, err
 }

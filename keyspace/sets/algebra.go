@@ -9,11 +9,30 @@ import (
 	"example.org/broker/keyspace/internal/dictionary"
 )
 
-// operation yields the members that it finds in some sets, each once. It may put the sets in another order.
-type operation func(c *keyspace.Call, sets []set, yield func(member []byte) bool)
+// operation is a way to make one set of several. A function value would do too, but would put the operands
+// of every command on the heap.
+type operation uint8
 
-// intersection tries each member of the smallest set on the others, the likeliest to lack it first.
-func intersection(_ *keyspace.Call, sets []set, yield func([]byte) bool) {
+const (
+	intersection operation = iota
+	difference
+	union
+)
+
+// operands is room for the sets that a command usually has.
+type operands [4]set
+
+// members yields each that an intersection or a difference has. It may put the sets in another order.
+func (op operation) members(c *keyspace.Call, sets []set, yield func(member []byte) bool) {
+	if op == intersection {
+		inAll(sets, yield)
+	} else {
+		onlyInFirst(c, sets, yield)
+	}
+}
+
+// inAll tries each member of the smallest set on the others, the likeliest to lack it first.
+func inAll(sets []set, yield func([]byte) bool) {
 	slices.SortStableFunc(sets, func(a, b set) int { return a.Len() - b.Len() })
 	for item := range sets[0].All {
 		if !anyAnswers(sets[1:], item.Member, false) && !yield(item.Member) {
@@ -22,7 +41,7 @@ func intersection(_ *keyspace.Call, sets []set, yield func([]byte) bool) {
 	}
 }
 
-func difference(c *keyspace.Call, sets []set, yield func([]byte) bool) {
+func onlyInFirst(c *keyspace.Call, sets []set, yield func([]byte) bool) {
 	first, others, total := &sets[0], sets[1:], 0
 	for i := range others {
 		total += others[i].Len()
@@ -51,44 +70,23 @@ func anyAnswers(sets []set, member []byte, answer bool) bool {
 	return false
 }
 
-// into fills a new set with what the operation finds.
-func (op operation) into(c *keyspace.Call, result *set, sets []set) {
-	result.Fill(func(yield func(keyspace.Item) bool) {
-		op(c, sets, func(member []byte) bool { return yield(keyspace.Item{Member: member}) })
-	})
+// read looks up the operands. A missing key is an empty set.
+func (room *operands) read(c *keyspace.Call, keys [][]byte) (sets []set, err error) {
+	sets = slices.Grow(room[:0], len(keys))[:len(keys)]
+	for i := 0; i < len(keys) && err == nil; i++ {
+		sets[i], err = read(c, keys[i])
+	}
+	return sets, err
 }
 
-func union(_ *keyspace.Call, result *set, sets []set) { result.Unite(sets) }
-
-// readAll looks up the operands. A missing key is an empty set.
-func readAll(c *keyspace.Call, keys [][]byte) (sets []set, err error) {
-	// A key that expired later on would change the database under the sets already found.
-	if c.DB.Expiring() > 0 {
-		for _, key := range keys {
-			c.DB.Peek(key)
-		}
-	}
-	sets = make([]set, len(keys))
-	for i, key := range keys {
-		if sets[i], err = read(c, key); err != nil {
-			return nil, err
-		}
-	}
-	return sets, nil
-}
-
-func sinter(c *keyspace.Call) error { return list(c, intersection) }
-
-func sdiff(c *keyspace.Call) error { return list(c, difference) }
-
-// list answers with what an operation finds.
-func list(c *keyspace.Call, op operation) error {
-	sets, err := readAll(c, c.Args[1:])
+// list is SINTER and SDIFF.
+func (op operation) list(c *keyspace.Call) error {
+	sets, err := new(operands).read(c, c.Args[1:])
 	if err != nil {
 		return err
 	}
 	start, count := c.Reply.Mark(), 0
-	op(c, sets, func(member []byte) bool {
+	op.members(c, sets, func(member []byte) bool {
 		c.Reply.Bulk(member)
 		count++
 		return true
@@ -97,21 +95,24 @@ func list(c *keyspace.Call, op operation) error {
 	return nil
 }
 
-// combination fills a new set from some others.
-type combination func(c *keyspace.Call, result *set, sets []set)
-
-// compute returns a combination of the sets at some keys.
-func compute(c *keyspace.Call, combine combination, keys [][]byte) (set, error) {
+// compute makes a new set of those at some keys.
+func (op operation) compute(c *keyspace.Call, keys [][]byte) (set, error) {
 	result := dictionary.New(c, keyspace.Set)
-	sets, err := readAll(c, keys)
-	if err == nil {
-		combine(c, &result, sets)
+	switch sets, err := new(operands).read(c, keys); {
+	case err != nil:
+		return result, err
+	case op == union:
+		result.Unite(sets)
+	default:
+		filler := dictionary.NewFiller(result)
+		op.members(c, sets, func(member []byte) bool { return filler.Add(keyspace.Item{Member: member}) })
+		result, _ = filler.Finish()
 	}
-	return result, err
+	return result, nil
 }
 
 func sunion(c *keyspace.Call) error {
-	result, err := compute(c, union, c.Args[1:])
+	result, err := union.compute(c, c.Args[1:])
 	if err == nil {
 		replyMembers(c, &result)
 	}
@@ -119,9 +120,9 @@ func sunion(c *keyspace.Call) error {
 }
 
 // store returns SINTERSTORE or a sibling.
-func store(combine combination, event string) func(*keyspace.Call) error {
+func (op operation) store(event string) func(*keyspace.Call) error {
 	return func(c *keyspace.Call) error {
-		result, err := compute(c, combine, c.Args[2:])
+		result, err := op.compute(c, c.Args[2:])
 		if err != nil {
 			return err
 		}
@@ -146,20 +147,16 @@ func sintercard(c *keyspace.Call) error {
 	if keys > int64(len(args)) {
 		return command.Error("ERR Number of keys can't be greater than number of args")
 	}
-	var limit, count int64
-	for options := args[keys:]; len(options) > 0; options = options[2:] {
-		if len(options) < 2 || !command.Is(options[0], "LIMIT") {
-			return command.ErrSyntax
-		}
-		if limit, err = command.IntAtLeast(options[1], 0, command.Error("ERR LIMIT can't be negative")); err != nil {
-			return err
-		}
-	}
-	sets, err := readAll(c, args[:keys])
+	limit, err := dictionary.ParseLimit(args[keys:])
 	if err != nil {
 		return err
 	}
-	intersection(c, sets, func([]byte) bool {
+	sets, err := new(operands).read(c, args[:keys])
+	if err != nil {
+		return err
+	}
+	var count int64
+	inAll(sets, func([]byte) bool {
 		count++
 		return count != limit
 	})

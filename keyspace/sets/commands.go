@@ -64,7 +64,7 @@ var Commands = keyspace.Family{Group: "set", Category: "set", Commands: []keyspa
 	},
 	{
 		Name: "sinter", Syntax: keysSyntax, Summary: "Lists the members that are in all of the sets.",
-		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.AllKeys(reads), Run: sinter,
+		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.AllKeys(reads), Run: intersection.list,
 	},
 	{
 		Name: "sintercard", Syntax: "numkeys " + keysSyntax + " [LIMIT limit]", Summary: "Counts the members that are in all of the sets.",
@@ -76,18 +76,18 @@ var Commands = keyspace.Family{Group: "set", Category: "set", Commands: []keyspa
 	},
 	{
 		Name: "sdiff", Syntax: keysSyntax, Summary: "Lists the members that are in the first set only.",
-		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.AllKeys(reads), Run: sdiff,
+		Arity: -2, Flags: cmd.ReadOnly, Keys: cmd.AllKeys(reads), Run: difference.list,
 	},
 	{
 		Name: "sinterstore", Syntax: storeSyntax, Summary: "Stores what SINTER finds.",
-		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(operation(intersection).into, "sinterstore"),
+		Arity: -3, Flags: grows, Keys: storeKeys, Run: intersection.store("sinterstore"),
 	},
 	{
 		Name: "sunionstore", Syntax: storeSyntax, Summary: "Stores what SUNION finds.",
-		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(union, "sunionstore"),
+		Arity: -3, Flags: grows, Keys: storeKeys, Run: union.store("sunionstore"),
 	},
 	{
 		Name: "sdiffstore", Syntax: storeSyntax, Summary: "Stores what SDIFF finds.",
-		Arity: -3, Flags: grows, Keys: storeKeys, Run: store(operation(difference).into, "sdiffstore"),
+		Arity: -3, Flags: grows, Keys: storeKeys, Run: difference.store("sdiffstore"),
 	},
 }}

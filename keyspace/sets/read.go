@@ -67,7 +67,7 @@ func drawMembers(c *keyspace.Call) error {
 	if err != nil {
 		return err
 	}
-	size, err := draw.Size(&s)
+	size, err := draw.Size(s.Len())
 	if err != nil {
 		return err
 	}

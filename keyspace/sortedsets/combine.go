@@ -1,29 +1,37 @@
 package sortedsets
 
 import (
-	"math"
 	"slices"
 	"unsafe"
 
 	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/internal/dictionary"
 )
 
 // operation is a way to make one sorted set of several sources.
 type operation struct {
-	name    string // of the command that answers with the result
-	stored  string // of the one that stores it, which is its event too
-	weighed bool   // it takes WEIGHTS and AGGREGATE
-	// compute returns the elements in no particular order.
-	compute func(*combination) []Element
+	name   string // of the command that answers with the result
+	stored string // of the one that stores it, which is its event too
 }
 
 var (
-	union        = operation{"zunion", "zunionstore", true, (*combination).union}
-	intersection = operation{"zinter", "zinterstore", true, (*combination).intersection}
-	difference   = operation{"zdiff", "zdiffstore", false, (*combination).difference}
+	union        = operation{"zunion", "zunionstore"}
+	intersection = operation{"zinter", "zinterstore"}
+	difference   = operation{"zdiff", "zdiffstore"}
 )
+
+// compute returns the elements in no particular order.
+func (op operation) compute(co *combination) []Element {
+	switch op {
+	case union:
+		return co.union()
+	case intersection:
+		return co.intersection()
+	}
+	return co.difference()
+}
 
 // combination is the arguments of an operation: "numkeys key [key ...] [option ...]".
 type combination struct {
@@ -32,7 +40,7 @@ type combination struct {
 }
 
 func (op operation) answer(c *keyspace.Call) error {
-	co, options, err := parseSources(c, op.name, c.Args[1:])
+	co, options, err := new(sources).parse(c, op.name, c.Args[1:])
 	if err != nil {
 		return err
 	}
@@ -55,7 +63,7 @@ func (op operation) answer(c *keyspace.Call) error {
 }
 
 func (op operation) store(c *keyspace.Call) error {
-	co, options, err := parseSources(c, op.stored, c.Args[2:])
+	co, options, err := new(sources).parse(c, op.stored, c.Args[2:])
 	for err == nil && len(options) > 0 {
 		options, err = op.parseOption(&co, options)
 	}
@@ -66,19 +74,16 @@ func (op operation) store(c *keyspace.Call) error {
 }
 
 func zintercard(c *keyspace.Call) error {
-	co, options, err := parseSources(c, "zintercard", c.Args[1:])
+	co, options, err := new(sources).parse(c, "zintercard", c.Args[1:])
 	if err != nil {
 		return err
 	}
-	var count, limit int64
-	for ; len(options) > 0; options = options[2:] {
-		if len(options) < 2 || !command.Is(options[0], "LIMIT") {
-			return command.ErrSyntax
-		}
-		if limit, err = command.IntAtLeast(options[1], 0, command.Error("ERR LIMIT can't be negative")); err != nil {
-			return err
-		}
+	limit, err := dictionary.ParseLimit(options)
+	if err != nil {
+		return err
 	}
+	co.smallestFirst()
+	var count int64
 	for range co.common {
 		if count++; count == limit {
 			break
@@ -88,7 +93,10 @@ func zintercard(c *keyspace.Call) error {
 	return nil
 }
 
-func parseSources(c *keyspace.Call, name string, args [][]byte) (co combination, options [][]byte, err error) {
+// sources is room for those that a command usually has.
+type sources [4]source
+
+func (room *sources) parse(c *keyspace.Call, name string, args [][]byte) (co combination, options [][]byte, err error) {
 	count, err := command.Int(args[0])
 	switch {
 	case err != nil:
@@ -98,9 +106,9 @@ func parseSources(c *keyspace.Call, name string, args [][]byte) (co combination,
 	case count >= int64(len(args)):
 		return co, nil, command.ErrSyntax
 	}
-	co = combination{sources: make([]source, count)}
+	co = combination{sources: slices.Grow(room[:0], int(count))[:count]}
 	for i := range co.sources {
-		if co.sources[i], err = readSource(c, args[1+i]); err != nil {
+		if err := co.sources[i].read(c, args[1+i]); err != nil {
 			return co, nil, err
 		}
 	}
@@ -111,7 +119,7 @@ func parseSources(c *keyspace.Call, name string, args [][]byte) (co combination,
 func (op operation) parseOption(co *combination, options [][]byte) ([][]byte, error) {
 	option, values := options[0], options[1:]
 	switch {
-	case op.weighed && command.Is(option, "WEIGHTS") && len(values) >= len(co.sources):
+	case op != difference && command.Is(option, "WEIGHTS") && len(values) >= len(co.sources):
 		for i := range co.sources {
 			var ok bool
 			if co.sources[i].weight, ok = resp.ParseFloat(values[i]); !ok {
@@ -119,7 +127,7 @@ func (op operation) parseOption(co *combination, options [][]byte) ([][]byte, er
 			}
 		}
 		return values[len(co.sources):], nil
-	case op.weighed && command.Is(option, "AGGREGATE") && len(values) > 0:
+	case op != difference && command.Is(option, "AGGREGATE") && len(values) > 0:
 		if i := slices.IndexFunc(aggregateNames, func(name string) bool { return command.Is(values[0], name) }); i >= 0 {
 			co.aggregate = aggregate(i)
 			return values[1:], nil
@@ -163,9 +171,8 @@ func (co *combination) intersection() []Element {
 	return elements
 }
 
-// common yields the members that every source has.
+// common yields the members that every source has. The smallest should be first.
 func (co *combination) common(yield func(Element) bool) {
-	co.smallestFirst()
 	first, others := &co.sources[0], co.sources[1:]
 	try := func(e Element) bool {
 		e.Score = zeroIfNaN(co.aggregate.weigh(e.Score, first.weight))
@@ -180,7 +187,7 @@ func (co *combination) common(yield func(Element) bool) {
 	}
 	var ahead lookahead
 	if len(others) > 0 {
-		ahead.in = others[0].sorted.tree.Index()
+		ahead.in = others[0].index()
 	}
 	for e := range first.elements {
 		if !ahead.add(e, try) {
@@ -217,40 +224,4 @@ func (co *combination) difference() []Element {
 		}
 	}
 	return elements
-}
-
-// aggregate is how the scores that a member has in several sources become one.
-type aggregate uint8
-
-const (
-	sum aggregate = iota
-	least
-	greatest
-	occurrences // sums the weights alone
-)
-
-var aggregateNames = []string{sum: "SUM", least: "MIN", greatest: "MAX", occurrences: "COUNT"}
-
-func (a aggregate) weigh(score, weight float64) float64 {
-	if a == occurrences {
-		return weight
-	}
-	return float64(score * weight) // the conversion rules out a fused multiply-add, which rounds differently
-}
-
-func (a aggregate) fold(total, score float64) float64 {
-	switch {
-	case a == sum || a == occurrences:
-		return zeroIfNaN(total + score)
-	case a == least && score < total, a == greatest && score > total:
-		return score
-	}
-	return total
-}
-
-func zeroIfNaN(score float64) float64 {
-	if math.IsNaN(score) {
-		return 0
-	}
-	return score
 }

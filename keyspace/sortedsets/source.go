@@ -1,9 +1,9 @@
 package sortedsets
 
 import (
-	"example.org/broker/internal/command"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/internal/dictionary"
+	"example.org/broker/storage/table"
 )
 
 // source is an input of a union, an intersection or a difference: a sorted set, or a plain set whose
@@ -15,20 +15,26 @@ type source struct {
 	weight float64
 }
 
-func readSource(c *keyspace.Call, key []byte) (source, error) {
-	s := source{weight: 1}
-	switch entry, found := c.DB.Read(key); {
-	case !found:
-	case entry.Kind == keyspace.SortedSet:
-		s.sorted = setOf(entry)
-		s.len = s.sorted.Len()
-	case entry.Kind == keyspace.Set:
+func (s *source) read(c *keyspace.Call, key []byte) (err error) {
+	s.weight = 1
+	ref := c.DB.ReadRef(key)
+	if ref.Kind() == keyspace.Set {
+		entry, _ := ref.Entry()
 		s.plain = new(dictionary.Of(entry))
 		s.len = s.plain.Len()
-	default:
-		return s, command.ErrWrongType
+		return nil
 	}
-	return s, nil
+	s.sorted, err = setAt(ref)
+	s.len = s.sorted.Len()
+	return err
+}
+
+// index returns the table in which score looks members up, or nil.
+func (s *source) index() *table.Table {
+	if s.plain != nil {
+		return s.plain.Index()
+	}
+	return s.sorted.tree.Index()
 }
 
 // elements yields all of them, valid until the key changes.

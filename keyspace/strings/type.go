@@ -3,7 +3,6 @@ package strings
 
 import (
 	"example.org/broker/internal/command"
-	"example.org/broker/internal/config"
 	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/flat"
@@ -12,7 +11,7 @@ import (
 // Type describes the values to the keyspace.
 var Type = flat.NewType(keyspace.String, "string", encoding)
 
-func encoding(v *flat.Value, _ *config.Config) string {
+func encoding(v flat.Value) string {
 	const longestEmbedded = 44
 	if v.Len() > longestEmbedded {
 		return "raw"

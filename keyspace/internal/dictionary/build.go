@@ -1,7 +1,6 @@
 package dictionary
 
 import (
-	"iter"
 	"slices"
 
 	"example.org/broker/keyspace"
@@ -9,20 +8,8 @@ import (
 	"example.org/broker/storage/table"
 )
 
-// Fill puts items into a dictionary that is new. It reports false if a name is repeated, and the
-// dictionary is then of no use.
-func (d *Dict) Fill(items iter.Seq[keyspace.Item]) (distinct bool) {
-	f := filler{dict: *d}
-	items(f.add)
-	if f.builder != nil {
-		f.large.table = f.builder.Table()
-	}
-	*d = f.dict
-	return d.Len() == f.count
-}
-
-// filler is all that Fill must keep on the heap, in one piece.
-type filler struct {
+// Filler puts many items into a dictionary that is new, faster than Put does.
+type Filler struct {
 	dict  Dict
 	count int
 
@@ -31,7 +18,19 @@ type filler struct {
 	builder *table.Builder
 }
 
-func (f *filler) add(item keyspace.Item) (distinct bool) {
+// NewFiller takes over an empty dictionary until Finish.
+func NewFiller(empty Dict) *Filler { return &Filler{dict: empty} }
+
+// Finish returns the dictionary. It reports false if a name was repeated, and the dictionary is then of no use.
+func (f *Filler) Finish() (_ Dict, distinct bool) {
+	if f.builder != nil {
+		f.large.table = f.builder.Table()
+	}
+	return f.dict, f.dict.Len() == f.count
+}
+
+// Add takes an item. It may notice a repeated name before Finish does, and then reports false.
+func (f *Filler) Add(item keyspace.Item) bool {
 	if f.count++; f.large == nil {
 		return f.put(&item)
 	}
@@ -44,7 +43,7 @@ func (f *filler) add(item keyspace.Item) (distinct bool) {
 	return true
 }
 
-func (f *filler) put(item *keyspace.Item) (distinct bool) {
+func (f *Filler) put(item *keyspace.Item) (distinct bool) {
 	distinct = f.dict.Put(item.Member, item.Value, item.Deadline)
 	if f.large, _ = f.dict.entry.Object.(*hashed); f.large != nil {
 		f.builder = table.NewBuilder(f.dict.chunks)

@@ -187,16 +187,13 @@ func Describe(t keyspace.Type) *keyspace.Type {
 	t.Decode, t.Copy = decode, copyLarge
 	t.Memory = func(o keyspace.Object) int { return o.(object).memory() }
 	t.Items = func(entry keyspace.Entry) iter.Seq[keyspace.Item] {
-		d := Of(entry)
-		return d.All
+		return func(yield func(keyspace.Item) bool) { new(Of(entry)).All(yield) }
 	}
-	t.Len = func(entry keyspace.Entry) int {
-		d := Of(entry)
-		return d.Len()
-	}
+	t.Len = func(entry keyspace.Entry) int { return new(Of(entry)).Len() }
 	t.Build = func(chunks *storage.Chunks, items iter.Seq[keyspace.Item]) (keyspace.Entry, bool) {
-		d := Detached(chunks, t.Kind)
-		distinct := d.Fill(items)
+		f := NewFiller(Detached(chunks, t.Kind))
+		items(f.Add)
+		d, distinct := f.Finish()
 		return d.entry, distinct
 	}
 	return &t

@@ -266,8 +266,10 @@ func TestLookupsAndOverwritesAllocateNothing(t *testing.T) {
 
 func TestFillNoticesARepeatInEveryForm(t *testing.T) {
 	for _, size := range []int{20, 200, 700} {
-		from, d := numbers(size), Detached(new(storage.Chunks), keyspace.Set)
-		if items := append(slices.Collect(from.All), keyspace.Item{Member: []byte("7")}); d.Fill(slices.Values(items)) {
+		from, f := numbers(size), NewFiller(Detached(new(storage.Chunks), keyspace.Set))
+		from.All(f.Add)
+		f.Add(keyspace.Item{Member: []byte("7")})
+		if _, distinct := f.Finish(); distinct {
 			t.Errorf("a repeat among %d items went unnoticed", size)
 		}
 	}

@@ -14,32 +14,45 @@ import (
 // that it takes, or its reply.
 const maxRepeats = 1 << 24
 
-// ErrDrawRange refuses a Draw that is too large.
-const ErrDrawRange command.Error = "ERR value is out of range"
+// errDrawRange refuses a Draw that is too large.
+const errDrawRange command.Error = "ERR value is out of range"
 
 // Draw is a number of random items: distinct ones if it is positive, and independent ones if negative.
 type Draw int64
 
-// ParseDraw reads the count of HRANDFIELD or SRANDMEMBER.
+// ParseDraw reads the count of SRANDMEMBER.
 func ParseDraw(arg []byte) (Draw, error) {
 	n, err := command.IntBetween(arg, -math.MaxInt64, math.MaxInt64)
 	return Draw(n), err
 }
 
-// Size returns the number of items that the draw takes from a dictionary.
-func (n Draw) Size(d *Dict) (int, error) {
+// ParseDrawWith reads "count [word]" for HRANDFIELD or ZRANDMEMBER, whose word asks for pairs.
+func ParseDrawWith(args [][]byte, word string) (n Draw, pairs bool, err error) {
+	switch n, err = ParseDraw(args[0]); {
+	case err != nil || len(args) == 1:
+		return n, false, err
+	case len(args) > 2 || !command.Is(args[1], word):
+		err = command.ErrSyntax
+	case max(n, -n) > math.MaxInt64/2:
+		err = errDrawRange
+	}
+	return n, true, err
+}
+
+// Size returns the number of items that the draw takes from a collection of some length.
+func (n Draw) Size(length int) (int, error) {
 	switch {
-	case n >= 0 || d.Len() == 0:
-		return int(min(max(n, 0), Draw(d.Len()))), nil
+	case n >= 0 || length == 0:
+		return int(min(max(n, 0), Draw(length))), nil
 	case -n > maxRepeats:
-		return 0, ErrDrawRange
+		return 0, errDrawRange
 	}
 	return int(-n), nil
 }
 
 // Draw yields as many items as the draw's Size.
 func (d *Dict) Draw(n Draw, yield func(keyspace.Item) bool) {
-	switch size, _ := n.Size(d); {
+	switch size, _ := n.Size(d.Len()); {
 	case n < 0 || size == 1:
 		d.drawRepeating(size, yield)
 	case size*8 < d.Len() && d.Len() > MaxOrdered:

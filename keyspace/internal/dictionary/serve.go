@@ -1,6 +1,7 @@
 package dictionary
 
 import (
+	"example.org/broker/internal/command"
 	"example.org/broker/internal/resp"
 	"example.org/broker/keyspace"
 )
@@ -45,4 +46,15 @@ func (d *Dict) ReplyRandom(w *resp.Writer) {
 	} else {
 		w.Bulk(d.Random().Member)
 	}
+}
+
+// ParseLimit reads the options of SINTERCARD or ZINTERCARD. A limit of 0 is none.
+func ParseLimit(options [][]byte) (limit int64, err error) {
+	for ; len(options) > 0 && err == nil; options = options[2:] {
+		if len(options) < 2 || !command.Is(options[0], "LIMIT") {
+			return 0, command.ErrSyntax
+		}
+		limit, err = command.IntAtLeast(options[1], 0, command.Error("ERR LIMIT can't be negative"))
+	}
+	return limit, err
 }
