@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -262,6 +263,19 @@ func TestAccessIsChecked(t *testing.T) {
 	if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("others may read the file: %v %v", info, err)
 	}
+}
+
+func TestAServerThatHangsUpAtOnceMayWantTLS(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer l.Close()
+	go func() {
+		if conn, err := l.Accept(); err == nil {
+			_, _ = conn.Read(make([]byte, 1)) // as far as it takes to see that this is no handshake
+			conn.Close()
+		}
+	}()
+	fails(t, "give --tls", "backup", "-", "--port", brokertest.PortOf(l.Addr().String()))
 }
 
 func TestBadArgumentsAreExplained(t *testing.T) {

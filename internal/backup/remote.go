@@ -68,14 +68,28 @@ func (r *Remote) Run(ctx context.Context, request []string, out Sink) error {
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 
 	in := bufio.NewReaderSize(patient{conn}, 2*maxPiece)
-	for _, words := range [][]string{login, request} {
-		if words != nil && err == nil {
-			if _, err = conn.Write(resp.AppendRequest(nil, words...)); err == nil {
-				err = receive(in, out)
-			}
+	ask := func(words []string) error {
+		if _, err := conn.Write(resp.AppendRequest(nil, words...)); err != nil {
+			return err
 		}
+		if _, err := in.Peek(1); err != nil && !r.usesTLS() {
+			return fmt.Errorf("the broker gives no answer: %w (if it expects TLS, give --tls)", err)
+		} else if err != nil {
+			return brokenOff(err)
+		}
+		return receive(in, out)
+	}
+	if login != nil {
+		err = ask(login)
+	}
+	if err == nil {
+		err = ask(request)
 	}
 	return cmp.Or(context.Cause(ctx), r.explain(err))
+}
+
+func (r *Remote) usesTLS() bool {
+	return r.secure || cmp.Or(r.caFile, r.certFile, r.keyFile, r.serverName) != ""
 }
 
 func (r *Remote) explain(err error) error {
@@ -115,7 +129,7 @@ func (r *Remote) dial(ctx context.Context) (net.Conn, error) {
 		network, address = "unix", r.socket
 	}
 	dialer := &net.Dialer{Timeout: patience}
-	if !r.secure && cmp.Or(r.caFile, r.certFile, r.keyFile, r.serverName) == "" {
+	if !r.usesTLS() {
 		conn, err := dialer.DialContext(ctx, network, address)
 		if err != nil {
 			return nil, fmt.Errorf("%w (for a broker that is stopped, give --dir)", err)
