@@ -55,6 +55,9 @@ func Main(args []string) int {
 		if out != os.Stderr {
 			fmt.Fprintln(os.Stderr, "broker:", err)
 		}
+		if _, isSetting := errors.AsType[server.UsersError](err); isSetting {
+			return exit.Usage
+		}
 		return exit.Failure
 	}
 	return exit.OK

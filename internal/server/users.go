@@ -9,15 +9,18 @@ import (
 	"example.org/broker/internal/textfile"
 )
 
+// UsersError is a fault in how the settings or the ACL file declare users.
+type UsersError struct{ error }
+
 // openGuard reads the users and the certificates.
 func (s *Server) openGuard() error {
 	if s.config.ACLFile != "" && len(s.config.Users) > 0 {
-		return errors.New(s.config.Users[0].Where + ": users can be declared here or in aclfile, but not in both")
+		return UsersError{errors.New(s.config.Users[0].Where + ": users can be declared here or in aclfile, but not in both")}
 	}
 	s.users = acl.NewUsers(acl.NewCatalog(s.commands))
 	s.applyChannelDefault()
 	if err := s.loadUsers(); err != nil {
-		return err
+		return UsersError{err}
 	}
 	if password := s.config.RequirePass; password != "" && s.users.Authenticate(defaultUser, []byte(password)) == nil {
 		s.log.Warn().Msg("requirepass admits nobody, since the default user is declared as off or with other passwords")
