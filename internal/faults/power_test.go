@@ -367,7 +367,7 @@ func TestTheSimulationNoticesAMissingSync(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			skipped := regexp.MustCompile(pattern)
-			for seed := range 40 {
+			for seed := range 400 { // the rarest loss shows in about one of ten, and which depends on the timing
 				h := newHistory(t, 1+2*seed)
 				h.skip = func(c disktest.Call) bool {
 					return skipped.MatchString(fmt.Sprintf("%s %t %s", c.Kind, c.Durable, c.Path))

@@ -166,12 +166,16 @@ var corrupt = []struct{ why, body string }{
 
 func seal(body string) string { return string(rdb.Seal([]byte(body))) }
 
+// allocatedBy returns the lesser of two runs, since the store's goroutines allocate too.
 func allocatedBy(f func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
+	once := func() uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		f()
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	return min(once(), once())
 }
 
 // expectRefusal checks that RESTORE refuses a body, changes and records nothing, and keeps within a
@@ -202,8 +206,11 @@ func TestCorruptPayloadsAreRefused(t *testing.T) {
 	for _, c := range corrupt {
 		expectRefusal(t, l, c.body, little)
 		var err error
-		d := rdb.NewDecoder(strings.NewReader(c.body), l)
-		if size := allocatedBy(func() { _, err = d.Value(d.Form()) }); err == nil || !strings.Contains(err.Error(), c.why) || size > little {
+		size := allocatedBy(func() {
+			d := rdb.NewDecoder(strings.NewReader(c.body), l)
+			_, err = d.Value(d.Form())
+		})
+		if err == nil || !strings.Contains(err.Error(), c.why) || size > little {
 			t.Errorf("%.80q: got %v after %d bytes, want %q", c.body, err, size, c.why)
 		}
 	}
