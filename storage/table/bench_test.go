@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -61,5 +62,23 @@ func BenchmarkRandom(b *testing.B) {
 	t := filled(16)
 	for b.Loop() {
 		t.Random()
+	}
+}
+
+func BenchmarkPrefetch(b *testing.B) {
+	for _, size := range []int{0, 100} {
+		t, lookups := filled(size), make([]Lookup, 2*together)
+		b.Run(fmt.Sprint(size, "B"), func(b *testing.B) {
+			for b.Loop() {
+				for i, l := range lookups {
+					lookups[i] = Lookup{t, strconv.AppendInt(append(l.Key[:0], "key:"...), rand.Int64N(benchKeys), 10)}
+				}
+				Prefetch(lookups)
+				for _, l := range lookups {
+					runtime.KeepAlive(bytes.Count(t.Find(l.Key).Value(), []byte{1}))
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(lookups)), "ns/key")
+		})
 	}
 }

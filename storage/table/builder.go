@@ -8,13 +8,13 @@ import (
 )
 
 // Builder makes a table of many entries, faster than putting each (BenchmarkBuild, BenchmarkFill). It sorts
-// them into lots by their hashes, and then fills the pages of one lot at a time: within the processor's
+// them into lots by their hashes, and then one lot at a time into its pages: within the processor's
 // cache, and without a split.
 type Builder struct {
-	table       *Table
-	lots        [lots]lot
-	unpacked    []keyedEntry // those that a record cannot hold by itself
-	count, size int          // of the records in lots
+	table    *Table
+	lots     [lots]lot
+	unpacked []keyedEntry // those that a record cannot hold by itself
+	count    int          // of the records in lots
 }
 
 const (
@@ -26,6 +26,11 @@ const (
 type lot struct {
 	full [][]byte
 	open []byte
+}
+
+type hashedRecord struct {
+	hash uint64
+	record
 }
 
 type keyedEntry struct {
@@ -51,7 +56,6 @@ func (b *Builder) Add(key []byte, entry *Entry) {
 	l.open = slices.Grow(l.open, size)[:start+size]
 	record(l.open[start:]).fill(flags, entry.Deadline, key, entry.Value)
 	b.count++
-	b.size += size
 }
 
 // Table ends the building. Of a key that was added twice, it has either entry.
@@ -61,15 +65,19 @@ func (b *Builder) Table() *Table {
 	for t.pages*splitAbove < b.count+len(b.unpacked) || t.pages&(t.pages-1) != 0 {
 		t.addPage()
 	}
-	for i, l := range &b.lots {
-		b.lots[i] = lot{}
-		for number := i; number < t.pages; number += lots {
-			t.page(number).contents = newContents(t.depth(number), b.count/t.pages, b.size/t.pages)
-		}
-		for _, block := range append(l.full, l.open) {
-			for r := record(block); len(r) > 0; r = r[r.size():] {
-				t.adopt(r)
+	rounds := min(lots, t.pages)
+	byPage := make([][]hashedRecord, t.pages/rounds)
+	for round := range rounds {
+		for i := round; i < lots; i += rounds {
+			for r := range b.lots[i].drain {
+				hash := t.hash(r.packedKey())
+				list := &byPage[t.pageOf(hash)/lots]
+				*list = append(*list, hashedRecord{hash, r})
 			}
+		}
+		for i, list := range byPage {
+			t.fill(round+i*lots, list)
+			byPage[i] = list[:0]
 		}
 	}
 	for _, e := range b.unpacked {
@@ -78,14 +86,32 @@ func (b *Builder) Table() *Table {
 	return t
 }
 
-// adopt adds a record that holds nothing outside to a table that was never stored, unless its key is there.
-func (t *Table) adopt(r record) {
-	hash := t.hash(r.packedKey())
-	p := t.page(t.pageOf(hash))
-	if _, taken := p.find(hash, r.packedKey()); taken == nil {
-		p.adopt(hash, nil, r)
-		t.track(p, 0, r.deadline())
-		t.count++
-		t.live += r.size()
+// drain yields the records, and leaves the lot empty.
+func (l *lot) drain(yield func(record) bool) {
+	blocks := append(l.full, l.open)
+	*l = lot{}
+	for _, block := range blocks {
+		for r := record(block); len(r) > 0; r = r[r.size():] {
+			if !yield(r) {
+				return
+			}
+		}
 	}
+}
+
+// fill gives a new page all its records, which hold nothing outside.
+func (t *Table) fill(number int, records []hashedRecord) {
+	p, size := t.page(number), 0
+	for _, h := range records {
+		size += h.size()
+	}
+	p.contents = newContents(t.depth(number), len(records), size)
+	for _, h := range records {
+		if _, repeated := p.find(h.hash, h.packedKey()); repeated == nil {
+			p.adopt(h.hash, nil, h.record)
+			t.track(p, 0, h.deadline())
+		}
+	}
+	t.count += p.count
+	t.add(p)
 }

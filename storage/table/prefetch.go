@@ -3,6 +3,7 @@ package table
 import (
 	"iter"
 	"runtime"
+	"slices"
 )
 
 // Lookup is a key that is about to be looked up.
@@ -15,6 +16,9 @@ type Lookup struct {
 const together = 32
 
 const cacheLine = 64
+
+// recordLines is the most cache lines that are prefetched of a record.
+const recordLines = 3
 
 // Uncached is the number of entries from which lookups are likely to miss the processor's cache.
 const Uncached = 20_000
@@ -54,52 +58,67 @@ func (t *Table) prefetchFirst(words [][]byte, step int) {
 // three times, each miss waiting for the one before: at the page, at the slot and at the record. Taking one
 // step for many keys before the next lets their misses overlap.
 func Prefetch(lookups []Lookup) {
-	var steps [together]struct {
-		hash    uint64
-		page    *page
-		tag     uint32
-		address uint32
-		slot    int
+	for batch := range slices.Chunk(lookups, together) {
+		prefetch(batch)
 	}
-	var sum int
-	for ; len(lookups) > 0; lookups = lookups[min(len(lookups), together):] {
-		batch := steps[:min(len(lookups), together)]
-		for i := range batch {
-			l := &lookups[i]
-			hash := l.Table.hash(l.Key)
-			batch[i].hash, batch[i].page = hash, l.Table.page(l.Table.pageOf(hash))
+}
+
+func prefetch(lookups []Lookup) {
+	var (
+		hashes [together]uint64
+		listed [together]**page
+		slots  = make([]*uint32, 0, together)
+		lines  = make([]*byte, 0, recordLines*together)
+	)
+	for i, l := range lookups {
+		hashes[i] = l.Table.hash(l.Key)
+		listed[i] = l.Table.listing(l.Table.pageOf(hashes[i]))
+	}
+	sum := 0
+	for _, at := range listed[:len(lookups)] {
+		p := *at
+		sum += p.count + len(p.each[0]) + len(p.each[3]) + len(p.each[5]) + p.weight
+	}
+	runtime.KeepAlive(sum)
+	for i, at := range listed[:len(lookups)] {
+		if p := *at; len(p.slots) > 0 {
+			slots = append(slots, &p.slots[p.home(p.tagOf(hashes[i]))])
 		}
-		for i := range batch {
-			p := batch[i].page
-			sum += p.count + len(p.each[0]) + len(p.each[3]) + len(p.each[5]) + p.weight
-		}
-		for i := range batch {
-			l := &batch[i]
-			l.tag = l.page.tagOf(l.hash)
-			l.slot = l.page.home(l.tag)
-		}
-		for i := range batch {
-			if l := &batch[i]; len(l.page.slots) > 0 {
-				sum += int(l.page.slots[l.slot])
-			}
-		}
-		for i := range batch {
-			l := &batch[i]
-			l.address = l.page.likelyAddress(l.tag, l.slot)
-		}
-		for i := range batch {
-			if slab, offset := batch[i].page.locate(batch[i].address); cap(slab) > 0 {
-				slab, at, last := slab[:cap(slab)], int(offset), cap(slab)-1
-				sum += int(slab[min(at, last)]) + int(slab[min(at+cacheLine, last)]) + int(slab[min(at+2*cacheLine, last)])
-			}
-		}
+	}
+	touch(slots)
+	for i, at := range listed[:len(lookups)] {
+		lines = (*at).appendLines(lines, hashes[i])
+	}
+	touch(lines)
+}
+
+// touch reads some memory. The fewer instructions lie between two reads, the more of them are under way
+// at once, so their addresses are worked out beforehand (BenchmarkPrefetch).
+func touch[T byte | uint32](places []*T) {
+	var sum T
+	for _, place := range places {
+		sum += *place
 	}
 	runtime.KeepAlive(sum) // or the compiler would drop the reads
 }
 
+// appendLines appends a byte of each cache line that a key's record is likely to have.
+func (c *contents) appendLines(lines []*byte, hash uint64) []*byte {
+	slab, offset := c.locate(c.likelyAddress(c.tagOf(hash)))
+	r := slab[offset:cap(slab)]
+	r = r[:min(len(r), int(uint32(c.live)/uint32(c.count+1))+1, (recordLines-1)*cacheLine)]
+	for i := 0; i < len(r); i += cacheLine {
+		lines = append(lines, &r[i])
+	}
+	if len(r) > 0 {
+		lines = append(lines, &r[len(r)-1])
+	}
+	return lines
+}
+
 // likelyAddress returns where the first record with the tag is, or else where a new record would go.
-func (c *contents) likelyAddress(tag uint32, slot int) uint32 {
-	for ; len(c.slots) > 0 && c.slots[slot] != 0; slot = c.after(slot) {
+func (c *contents) likelyAddress(tag uint32) uint32 {
+	for slot := c.home(tag); len(c.slots) > 0 && c.slots[slot] != 0; slot = c.after(slot) {
 		if c.tag(slot) == tag {
 			return c.address(slot)
 		}

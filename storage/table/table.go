@@ -164,7 +164,12 @@ func (t *Table) depth(number int) uint8 {
 	return uint8(depth)
 }
 
-func (t *Table) page(number int) *page { return t.groups[number/groupPages].pages[number%groupPages] }
+func (t *Table) page(number int) *page { return *t.listing(number) }
+
+// listing is where a page's group has it.
+func (t *Table) listing(number int) **page {
+	return &t.groups[uint(number)/groupPages].pages[uint(number)%groupPages]
+}
 
 // open makes a page ready to be changed.
 func (t *Table) open(number int) *page {
