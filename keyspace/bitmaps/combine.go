@@ -115,8 +115,9 @@ func (w *workspace) combinePart(c *keyspace.Call, op operator, sources [][]byte,
 		case opXor:
 			subtle.XORBytes(result, sofar, source)
 		case opOne:
-			orBoth(repeated, sofar, source)
 			subtle.XORBytes(result, sofar, source)
+			andNot(spare, source, result) // what both had
+			or(repeated, repeated, spare)
 		default:
 			or(result, sofar, source)
 		}
@@ -124,9 +125,7 @@ func (w *workspace) combinePart(c *keyspace.Call, op operator, sources [][]byte,
 	}
 	switch op {
 	case opNot:
-		for done := 0; done < padded; {
-			done += subtle.XORBytes(result[done:], sofar[done:], runs[0])
-		}
+		not(result, sofar)
 	case opOne:
 		andNot(result, sofar, repeated)
 	case opDiff:
