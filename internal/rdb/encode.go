@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/flat"
 	"example.org/broker/storage/blob"
 )
 
@@ -63,12 +64,16 @@ func earliestDeadline(ks Keyspace, hash keyspace.Entry) int64 {
 func (e *Encoder) contents(entry keyspace.Entry, form Form, earliest int64) {
 	if long, ok := entry.Object.(*blob.Unloaded); ok {
 		if entry.Kind == keyspace.String && long.Len() > maxCompressed {
-			e.longString(long)
+			e.plainString(long.Len(), long.Pieces)
+			e.written++
 			return
 		}
 		entry.Object = long.Load()
 	}
 	switch entry.Kind {
+	case keyspace.String:
+		e.flatString(flat.Of(entry))
+		e.written++
 	case keyspace.Stream:
 		e.stream(entry, form)
 	case keyspace.Bloom:
@@ -76,20 +81,6 @@ func (e *Encoder) contents(entry keyspace.Entry, form Form, earliest int64) {
 	default:
 		e.items(entry, form, earliest)
 	}
-}
-
-// maxCompressed is the longest string of a snapshot that is loaded whole, as compressing it takes.
-const maxCompressed = 1 << 20
-
-func (e *Encoder) longString(s *blob.Unloaded) {
-	e.count(s.Len())
-	for piece := range s.Pieces {
-		e.bytes(piece)
-		if e.spill(); e.err != nil {
-			return
-		}
-	}
-	e.written++
 }
 
 func (e *Encoder) items(entry keyspace.Entry, form Form, earliest int64) {
@@ -101,9 +92,7 @@ func (e *Encoder) items(entry keyspace.Entry, form Form, earliest int64) {
 	if form == formTimedHash {
 		e.time(earliest)
 	}
-	if form != formString {
-		e.count(count)
-	}
+	e.count(count)
 	kind := entry.Kind
 	items(func(item keyspace.Item) bool {
 		if form == formTimedHash && item.Deadline != 0 {

@@ -1,6 +1,7 @@
 package rdb
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -70,11 +71,15 @@ type compressor struct {
 	data []byte
 }
 
-const hashBits = 12
+const (
+	hashBits = 12
+
+	// In bytes: the shortest string that is tried, and what compressing it must save.
+	shortest, leastSaving = 21, 4
+)
 
 // compress returns LZF data that is valid until the next call, or nil if it would save next to nothing.
 func (c *compressor) compress(s []byte) []byte {
-	const shortest, leastSaving = 21, 4
 	if len(s) < shortest {
 		return nil
 	}
@@ -113,12 +118,17 @@ func commonPrefix(a, b []byte) (n int) {
 		if differing := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); differing != 0 {
 			return n + bits.TrailingZeros64(differing)/8
 		}
+		if n == 16 && bytes.HasPrefix(a, b) { // so long a match tends to be whole, as in a bitmap
+			return len(b)
+		}
 	}
 	for n < len(b) && a[n] == b[n] {
 		n++
 	}
 	return n
 }
+
+func literalsSize(n int) int { return n + (n+maxLiteral-1)/maxLiteral }
 
 func appendLiterals(data, s []byte) []byte {
 	for len(s) > 0 {

@@ -54,6 +54,9 @@ func samples(sizes ...int) (all []sample) {
 		all = slices.Concat(all, collections(fmt.Sprint(size, " numbers"), numbers), collections(fmt.Sprint(size, " texts"), texts))
 	}
 	return append(all,
+		sample{"string of which only some parts compress", [][]string{
+			words("SET", "k", noise(70_000)), words("SETRANGE", "k", 200_000, noise(70_000)),
+		}},
 		sample{"stream that never had entries", [][]string{words("XGROUP", "CREATE", "k", "g", "$", "MKSTREAM")}},
 		sample{"stream that was emptied", [][]string{words("XADD", "k", "5-5", "f", "v"), words("XDEL", "k", "5-5")}},
 		sample{"stream with the extreme IDs", [][]string{

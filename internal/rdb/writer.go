@@ -25,6 +25,7 @@ type Encoder struct {
 
 	pending    []byte
 	compressor compressor
+	part       []byte // see parts
 }
 
 // NewEncoder returns an Encoder for the values of a keyspace.
@@ -93,14 +94,18 @@ func (e *Encoder) String(s []byte) {
 		}
 	}
 	if compressed := e.compressor.compress(s); compressed != nil {
-		e.pending = append(e.pending, stringLZF)
-		e.count(len(compressed))
-		e.count(len(s))
+		e.beginCompressed(len(compressed), len(s))
 		e.bytes(compressed)
 	} else {
 		e.count(len(s))
 		e.bytes(s)
 	}
+}
+
+func (e *Encoder) beginCompressed(compressedSize, size int) {
+	e.pending = append(e.pending, stringLZF)
+	e.count(compressedSize)
+	e.count(size)
 }
 
 // fits reports whether a signed integer of so many bytes can hold n.
