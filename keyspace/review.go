@@ -28,8 +28,10 @@ func (ks *Keyspace) reviewSome() {
 	for seen := 0; r.due() && seen < keysAtOnce; {
 		db := &ks.dbs[r.db]
 		var waited []*waitedKey
-		r.cursor = db.table.Scan(r.cursor, keysAtOnce, func(key []byte, entry Entry) {
-			if seen++; ks.types[entry.Kind].AlarmByPolicy != nil {
+		r.cursor = db.table.Scan(r.cursor, keysAtOnce, func(ref Ref) {
+			if seen++; ks.types[ref.Kind()].AlarmByPolicy != nil {
+				key := ref.Key()
+				entry, _ := ref.Entry()
 				db.Schedule(key, entry)
 				if k := db.waited[string(key)]; k != nil {
 					waited = append(waited, k)

@@ -82,9 +82,9 @@ func scan(c *Call) error {
 		return err
 	}
 	found := make([][]byte, 0, 32)
-	next := c.DB.table.Scan(s.Cursor, s.Count, func(key []byte, entry Entry) {
-		wanted := s.typeName == nil || strings.EqualFold(string(s.typeName), c.TypeOf(entry.Kind).Name)
-		if wanted && s.Matches(key) && !c.DB.Passed(entry.Deadline) {
+	next := c.DB.table.Scan(s.Cursor, s.Count, func(ref Ref) {
+		wanted := s.typeName == nil || strings.EqualFold(string(s.typeName), c.TypeOf(ref.Kind()).Name)
+		if key := ref.Key(); wanted && s.Matches(key) && !c.DB.Passed(ref.Deadline()) {
 			found = append(found, key)
 		}
 	})

@@ -34,8 +34,8 @@ func zscan(c *keyspace.Call) error {
 		}
 	}
 	if set.tree != nil && set.tree.index != nil {
-		next = set.tree.index.Scan(scan.Cursor, scan.Count, func(member []byte, entry table.Entry) {
-			add(Element{member, decodeScore(entry.Value)}, appendAllDigits)
+		next = set.tree.index.Scan(scan.Cursor, scan.Count, func(ref table.Ref) {
+			add(Element{ref.Key(), decodeScore(ref.Value())}, appendAllDigits)
 		})
 	} else {
 		for e := range set.Ascending(set.all()) {

@@ -54,7 +54,7 @@ func BenchmarkBuild(b *testing.B) {
 func BenchmarkScan(b *testing.B) {
 	t := filled(16)
 	for b.Loop() {
-		t.Scan(rand.Uint64N(1<<cursorBits), 10, func([]byte, Entry) {})
+		t.Scan(rand.Uint64N(1<<cursorBits), 10, func(Ref) {})
 	}
 }
 

@@ -107,8 +107,11 @@ func (t *Table) fill(number int, records []hashedRecord) {
 	}
 	p.contents = newContents(t.depth(number), len(records), size)
 	for _, h := range records {
-		if _, repeated := p.find(h.hash, h.packedKey()); repeated == nil {
-			p.adopt(h.hash, nil, h.record)
+		if slot, repeated := p.find(h.hash, h.packedKey()); repeated == nil {
+			address, r := p.take(h.size())
+			copy(r, h.record)
+			p.point(slot, p.tagOf(h.hash), address)
+			p.count++
 			t.track(p, 0, h.deadline())
 		}
 	}

@@ -24,7 +24,7 @@ func TestDeletingWhatAScanFindsCrowdsNoPage(t *testing.T) {
 	}
 	for table.Len() > 0 {
 		var found [][]byte
-		table.Scan(0, 100, func(key []byte, _ Entry) { found = append(found, key) })
+		table.Scan(0, 100, func(ref Ref) { found = append(found, ref.Key()) })
 		for _, key := range found {
 			table.Delete(key)
 		}

@@ -24,24 +24,25 @@ func (t *Table) All(yield func([]byte, Entry) bool) {
 // Scan visits count keys from the cursor on, or all that are left, and returns the cursor for the next
 // call, or 0 at the end. It finishes the stripe that it is in, which adds a few keys and spares it hashing
 // any. A scan starts at 0. visit must not change the table.
-func (t *Table) Scan(cursor uint64, count int, visit func(key []byte, entry Entry)) uint64 {
+func (t *Table) Scan(cursor uint64, count int, visit func(Ref)) uint64 {
 	for cursor < 1<<cursorBits {
 		if count <= 0 {
 			return cursor
 		}
 		p := t.page(t.pageOf(bits.Reverse64(cursor << (64 - cursorBits))))
-		width := uint64(1) << (cursorBits - stripeBits - p.depth)
-		first := cursor / width % stripes
+		width := cursorBits - stripeBits - p.depth // of a stripe, in bits
+		stripe := cursor >> width
+		first := stripe % stripes
 		end := p.stripesFor(first, count)
-		whole := cursor%width == 0 // unless the page was merged since the last call
-		p.recordsIn(uint32(uint64(1)<<end-uint64(1)<<first), func(_ int, r record) bool {
-			if key := p.key(r); whole || placeOf(t.hash(key)) >= cursor {
-				visit(key, p.entry(r))
+		whole := cursor == stripe<<width // unless the page was merged since the last call
+		p.recordsIn(uint32(uint64(1)<<end-uint64(1)<<first), func(slot int, r record) bool {
+			if whole || placeOf(t.hash(p.key(r))) >= cursor {
+				visit(p.refAt(slot))
 				count--
 			}
 			return true
 		})
-		cursor = (cursor/width + end - first) * width
+		cursor = (stripe + end - first) << width
 	}
 	return 0
 }

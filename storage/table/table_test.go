@@ -154,7 +154,7 @@ func TestScanSeesEachLastingKeyOnceWhileTheTableGrowsAndShrinks(t *testing.T) {
 			fewest = min(fewest, tr.pages)
 		}
 		visits := 0
-		cursor = tr.Scan(cursor, count, func(key []byte, _ Entry) { seen[string(key)]++; visits++ })
+		cursor = tr.Scan(cursor, count, func(ref Ref) { seen[string(ref.Key())]++; visits++ })
 		if cursor == 0 {
 			break
 		}

@@ -101,7 +101,8 @@ func (d *Dict) Len() int {
 func (d *Dict) Get(name []byte) (value []byte, deadline int64, found bool) {
 	switch form := d.entry.Object.(type) {
 	case *hashed:
-		return form.get(name)
+		ref := form.table.Find(name)
+		return valueAt(ref), ref.Deadline(), ref.Found()
 	case *listed:
 		if i := form.find(name); i >= 0 {
 			return form.value(i), form.deadline(i), true
@@ -149,7 +150,7 @@ func (d *Dict) All(yield func(keyspace.Item) bool) {
 // cursor for the next call, or 0 at the end.
 func (d *Dict) Scan(cursor uint64, count int, visit func(keyspace.Item)) uint64 {
 	if h, ok := d.entry.Object.(*hashed); ok {
-		return h.table.Scan(cursor, count, func(name []byte, entry keyspace.Entry) { visit(itemOf(name, entry)) })
+		return h.table.Scan(cursor, count, func(ref table.Ref) { visit(itemAt(ref)) })
 	}
 	for item := range d.All {
 		visit(item)

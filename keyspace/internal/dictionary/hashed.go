@@ -31,12 +31,16 @@ func itemOf(name []byte, entry table.Entry) keyspace.Item {
 	return keyspace.Item{Member: name, Value: valueOf(entry), Deadline: entry.Deadline}
 }
 
-func (h *hashed) get(name []byte) (value []byte, deadline int64, found bool) {
-	ref := h.table.Find(name)
+// valueAt and itemAt are those for a Ref.
+func valueAt(ref table.Ref) []byte {
 	if long, ok := ref.Object().(*blob); ok {
-		return long.bytes, ref.Deadline(), true
+		return long.bytes
 	}
-	return ref.Value(), ref.Deadline(), ref.Found()
+	return ref.Value()
+}
+
+func itemAt(ref table.Ref) keyspace.Item {
+	return keyspace.Item{Member: ref.Key(), Value: valueAt(ref), Deadline: ref.Deadline()}
 }
 
 func (h *hashed) all(yield func(keyspace.Item) bool) {
