@@ -82,3 +82,15 @@ func BenchmarkPrefetch(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkExpiryAmongLastingKeys(b *testing.B) {
+	t, key, now := filled(16), []byte("new:"), int64(0)
+	for b.Loop() {
+		now++
+		key = strconv.AppendInt(key[:len("new:")], now, 10)
+		t.Put(key, Entry{Deadline: now})
+		for _, overdue := range t.Overdue(now + 1) {
+			t.Delete(overdue)
+		}
+	}
+}

@@ -115,6 +115,7 @@ func (t *Table) fill(number int, records []hashedRecord) {
 			t.track(p, 0, h.deadline())
 		}
 	}
+	p.becalm()
 	t.count += p.count
 	t.add(p)
 }

@@ -21,7 +21,7 @@ func (t *Table) Overdue(now int64) (keys [][]byte) {
 	if p == nil {
 		return nil
 	}
-	if now > p.calm {
+	if p.calm != 0 && now > p.calm {
 		p.soon = allStripes
 	}
 	var next int64
@@ -108,5 +108,8 @@ func (t *Table) noteDeadline(p *page, deadline int64) {
 		t.setDue(p, deadline)
 	}
 }
+
+// becalm must follow the filling of a page with records that put has not seen. It is right at any time.
+func (p *page) becalm() { p.soon, p.calm = 0, p.due.At() }
 
 func (t *Table) setDue(p *page, due int64) { t.byDeadline.Set(&p.due, p, due) }

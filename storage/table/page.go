@@ -16,8 +16,8 @@ type contents struct {
 	slots []uint32
 	count int
 	depth uint8 // as Table.depth has it
-	// Every deadline before calm is in one of the stripes in soon. Short-lived keys among lasting ones then
-	// expire without a search of the whole page.
+	// Every deadline before calm, or every one if calm is 0, is in one of the stripes in soon. Short-lived keys
+	// among lasting ones then expire without a search of the whole page.
 	soon uint32
 	calm int64
 	slabs
@@ -113,7 +113,7 @@ func (c *contents) find(hash uint64, key []byte) (slot int, r record) {
 func (c *contents) put(hash uint64, key []byte, entry, old *Entry, stamped byte) (slot int, replaced bool) {
 	var stamp uint32
 	var spare int
-	if entry.Deadline != 0 && entry.Deadline < c.calm {
+	if entry.Deadline != 0 && (c.calm == 0 || entry.Deadline < c.calm) {
 		c.soon |= 1 << (c.tagOf(hash) % stripes)
 	}
 	slot, r := c.find(hash, key)

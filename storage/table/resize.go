@@ -87,6 +87,9 @@ func (t *Table) split() {
 	for _, m := range moves {
 		t.move(m.hash, &old, old.record(m.slot), halves[m.hash>>old.depth&1])
 	}
+	for _, p := range halves {
+		p.becalm()
+	}
 }
 
 // merge gives the last page's records back to its buddy.
@@ -107,6 +110,7 @@ func (t *Table) merge() {
 			t.move(t.hash(half.key(r)), half, r, p)
 		}
 	}
+	p.becalm()
 }
 
 // move puts a record into a page that is open.

@@ -98,6 +98,7 @@ func (t *Table) decodePage(p *page, d *storage.Decoder, decodeObject ObjectDecod
 	if p.wasteful() {
 		p.repack(0)
 	}
+	p.becalm()
 	t.count += count
 	t.add(p)
 }
