@@ -1,6 +1,7 @@
 package sortedsets
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -79,8 +80,10 @@ func (t *tree) Index() *table.Table {
 	return t.index.Table
 }
 
+func (t *tree) large() bool { return t.Len() > maxUnindexed || t.Bytes() > maxUnindexedBytes }
+
 func (t *tree) indexIfLarge() {
-	if t.Len() > maxUnindexed || t.Bytes() > maxUnindexedBytes {
+	if t.large() {
 		t.index = newIndex(t)
 	}
 }
@@ -128,6 +131,17 @@ func (t *tree) insert(e Element) {
 		t.index.put(e)
 	} else {
 		t.indexIfLarge()
+	}
+}
+
+// place puts an element into the chain alone. That is quick at both ends: a payload has its elements in
+// ascending order, or if Redis made it in descending order.
+func (t *tree) place(e Element) {
+	var buffer elementBuffer
+	if element := buffer.encode(e); t.Len() > 0 && bytes.Compare(element, t.At(0)) < 0 {
+		t.Insert(0, element)
+	} else {
+		t.Add(element)
 	}
 }
 

@@ -50,33 +50,29 @@ func items(entry keyspace.Entry) iter.Seq[keyspace.Item] {
 }
 
 func build(chunks *storage.Chunks, items iter.Seq[keyspace.Item]) (keyspace.Entry, bool) {
-	var block []byte // an item lasts only until the next, so members are copied side by side
-	elements := make([]Element, 0, 16)
+	ed := editor{Set: Set{packed: make([]byte, 0, keyspace.MaxPacked/4)}, chunks: chunks}
 	for item := range items {
-		if math.IsNaN(item.Score) {
+		if math.IsNaN(item.Score) || !ed.load(Element{item.Member, storable(item.Score)}) {
 			return keyspace.Entry{}, false
 		}
-		size := len(item.Member)
-		if cap(block)-len(block) < size {
-			block = make([]byte, 0, max(size, min(2*cap(block), 64<<10), 256))
-		}
-		block = append(block, item.Member...)
-		elements = append(elements, Element{block[len(block)-size:], item.Score})
 	}
-	ed := editor{Set: Set{packed: make([]byte, 0, 256)}, chunks: chunks}
-	ed.fill(elements)
-	return ed.entry(), ed.distinct(elements)
+	if ed.tree == nil || !ed.tree.large() {
+		return ed.entry(), true
+	}
+	ed.tree.index = newIndex(ed.tree)
+	return ed.entry(), ed.tree.index.Len() == ed.tree.Len()
 }
 
-// distinct reports whether no member is repeated in a set, given its elements in order.
-func (s Set) distinct(elements []Element) bool {
-	if index := s.tree.Index(); index != nil {
-		return index.Len() == len(elements)
-	}
-	for i, e := range elements {
-		if score, _ := s.Score(e.Member); score != e.Score || i > 0 && compare(elements[i-1], e) == 0 {
+// load is insert that leaves the index for later. Until one is needed, it reports false for a member that is
+// repeated. From then on only the index will tell.
+func (ed *editor) load(e Element) bool {
+	if ed.tree == nil || !ed.tree.large() {
+		if _, repeated := ed.Score(e.Member); repeated {
 			return false
 		}
+	}
+	if _, at := ed.packed.place(e); !ed.pack(at, e) {
+		ed.tree.place(e)
 	}
 	return true
 }
