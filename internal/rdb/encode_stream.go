@@ -19,7 +19,6 @@ const ReleasedConsumer = "released"
 type streamEncoder struct {
 	*Encoder
 	form         Form
-	node         listpackWriter
 	head, fields [][]byte // of the node's first entry, and of the current one
 }
 

@@ -37,7 +37,8 @@ func restore(c *keyspace.Call) error {
 		return err
 	}
 	key := c.Args[1]
-	old, taken := c.DB.Peek(key)
+	old := c.DB.PeekRef(key)
+	taken, oldKind := old.Found(), old.Kind()
 	if taken && !r.replace {
 		return command.Error("BUSYKEY Target key name already exists.")
 	}
@@ -61,7 +62,7 @@ func restore(c *keyspace.Call) error {
 	case deadline == 0 || deadline > c.Now():
 		r.put(c, key, entry)
 		if taken {
-			c.Overwritten(key, old.Kind, entry.Kind)
+			c.Overwritten(key, oldKind, entry.Kind)
 		}
 	case taken:
 		c.Remove(key)

@@ -25,7 +25,8 @@ type Encoder struct {
 
 	pending    []byte
 	compressor compressor
-	part       []byte // see parts
+	part       []byte         // of a long string
+	node       listpackWriter // of a stream
 }
 
 // NewEncoder returns an Encoder for the values of a keyspace.
