@@ -31,7 +31,7 @@ func copyKey(c *Call) (err error) {
 		c.Reply.Flag(false)
 		return nil
 	}
-	old, taken := target.Peek(to) // the table leaves a packed value's bytes alone if this deletes a key
+	old, taken := target.Peek(to)
 	if taken && !replace {
 		c.Reply.Flag(false)
 		return nil

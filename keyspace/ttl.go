@@ -22,6 +22,19 @@ var (
 	PXAT = TimeForm{1, false}
 )
 
+// ParseTimeForm returns the form that an option names, or false if it is another option.
+func ParseTimeForm(option []byte) (TimeForm, bool) {
+	switch {
+	case command.Is(option, "EX"):
+		return EX, true
+	case command.Is(option, "PX"):
+		return PX, true
+	case command.Is(option, "EXAT"):
+		return EXAT, true
+	}
+	return PXAT, command.Is(option, "PXAT")
+}
+
 // Deadline turns an amount in this form into Unix milliseconds. The command gets its name from Args.
 func (f TimeForm) Deadline(c *Call, amount int64) (int64, error) {
 	var base int64
@@ -39,27 +52,58 @@ func ErrExpireTime(c *Call) error {
 	return command.Errorf("ERR invalid expire time in '%s' command", bytes.ToLower(c.Args[0]))
 }
 
+// Conditions is a set of the options that make EXPIRE or HEXPIRE leave a deadline as it is.
+type Conditions uint8
+
+const (
+	nx Conditions = 1 << iota
+	xx
+	gt
+	lt
+)
+
+// Take notes an option, or reports false if it is none of these.
+func (when *Conditions) Take(option []byte) bool {
+	for bit, name := range [...]string{"NX", "XX", "GT", "LT"} {
+		if command.Is(option, name) {
+			*when |= 1 << bit
+			return true
+		}
+	}
+	return false
+}
+
+// Several reports whether there is more than one.
+func (when Conditions) Several() bool { return when&(when-1) != 0 }
+
+// Allow reports whether a deadline may change from old, which is 0 for never.
+func (when Conditions) Allow(old, deadline int64) bool {
+	var unmet Conditions
+	switch {
+	case old == 0:
+		unmet = xx | gt
+	case deadline > old:
+		unmet = nx | lt
+	case deadline < old:
+		unmet = nx | gt
+	default:
+		unmet = nx | gt | lt
+	}
+	return when&unmet == 0
+}
+
 // expire is EXPIRE and its siblings.
 func (f TimeForm) expire(c *Call) error {
-	var nx, xx, gt, lt bool
+	var when Conditions
 	for _, option := range c.Args[3:] {
-		switch {
-		case command.Is(option, "NX"):
-			nx = true
-		case command.Is(option, "XX"):
-			xx = true
-		case command.Is(option, "GT"):
-			gt = true
-		case command.Is(option, "LT"):
-			lt = true
-		default:
+		if !when.Take(option) {
 			return command.Errorf("ERR Unsupported option %s", command.Excerpt(option, 1024))
 		}
 	}
 	switch {
-	case nx && (xx || gt || lt):
+	case when&nx != 0 && when.Several():
 		return command.Error("ERR NX and XX, GT or LT options at the same time are not compatible")
-	case gt && lt:
+	case when&(gt|lt) == gt|lt:
 		return command.Error("ERR GT and LT options at the same time are not compatible")
 	}
 	amount, err := command.Int(c.Args[2])
@@ -73,11 +117,9 @@ func (f TimeForm) expire(c *Call) error {
 
 	key := c.Args[1]
 	entry, found := c.DB.Peek(key)
-	expiring := entry.Deadline != 0
-	refused := nx && expiring || xx && !expiring ||
-		gt && (!expiring || deadline <= entry.Deadline) || lt && expiring && deadline >= entry.Deadline
+	allowed := found && when.Allow(entry.Deadline, deadline)
 	switch {
-	case !found || refused:
+	case !allowed:
 	case deadline <= c.Now():
 		c.Remove(key)
 	default:
@@ -85,7 +127,7 @@ func (f TimeForm) expire(c *Call) error {
 		c.DB.Put(key, entry)
 		c.Changed(key, config.EventGeneric, "expire")
 	}
-	c.Reply.Flag(found && !refused)
+	c.Reply.Flag(allowed)
 	return nil
 }
 

@@ -11,7 +11,7 @@ import (
 	"example.org/broker/storage/blob"
 )
 
-// Value is a view of a key's bytes, valid until the database changes. What its methods return is for
+// Value is a view of a key's bytes, valid until that key changes. What its methods return is for
 // reading only. A missing key has an empty value.
 type Value struct {
 	Found    bool

@@ -81,33 +81,8 @@ func errUnknown(arg []byte) error {
 	return command.Errorf("ERR unknown argument: %s", command.Excerpt(arg, 1024))
 }
 
-// condition is a set of the options that make HEXPIRE skip a field.
-type condition uint8
-
-const (
-	nx condition = 1 << iota
-	xx
-	gt
-	lt
-)
-
-// allows reports whether a field's deadline may change from old, which is 0 for never.
-func (when condition) allows(old, deadline int64) bool {
-	switch when {
-	case nx:
-		return old == 0
-	case xx:
-		return old != 0
-	case gt:
-		return old != 0 && deadline > old
-	case lt:
-		return old == 0 || deadline < old
-	}
-	return true
-}
-
 // parseExpireOptions reads what follows the time in HEXPIRE.
-func parseExpireOptions(c *keyspace.Call, args [][]byte) (f fields, when condition, err error) {
+func parseExpireOptions(c *keyspace.Call, args [][]byte) (f fields, when keyspace.Conditions, err error) {
 	for f = names(nil); len(args) > 0; {
 		switch option := args[0]; {
 		case command.Is(option, "FIELDS"):
@@ -118,15 +93,7 @@ func parseExpireOptions(c *keyspace.Call, args [][]byte) (f fields, when conditi
 				return f, when, err
 			}
 			continue
-		case command.Is(option, "NX"):
-			when |= nx
-		case command.Is(option, "XX"):
-			when |= xx
-		case command.Is(option, "GT"):
-			when |= gt
-		case command.Is(option, "LT"):
-			when |= lt
-		default:
+		case !when.Take(option):
 			return f, when, errUnknown(option)
 		}
 		args = args[1:]
@@ -134,7 +101,7 @@ func parseExpireOptions(c *keyspace.Call, args [][]byte) (f fields, when conditi
 	switch {
 	case f.words == nil:
 		err = errFieldsMissing
-	case when&(when-1) != 0:
+	case when.Several():
 		err = command.Error("ERR Multiple condition flags specified")
 	}
 	return f, when, err
@@ -158,7 +125,7 @@ func parseAccessOptions(c *keyspace.Call, setting bool) (o accessOptions, err er
 	}
 	for args := c.Args[2:]; len(args) > 0 && err == nil; {
 		option := args[0]
-		form, isTime := timeForm(option)
+		form, isTime := keyspace.ParseTimeForm(option)
 		switch {
 		case command.Is(option, "FIELDS"):
 			args, err = o.fields.take(c, args, command.Error("ERR invalid number of fields"))
@@ -183,16 +150,4 @@ func parseAccessOptions(c *keyspace.Call, setting bool) (o accessOptions, err er
 		err = errFieldsMissing
 	}
 	return o, err
-}
-
-func timeForm(option []byte) (keyspace.TimeForm, bool) {
-	switch {
-	case command.Is(option, "EX"):
-		return keyspace.EX, true
-	case command.Is(option, "PX"):
-		return keyspace.PX, true
-	case command.Is(option, "EXAT"):
-		return keyspace.EXAT, true
-	}
-	return keyspace.PXAT, command.Is(option, "PXAT")
 }

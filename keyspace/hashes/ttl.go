@@ -65,7 +65,7 @@ func hexpire(form keyspace.TimeForm) func(*keyspace.Call) error {
 			switch _, old, found := h.Get(name); {
 			case !found:
 				c.Reply.Int(noField)
-			case !when.allows(old, deadline):
+			case !when.Allow(old, deadline):
 				c.Reply.Int(skipped)
 			default:
 				c.Reply.Int(r.apply(&h, name))

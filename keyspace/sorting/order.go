@@ -66,8 +66,7 @@ func choose(c *keyspace.Call, source keyspace.Entry, o *options) (*elements, err
 	return es, nil
 }
 
-// collect copies the members at some positions. That comes before any lookup, which may expire a key
-// and so end the life of a packed value.
+// collect copies the members at some positions.
 func collect(t *keyspace.Type, source keyspace.Entry, start, end int) *elements {
 	es, position := &elements{all: make([]element, 0, end-start)}, 0
 	for item := range t.Items(source) {

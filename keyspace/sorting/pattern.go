@@ -5,6 +5,7 @@ import (
 
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/hashes"
+	"example.org/broker/keyspace/strings"
 )
 
 // pattern is the argument of BY or GET: "#" for the element itself, or the name of a string with a star
@@ -36,19 +37,6 @@ func (p *pattern) lookUp(c *keyspace.Call, element []byte) ([]byte, bool) {
 	if p.field != nil {
 		return hashes.Field(c, p.key, p.field)
 	}
-	entry, found := c.DB.Read(p.key)
-	if !found || entry.Kind != keyspace.String {
-		return nil, false
-	}
-	if entry.Object == nil {
-		return entry.Value, true
-	}
-	return longString(c, entry), true
-}
-
-func longString(c *keyspace.Call, entry keyspace.Entry) (value []byte) {
-	for item := range c.TypeOf(keyspace.String).Items(entry) {
-		value = bytes.Clone(item.Member)
-	}
-	return value
+	v, err := strings.Read(c, p.key)
+	return v.Bytes(), v.Found && err == nil
 }

@@ -36,8 +36,6 @@ func (o *lcsOptions) parse(words [][]byte) (err error) {
 }
 
 func lcs(c *keyspace.Call) error {
-	// The second lookup may expire its key, which would spoil a view of the first.
-	c.DB.Peek(c.Args[2])
 	a, errA := Read(c, c.Args[1])
 	b, errB := Read(c, c.Args[2])
 	if errA != nil || errB != nil {

@@ -61,11 +61,6 @@ type expiry struct {
 	amount        []byte
 }
 
-var timeForms = [...]struct {
-	option string
-	form   keyspace.TimeForm
-}{{"EX", keyspace.EX}, {"PX", keyspace.PX}, {"EXAT", keyspace.EXAT}, {"PXAT", keyspace.PXAT}}
-
 func (e *expiry) timed() bool { return e.form.Unit != 0 }
 
 // take reports whether the words begin with a deadline that agrees with the options so far.
@@ -73,13 +68,11 @@ func (e *expiry) take(words [][]byte) bool {
 	if len(words) < 2 || e.keep || e.persist {
 		return false
 	}
-	for _, t := range timeForms {
-		if command.Is(words[0], t.option) && (!e.timed() || e.form == t.form) {
-			e.form, e.amount = t.form, words[1]
-			return true
-		}
+	form, ok := keyspace.ParseTimeForm(words[0])
+	if ok = ok && (!e.timed() || e.form == form); ok {
+		e.form, e.amount = form, words[1]
 	}
-	return false
+	return ok
 }
 
 // deadline returns the deadline that was given, or 0.

@@ -96,3 +96,23 @@ func TestAPageHoldsAsMuchAsAddressesReach(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueOutlastsChangesToOtherEntries(t *testing.T) {
+	const keys = 20 * splitAbove
+	table := New(new(storage.Chunks))
+	table.Put([]byte("kept"), Entry{Value: []byte("value")})
+	var views [][]byte
+	for n := range 2 * keys { // the table grows and then shrinks
+		views = append(views, table.Find([]byte("kept")).Value())
+		if key := fmt.Append(nil, n%keys); n < keys {
+			table.Put(key, Entry{Value: key})
+		} else {
+			table.Delete(key)
+		}
+	}
+	for n, view := range views {
+		if string(view) != "value" {
+			t.Fatalf("the value from before change %d became %q", n, view)
+		}
+	}
+}

@@ -31,7 +31,7 @@ type Entry struct {
 	// Deadline is positive, or 0 for none. The table only keeps track of it: see Overdue.
 	Deadline int64
 	// An entry has a packed Value of at most MaxValue bytes, or else an Object. A Value that the table
-	// returned is valid until the table changes.
+	// returned keeps its contents until its own entry is put or edited, whatever becomes of the others.
 	Value  []byte
 	Object Object
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // Dict is one command's view of a key's value. A missing key is an empty Dict. What its methods return
-// or yield is valid until it or the database changes.
+// or yield is valid until it or its key changes.
 type Dict struct {
 	entry  keyspace.Entry
 	chunks *storage.Chunks
