@@ -1,32 +1,52 @@
 package bitmaps
 
-import "encoding/binary"
+import (
+	"crypto/subtle"
+	"encoding/binary"
+)
 
-// stride is how many bytes a gate takes at a time, and divides the length of its slices.
+// stride is how many bytes the loops below take at a time, and divides the length of their slices. They
+// are written out because a function value for the operation makes them several times slower.
 const stride = 32
 
 func word(b []byte) uint64 { return binary.NativeEndian.Uint64(b) }
 
-// gate is an AND whose inputs and output may each be inverted, so that one loop does for several operations.
-type gate struct{ invertA, invertB, invertOutput uint64 }
+func putWords(b []byte, w0, w1, w2, w3 uint64) {
+	binary.NativeEndian.PutUint64(b[0:], w0)
+	binary.NativeEndian.PutUint64(b[8:], w1)
+	binary.NativeEndian.PutUint64(b[16:], w2)
+	binary.NativeEndian.PutUint64(b[24:], w3)
+}
 
-const inverted = ^uint64(0)
+func strideAt(b []byte, i int) []byte { return b[i : i+stride : i+stride] }
 
-func and(dst, a, b []byte)    { gate{}.apply(dst, a, b) }
-func andNot(dst, a, b []byte) { gate{invertB: inverted}.apply(dst, a, b) }
-func or(dst, a, b []byte)     { gate{inverted, inverted, inverted}.apply(dst, a, b) }
-func not(dst, a []byte)       { gate{invertOutput: inverted}.apply(dst, a, a) }
-
-// applyPortably fills dst, which may be a or b.
-func (g gate) applyPortably(dst, a, b []byte) {
-	at := func(dst, a, b []byte) {
-		binary.NativeEndian.PutUint64(dst, (word(a)^g.invertA)&(word(b)^g.invertB)^g.invertOutput)
-	}
+// and is dst = a & b.
+func and(dst, a, b []byte) {
 	for i := 0; i < len(dst); i += stride {
-		d, x, y := dst[i:i+stride:i+stride], a[i:i+stride:i+stride], b[i:i+stride:i+stride]
-		at(d, x, y)
-		at(d[8:], x[8:], y[8:])
-		at(d[16:], x[16:], y[16:])
-		at(d[24:], x[24:], y[24:])
+		d, x, y := strideAt(dst, i), strideAt(a, i), strideAt(b, i)
+		putWords(d, word(x)&word(y), word(x[8:])&word(y[8:]), word(x[16:])&word(y[16:]), word(x[24:])&word(y[24:]))
+	}
+}
+
+// or is dst = a | b.
+func or(dst, a, b []byte) {
+	for i := 0; i < len(dst); i += stride {
+		d, x, y := strideAt(dst, i), strideAt(a, i), strideAt(b, i)
+		putWords(d, word(x)|word(y), word(x[8:])|word(y[8:]), word(x[16:])|word(y[16:]), word(x[24:])|word(y[24:]))
+	}
+}
+
+// andNot is dst = a &^ b.
+func andNot(dst, a, b []byte) {
+	for i := 0; i < len(dst); i += stride {
+		d, x, y := strideAt(dst, i), strideAt(a, i), strideAt(b, i)
+		putWords(d, word(x)&^word(y), word(x[8:])&^word(y[8:]), word(x[16:])&^word(y[16:]), word(x[24:])&^word(y[24:]))
+	}
+}
+
+// not is dst = ^a.
+func not(dst, a []byte) {
+	for done := 0; done < len(dst); {
+		done += subtle.XORBytes(dst[done:], a[done:], runs[0])
 	}
 }
