@@ -5,71 +5,73 @@ import (
 	"testing"
 )
 
-var denseLoops = []struct {
-	name  string
-	merge func(*registers, *dense)
-	pack  func(*dense, *registers)
-	count func(*registers, uint8) uint64
-}{{"native", mergeDense, packDense, countRanks}, {"portable", mergePortably, packPortably, countPortably}}
+// unpacked has a byte for each register.
+type unpacked [registerCount]uint8
+
+// randomRanks fills one register in so many, with a rank below a limit.
+func randomRanks(random *rand.Rand, oneIn, limit int) (r unpacked) {
+	for i := range r {
+		if random.IntN(oneIn) == 0 {
+			r[i] = uint8(random.IntN(limit))
+		}
+	}
+	return r
+}
+
+func (r *unpacked) pack() *dense {
+	d := new(dense)
+	for i, rank := range r {
+		group, at, _ := d.raised(i, rank)
+		copy(d[at:], group[:])
+	}
+	return d
+}
 
 func TestBulkLoopsAgreeWithSingleRegisters(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	var a, b, union registers
-	var packedA dense
-	for i := range registerCount {
-		a[i], b[i] = uint8(random.IntN(registerMask+1)), uint8(random.IntN(registerMask+1))
-		union[i] = max(a[i], b[i])
-		group, at, _ := packedA.raised(i, a[i])
-		copy(packedA[at:], group[:])
-	}
-	for _, loops := range denseLoops {
-		var packed dense
-		if loops.pack(&packed, &a); packed != packedA {
-			t.Errorf("the %s loop packs wrongly", loops.name)
+	for _, c := range []struct{ oneIn, limit int }{{1, 1}, {1, 2}, {1, 20}, {1, registerMask + 1}, {50, registerMask + 1}} {
+		a, b := randomRanks(random, c.oneIn, c.limit), randomRanks(random, c.oneIn, c.limit)
+		var union, yielded unpacked
+		var counts histogram
+		for i := range union {
+			union[i] = max(a[i], b[i])
+			counts[union[i]]++
 		}
-		merged := b
-		if loops.merge(&merged, &packedA); merged != union {
-			t.Errorf("the %s loop merges wrongly", loops.name)
+		merged := a.pack()
+		if merged.mergeDense(b.pack()); *merged != *union.pack() {
+			t.Errorf("%+v: the merge is wrong", c)
 		}
-	}
-}
-
-func TestRanksAreCountedFourAtATime(t *testing.T) {
-	random := rand.New(rand.NewPCG(2, 0))
-	for _, ranks := range []int{1, 2, registerMask + 1} {
-		var r registers
-		var want histogram
-		for i := range r {
-			r[i] = uint8(registerMask - random.IntN(ranks))
-			want[r[i]]++
+		if merged.mergeDense(a.pack()); *merged != *union.pack() {
+			t.Errorf("%+v: merging a part of the union changed it", c)
 		}
-		if got := r.histogram(); got != want {
-			t.Errorf("%d ranks: got %v, want %v", ranks, got, want)
+		if got := merged.histogram(); got != counts {
+			t.Errorf("%+v: the histogram is %v, want %v", c, got, counts)
 		}
-		if last := uint8(registerMask - 3); countPortably(&r, last) != countRanks(&r, last) {
-			t.Errorf("%d ranks: the portable loop counts otherwise", ranks)
+		for index, rank := range merged.ranks {
+			yielded[index] = rank
+		}
+		if yielded != union {
+			t.Errorf("%+v: the ranks are wrong", c)
 		}
 	}
 }
 
 func BenchmarkDense(b *testing.B) {
-	var r registers
-	var d dense
-	for _, loops := range denseLoops {
-		b.Run("merge/"+loops.name, func(b *testing.B) {
-			for b.Loop() {
-				loops.merge(&r, &d)
-			}
-		})
-		b.Run("count/"+loops.name, func(b *testing.B) {
-			for b.Loop() {
-				loops.count(&r, 0)
-			}
-		})
-		b.Run("pack/"+loops.name, func(b *testing.B) {
-			for b.Loop() {
-				loops.pack(&d, &r)
-			}
-		})
-	}
+	random := rand.New(rand.NewPCG(1, 0))
+	d, other := new(randomRanks(random, 1, 12)).pack(), new(randomRanks(random, 1, 12)).pack()
+	b.Run("merge", func(b *testing.B) {
+		for b.Loop() {
+			new(*d).mergeDense(other)
+		}
+	})
+	b.Run("merge again", func(b *testing.B) {
+		for b.Loop() {
+			d.mergeDense(d)
+		}
+	})
+	b.Run("histogram", func(b *testing.B) {
+		for b.Loop() {
+			d.histogram()
+		}
+	})
 }

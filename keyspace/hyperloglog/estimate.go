@@ -5,25 +5,45 @@ import "math"
 // histogram counts the registers of each rank.
 type histogram [registerMask + 1]int
 
-// histogram takes a pass for every four ranks up to the highest. Those are vectorized, and so take less time
-// together than a single one that counts all ranks.
-func (r *registers) histogram() (h histogram) {
-	var counts uint64
-	for rank, left := uint8(0), registerCount; left > 0; rank, counts = rank+1, counts>>16 {
-		if rank%4 == 0 {
-			counts = countRanks(r, rank)
+// histogram counts the registers in pairs, which halves the steps, and passes over blocks of zeros.
+func (d *dense) histogram() (h histogram) {
+	const pairBits, pairMask = 2 * registerBits, 1<<(2*registerBits) - 1
+	var pairs [pairMask + 1]uint32
+	var all uint64
+	for at := 0; at <= len(d)-blockSize; at += blockSize {
+		first, second := words(d[at : at+blockSize])
+		if first|second == 0 {
+			h[0] += blockRegisters
+			continue
 		}
-		h[rank] = int(uint16(counts))
-		left -= h[rank]
+		all |= first | second
+		pairs[first&pairMask]++
+		pairs[second&pairMask]++
+		pairs[first>>pairBits&pairMask]++
+		pairs[second>>pairBits&pairMask]++
+		pairs[first>>(2*pairBits)&pairMask]++
+		pairs[second>>(2*pairBits)&pairMask]++
+		pairs[first>>(3*pairBits)&pairMask]++
+		pairs[second>>(3*pairBits)&pairMask]++
+	}
+	var highest uint64 // no rank is above it
+	for ; all != 0; all >>= registerBits {
+		highest |= all & registerMask
+	}
+	for upper := range highest + 1 {
+		sum := 0
+		for lower, count := range pairs[upper<<registerBits:][:highest+1] {
+			h[lower] += int(count)
+			sum += int(count)
+		}
+		h[upper] += sum
 	}
 	return h
 }
 
 func (s sketch) histogram() (h histogram, err error) {
 	if s.isDense() {
-		var r registers
-		mergeDense(&r, s.dense())
-		return r.histogram(), nil
+		return s.dense().histogram(), nil
 	}
 	h[0] = registerCount
 	err = s.sparse().eachRun(func(_, length int, rank uint8) {

@@ -26,7 +26,7 @@ func pfAdd(c *keyspace.Call) error {
 }
 
 func pfMerge(c *keyspace.Call) error {
-	var union registers
+	var union dense
 	anyDense, err := union.mergeKeys(c)
 	if err != nil {
 		return err
@@ -45,12 +45,16 @@ func pfMerge(c *keyspace.Call) error {
 	return nil
 }
 
-// mergeKeys merges the sketches at all of the command's keys.
-func (r *registers) mergeKeys(c *keyspace.Call) (anyDense bool, err error) {
-	for _, key := range c.Args[1:] {
+// mergeKeys merges the sketches at all of the command's keys. It must begin empty.
+func (d *dense) mergeKeys(c *keyspace.Call) (anyDense bool, err error) {
+	for i, key := range c.Args[1:] {
 		s, err := read(c, key)
-		if err == nil {
-			err = r.merge(s)
+		switch {
+		case err != nil:
+		case i == 0 && s.isDense():
+			copy(d[:], s.dense()[:])
+		default:
+			err = d.merge(s)
 		}
 		if err != nil {
 			return false, err
@@ -104,7 +108,7 @@ func remember(c *keyspace.Call, key []byte, estimate int64) {
 }
 
 func countUnion(c *keyspace.Call) error {
-	var union registers
+	var union dense
 	if _, err := union.mergeKeys(c); err != nil {
 		return err
 	}

@@ -73,19 +73,3 @@ func place(element []byte) (index int, rank uint8) {
 	hash := murmur.Sum64(element, seed)
 	return int(hash % registerCount), uint8(bits.TrailingZeros64(hash>>indexBits|1<<(maxRank-1))) + 1
 }
-
-// registers is a sketch unpacked, or the union of several.
-type registers [registerCount]uint8
-
-// merge raises each register to what the sketch has.
-func (r *registers) merge(s sketch) error {
-	if s.isDense() {
-		mergeDense(r, s.dense())
-		return nil
-	}
-	return s.sparse().eachRun(func(first, length int, rank uint8) {
-		for i := first; i < first+length; i++ {
-			r[i] = max(r[i], rank)
-		}
-	})
-}

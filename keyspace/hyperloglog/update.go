@@ -1,9 +1,7 @@
 package hyperloglog
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -47,11 +45,11 @@ func (u *update) raise(index int, rank uint8) error {
 		if done, err := u.raiseSparse(index, rank); done || err != nil {
 			return err
 		}
-		var r registers
-		if err := r.merge(u.sketch); err != nil {
+		var d dense
+		if err := d.merge(u.sketch); err != nil {
 			return err
 		}
-		u.setDense(&r)
+		u.setDense(&d)
 	}
 	group, at, raised := u.sketch.dense().raised(index, rank)
 	switch {
@@ -67,15 +65,11 @@ func (u *update) raise(index int, rank uint8) error {
 	return nil
 }
 
-// raiseAll is raise for each register. Most are zero, and are skipped eight at a time.
-func (u *update) raiseAll(r *registers) error {
-	for first := 0; first <= registerCount-8; first += 8 {
-		for ranks := binary.LittleEndian.Uint64(r[first:]); ranks != 0; {
-			i := bits.TrailingZeros64(ranks) / 8
-			if err := u.raise(first+i, r[first+i]); err != nil {
-				return err
-			}
-			ranks &^= 0xff << (8 * i)
+// raiseAll is raise for each register.
+func (u *update) raiseAll(to *dense) error {
+	for index, rank := range to.ranks {
+		if err := u.raise(index, rank); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -130,12 +124,11 @@ func (u *update) beginDraft() {
 }
 
 // setDense replaces all the registers.
-func (u *update) setDense(r *registers) {
+func (u *update) setDense(d *dense) {
 	u.sketch = u.sketch[:headerSize]
 	u.beginDraft()
-	u.sketch = slices.Grow(u.sketch, len(dense{}))[:denseSize]
+	u.sketch = append(u.sketch, d[:]...)
 	u.sketch[encodingAt] = denseEncoding
-	packDense(u.sketch.dense(), r)
 }
 
 // commit stores and reports the change.
