@@ -12,7 +12,7 @@ func TestABadUserIsABadSetting(t *testing.T) {
 	t.Parallel()
 	for want, flags := range map[string][]string{
 		"no known rule": {"--user", "ann", "on", "secret"},
-		"not in both":                  {"--user", "ann", "on", "--aclfile", "users.acl"},
+		"not in both":   {"--user", "ann", "on", "--aclfile", "users.acl"},
 	} {
 		port := brokertest.PortOf(brokertest.ReservedAddr(t))
 		cmd := brokertest.Command(t, append(flags, "--dir", t.TempDir(), "--port", port, "--http-port", "0")...)
