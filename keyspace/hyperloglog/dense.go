@@ -25,6 +25,10 @@ const (
 
 func (d *dense) group(at int) uint32 { return uint32(d[at]) | uint32(d[at+1])<<8 | uint32(d[at+2])<<16 }
 
+func (d *dense) rank(index int) uint8 {
+	return uint8(d.group(index/groupRegisters*groupSize) >> (index % groupRegisters * registerBits) & registerMask)
+}
+
 // raised returns the group of a register with that register raised to a rank, and where the group lies.
 // It reports false if the register is that high already.
 func (d *dense) raised(index int, rank uint8) (group [groupSize]byte, at int, ok bool) {
@@ -33,6 +37,12 @@ func (d *dense) raised(index int, rank uint8) (group [groupSize]byte, at int, ok
 	ok = uint8(g>>shift&registerMask) < rank
 	g = g&^(registerMask<<shift) | uint32(rank)<<shift
 	return [groupSize]byte{byte(g), byte(g >> 8), byte(g >> 16)}, at, ok
+}
+
+func (d *dense) raise(index int, rank uint8) {
+	if group, at, ok := d.raised(index, rank); ok {
+		copy(d[at:], group[:])
+	}
 }
 
 // words returns the registers of the block that some bytes begin with. The first word has more bits above them.
@@ -48,35 +58,44 @@ func (d *dense) merge(s sketch) error {
 	}
 	return s.sparse().eachRun(func(first, length int, rank uint8) {
 		for index := first; index < first+length; index++ {
-			if group, at, ok := d.raised(index, rank); ok {
-				copy(d[at:], group[:])
-			}
+			d.raise(index, rank)
 		}
 	})
 }
 
+// mergeDense subtracts eight registers at a time, and has the top bit of each take its borrow. Only one
+// element in two billion has a rank that needs that bit.
 func (d *dense) mergeDense(from *dense) {
 	for at := 0; at <= len(d)-blockSize; at += blockSize {
 		block := d[at : at+blockSize]
 		a0, a1 := words(block)
 		b0, b1 := words(from[at : at+blockSize])
-		// Once a union has taken in many sketches, or an earlier state of this one, few of its blocks change.
-		if ((a0|tops)-b0)&((a1|tops)-b1)&^(b0|b1)&tops == tops {
+		if (a0|a1|b0|b1)&tops != 0 {
+			d.mergeSingly(from, at)
 			continue
 		}
-		binary.LittleEndian.PutUint64(block, greatest(a0, b0))
-		second := greatest(a1, b1)
+		lead0, lead1 := a0+tops-b0, a1+tops-b1
+		if lead0&lead1&tops == tops { // as in most blocks, once a union has many sketches or this one's past
+			continue
+		}
+		binary.LittleEndian.PutUint64(block, b0+positive(lead0))
+		second := b1 + positive(lead1)
 		binary.LittleEndian.PutUint16(block[wordBits/8:], uint16(second))
 		binary.LittleEndian.PutUint32(block[wordBits/8+2:], uint32(second>>16))
 	}
 }
 
-// greatest takes the greater of each two registers in two words.
-func greatest(a, b uint64) uint64 {
-	differing := a ^ b
-	byRest := (a | tops) - (b &^ tops)                // has a top bit where a's other five are not less than b's
-	notLess := (byRest ^ (byRest^a)&differing) & tops // but where the top bits differ, they decide
-	return b ^ differing&(notLess<<1-notLess>>(registerBits-1))
+// positive keeps the differences that have not borrowed their top bit, without it.
+func positive(differences uint64) uint64 {
+	kept := differences & tops
+	return differences & (kept - kept>>(registerBits-1))
+}
+
+func (d *dense) mergeSingly(from *dense, block int) {
+	for i := range blockRegisters {
+		index := block/blockSize*blockRegisters + i
+		d.raise(index, from.rank(index))
+	}
 }
 
 // ranks yields the registers that are not zero.
@@ -85,10 +104,9 @@ func (d *dense) ranks(yield func(index int, rank uint8) bool) {
 		if first, second := words(d[at : at+blockSize]); first|second == 0 {
 			continue
 		}
-		start := at / blockSize * blockRegisters
-		for index := start; index < start+blockRegisters; index++ {
-			group := d.group(index / groupRegisters * groupSize)
-			if rank := uint8(group >> (index % groupRegisters * registerBits) & registerMask); rank > 0 && !yield(index, rank) {
+		for i := range blockRegisters {
+			index := at/blockSize*blockRegisters + i
+			if rank := d.rank(index); rank > 0 && !yield(index, rank) {
 				return
 			}
 		}

@@ -21,15 +21,14 @@ func randomRanks(random *rand.Rand, oneIn, limit int) (r unpacked) {
 func (r *unpacked) pack() *dense {
 	d := new(dense)
 	for i, rank := range r {
-		group, at, _ := d.raised(i, rank)
-		copy(d[at:], group[:])
+		d.raise(i, rank)
 	}
 	return d
 }
 
 func TestBulkLoopsAgreeWithSingleRegisters(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for _, c := range []struct{ oneIn, limit int }{{1, 1}, {1, 2}, {1, 20}, {1, registerMask + 1}, {50, registerMask + 1}} {
+	for _, c := range []struct{ oneIn, limit int }{{1, 1}, {1, 2}, {1, 32}, {1, 33}, {1, registerMask + 1}, {50, registerMask + 1}} {
 		a, b := randomRanks(random, c.oneIn, c.limit), randomRanks(random, c.oneIn, c.limit)
 		var union, yielded unpacked
 		var counts histogram
