@@ -55,8 +55,9 @@ func (c *contents) stripesFor(first uint64, count int) (end uint64) {
 	}
 	var counts [stripes]int
 	for _, slot := range c.slots {
-		counts[slot>>addressBits%stripes] += int(min(slot, 1))
+		counts[slot>>addressBits%stripes]++
 	}
+	counts[0] -= len(c.slots) - c.count // the free slots
 	for end = first; end < stripes && (count > 0 || counts[end] == 0); end++ {
 		count -= counts[end]
 	}

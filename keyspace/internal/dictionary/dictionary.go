@@ -148,14 +148,18 @@ func (d *Dict) All(yield func(keyspace.Item) bool) {
 
 // Scan visits about count items from the cursor on, or all of a small dictionary, and returns the
 // cursor for the next call, or 0 at the end.
-func (d *Dict) Scan(cursor uint64, count int, visit func(keyspace.Item)) uint64 {
-	if h, ok := d.entry.Object.(*hashed); ok {
-		return h.table.Scan(cursor, count, func(ref table.Ref) { visit(itemAt(ref)) })
+func (d *Dict) Scan(cursor uint64, count int, visit func(name, value []byte, deadline int64)) uint64 {
+	switch index := d.Index(); {
+	case index == nil:
+		for item := range d.All {
+			visit(item.Member, item.Value, item.Deadline)
+		}
+		return 0
+	case d.entry.Kind == keyspace.Set:
+		return index.Scan(cursor, count, func(ref table.Ref) { visit(ref.Key(), nil, 0) })
+	default:
+		return index.Scan(cursor, count, func(ref table.Ref) { visit(ref.Key(), valueAt(ref), ref.Deadline()) })
 	}
-	for item := range d.All {
-		visit(item)
-	}
-	return 0
 }
 
 // Sorted reports whether the dictionary is a small set that has only ever held integers.

@@ -159,8 +159,8 @@ func (s *subject) expire(now int64) {
 func (s *subject) check() {
 	var got []modelItem
 	for cursor, first := uint64(0), true; first || cursor != 0; first = false {
-		cursor = s.dict.Scan(cursor, 50, func(item keyspace.Item) {
-			got = append(got, modelItem{string(item.Member), string(item.Value), item.Deadline})
+		cursor = s.dict.Scan(cursor, 50, func(name, value []byte, deadline int64) {
+			got = append(got, modelItem{string(name), string(value), deadline})
 		})
 	}
 	want := slices.Clone(s.model.items)

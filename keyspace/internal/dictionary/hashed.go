@@ -31,16 +31,12 @@ func itemOf(name []byte, entry table.Entry) keyspace.Item {
 	return keyspace.Item{Member: name, Value: valueOf(entry), Deadline: entry.Deadline}
 }
 
-// valueAt and itemAt are those for a Ref.
+// valueAt is valueOf for a Ref.
 func valueAt(ref table.Ref) []byte {
 	if long, ok := ref.Object().(*blob); ok {
 		return long.bytes
 	}
 	return ref.Value()
-}
-
-func itemAt(ref table.Ref) keyspace.Item {
-	return keyspace.Item{Member: ref.Key(), Value: valueAt(ref), Deadline: ref.Deadline()}
 }
 
 func (h *hashed) all(yield func(keyspace.Item) bool) {

@@ -97,7 +97,7 @@ func (d *Dict) drawFew(count int, yield func(keyspace.Item) bool) {
 		chosen := refs[:min(len(refs), count-len(seen))]
 		from.Choose(chosen)
 		for _, ref := range chosen {
-			if !seen[ref] && !yield(itemAt(ref)) {
+			if entry, _ := ref.Entry(); !seen[ref] && !yield(itemOf(ref.Key(), entry)) {
 				return
 			}
 			seen[ref] = true

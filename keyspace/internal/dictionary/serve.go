@@ -16,23 +16,23 @@ func ServeScan(c *keyspace.Call, kind keyspace.Kind) error {
 	if err != nil {
 		return err
 	}
-	name := "SSCAN"
+	commandName := "SSCAN"
 	if kind == keyspace.Hash {
-		name = "HSCAN"
+		commandName = "HSCAN"
 	}
 	// Redis does not look at the options if the key is missing.
 	if d.Len() > 0 {
-		if err := scan.ParseOptions(name, c.Args[3:]); err != nil {
+		if err := scan.ParseOptions(commandName, c.Args[3:]); err != nil {
 			return err
 		}
 	}
 	found := make([][]byte, 0, 32)
-	next := d.Scan(scan.Cursor, scan.Count, func(item keyspace.Item) {
-		if !scan.Matches(item.Member) || c.DB.Passed(item.Deadline) {
+	next := d.Scan(scan.Cursor, scan.Count, func(name, value []byte, deadline int64) {
+		if !scan.Matches(name) || c.DB.Passed(deadline) {
 			return
 		}
-		if found = append(found, item.Member); kind == keyspace.Hash && !scan.NoValues {
-			found = append(found, item.Value)
+		if found = append(found, name); kind == keyspace.Hash && !scan.NoValues {
+			found = append(found, value)
 		}
 	})
 	scan.Reply(c, next, found)
