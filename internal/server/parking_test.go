@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,11 +37,8 @@ type slowConn struct {
 }
 
 func startSlow(t *testing.T, cacheSize int64) *slowBroker {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	cfg := config.Default()
-	cfg.Dir, cfg.Port, cfg.HTTP.Port, cfg.CacheSize = t.TempDir(), int64(free.Addr().(*net.TCPAddr).Port), config.AutoPort{}, cacheSize
-	must(t, free.Close())
+	cfg, port := config.Default(), netip.MustParseAddrPort(brokertest.ReservedAddr(t)).Port()
+	cfg.Dir, cfg.Port, cfg.HTTP.Port, cfg.CacheSize = t.TempDir(), int64(port), config.AutoPort{}, cacheSize
 	s, err := server.Open(cfg, server.Options{})
 	if err != nil {
 		t.Fatal(err)
