@@ -174,16 +174,17 @@ func xautoclaim(c *keyspace.Call) error {
 	}
 
 	// The reply begins with the cursor, so the scan comes first and the claiming after it.
-	var idle []claimable
+	var few [16]claimable
+	idle := few[:0]
 	var deleted []streams.ID
 	var next streams.ID
-	looks := cl.limit * looksPerClaim
+	entries, looks := s.Finder(), cl.limit*looksPerClaim
 	for d := range g.pending.from(cl.start) {
 		if looks--; looks < 0 || len(idle)+len(deleted) == cl.limit {
 			next = d.id
 			break
 		}
-		if entry := s.Find(d.id); entry == nil {
+		if entry := entries.Find(d.id); entry == nil {
 			deleted = append(deleted, d.id)
 		} else if cl.mayTake(d, c.Now()) {
 			idle = append(idle, claimable{d, entry})

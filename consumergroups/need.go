@@ -9,7 +9,10 @@ func (p *pendingList) inMemory() bool {
 }
 
 // need loads the deliveries with these IDs, and their places in the indexes.
-func (p *pendingList) need(ids ...streams.ID) {
+func (p *pendingList) need(ids ...streams.ID) { p.needFor(nil, ids...) }
+
+// needFor is need for deliveries that go to a consumer, which may be nil. Those that it owns keep their place by owner.
+func (p *pendingList) needFor(co *consumer, ids ...streams.ID) {
 	if p.inMemory() {
 		return
 	}
@@ -17,8 +20,9 @@ func (p *pendingList) need(ids ...streams.ID) {
 	for _, id := range ids {
 		if position, packed := p.byID.Search(id.AppendKey(key[:0])); packed != nil && position < p.indexed() {
 			d := unpack(packed)
-			p.byOwner.Search(d.ownerKey(key[:0]))
-			p.byTime.Search(d.timeKey(key[:0]))
+			if p.byTime.Search(d.timeKey(key[:0])); co == nil || co.seat != d.owner {
+				p.byOwner.Search(d.ownerKey(key[:0]))
+			}
 		}
 	}
 }
@@ -46,9 +50,13 @@ func (r *reading) need(src *source) {
 	case src.after == streams.MaxID:
 		src.stream.Need(src.group.progress.Last, r.Count)
 	case co != nil:
-		for _, d := range take(p.ownedBy(co, src.after.Next()), r.Count) {
-			src.stream.NeedEach(d.id)
-			p.need(d.id)
+		entries, left := src.stream.Finder(), r.Count
+		for key := range p.keysOwnedBy(co, src.after.Next()) {
+			entries.Find(streams.KeyID(key))
+			p.needFor(co, streams.KeyID(key))
+			if left--; left == 0 {
+				break
+			}
 		}
 	}
 }
@@ -56,6 +64,6 @@ func (r *reading) need(src *source) {
 // needToClaim loads the entries and the deliveries with these IDs, and where a consumer's go.
 func (g *group) needToClaim(s *streams.Stream, consumer []byte, ids ...streams.ID) {
 	s.NeedEach(ids...)
-	g.pending.need(ids...)
 	g.pending.needEnds(g.consumers.find(consumer))
+	g.pending.need(ids...)
 }

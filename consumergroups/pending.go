@@ -130,20 +130,16 @@ func (p *pendingList) put(d delivery) {
 	p.admit(&d)
 	position, found := p.search(d.id)
 	indexed := position < p.indexed()
+	var packed [deliverySize]byte
 	if found {
-		packed := p.byID.Edit(position)
-		old := unpack(packed)
-		p.uncount(packed)
-		if d.pack(packed[:0]); indexed {
-			p.unindex(old)
+		old := p.at(position)
+		p.uncount(p.byID.At(position))
+		if p.byID.Replace(position, d.pack(packed[:0])); indexed {
+			p.reindex(old, d)
 		}
-	} else {
-		var packed [deliverySize]byte
-		p.byID.Insert(position, d.pack(packed[:0]))
-	}
-	if indexed {
+	} else if p.byID.Insert(position, d.pack(packed[:0])); indexed {
 		p.index(d)
-	} else if !found {
+	} else {
 		p.addRecent()
 	}
 }
@@ -248,6 +244,16 @@ func (p *pendingList) unindex(d delivery) {
 	var key [max(ownerKeySize, timeKeySize)]byte
 	p.byOwner.Remove(d.ownerKey(key[:0]))
 	p.byTime.Remove(d.timeKey(key[:0]))
+}
+
+func (p *pendingList) reindex(old, d delivery) {
+	var key [max(ownerKeySize, timeKeySize)]byte
+	if old.owner != d.owner {
+		p.byOwner.Remove(old.ownerKey(key[:0]))
+		p.byOwner.Add(d.ownerKey(key[:0]))
+	}
+	p.byTime.Remove(old.timeKey(key[:0]))
+	p.byTime.Add(d.timeKey(key[:0]))
 }
 
 // indexAllBut leaves at most so many deliveries recent. No client can tell, so it needs no record.

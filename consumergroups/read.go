@@ -227,7 +227,8 @@ func (r *reading) findIdle(c *keyspace.Call, src *source) (idle []claimable) {
 // repeat delivers a consumer's own pending entries to it again. Deleted ones come without fields.
 func (r *reading) repeat(c *keyspace.Call, src *source) {
 	g := src.group
-	var history, spent []delivery
+	var few [16]delivery
+	history, spent := few[:0], []delivery(nil)
 	for d := range g.pending.ownedBy(src.consumer, src.after.Next()) {
 		switch {
 		case !d.spent(src.policy):
@@ -244,8 +245,9 @@ func (r *reading) repeat(c *keyspace.Call, src *source) {
 	}
 	r.results.Add(src.key)
 	c.Reply.Array(len(history))
+	entries := src.stream.Finder()
 	for _, d := range history {
-		entry := src.stream.Find(d.id)
+		entry := entries.Find(d.id)
 		if entry == nil {
 			c.Reply.Array(2)
 			d.id.Reply(c.Reply)

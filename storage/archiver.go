@@ -65,7 +65,10 @@ func (a *archiver) report(result archiveResult) {
 
 func (a *archiver) perform(task archiveTask) error {
 	if task.parcel != nil {
-		err := a.db.write(task.parcel)
+		err := a.applyPatches(task.parcel)
+		if err == nil {
+			err = a.db.write(task.parcel)
+		}
 		if err == nil {
 			a.report(archiveResult{archiveTask: task})
 		}

@@ -45,6 +45,7 @@ type chunkDB struct {
 	tally // guarded by writing
 	backing
 	latest latest
+	places places
 	slabs  slabPool
 
 	closing sync.RWMutex // held by readers, since Badger unmaps its files under them
@@ -83,8 +84,10 @@ func (c *chunkDB) commit(txn *badger.Txn) error {
 	if err := c.log.failure(); err != nil {
 		return err
 	}
+	log, from := c.internals.activeLog(), c.internals.logEnd.Load()
 	err := c.log.await(txn.Commit)
 	if err == nil {
+		c.notePlaces(log, from)
 		c.latest.renew(c.db)
 		err = c.fs.SyncDir(c.dir)
 	}
@@ -160,7 +163,12 @@ func eachPart(txn *badger.Txn, id uint64, visit func(*badger.Item) error) error 
 }
 
 // read returns a chunk's contents.
-func (c *chunkDB) read(id uint64) ([]byte, error) { return c.readAt(nil, id) }
+func (c *chunkDB) read(id uint64) ([]byte, error) {
+	if contents, found := c.readFromPlace(id); found {
+		return contents, nil
+	}
+	return c.readAt(nil, id)
+}
 
 // readAt is read as of a transaction.
 func (c *chunkDB) readAt(txn *badger.Txn, id uint64) (contents []byte, err error) {
@@ -188,6 +196,7 @@ func (c *chunkDB) readChunk(txn *badger.Txn, id uint64) ([]byte, error) {
 		return item.Value(func(part []byte) error {
 			if stored == nil {
 				stored = c.slabs.take(len(part))
+				c.notePlace(id, item, len(part))
 			}
 			stored = appendPart(stored, part, item.UserMeta())
 			return nil

@@ -131,11 +131,14 @@ func (s *Store) checkpointWanted() bool {
 	if s.requested || s.journalBytes == 0 {
 		return s.requested
 	}
-	age := time.Since(s.stats.LastCheckpoint)
-	backlog := s.chunks.backlog
-	added := s.journalBytes + backlog.expected
-	gain := added + backlog.dropped + int64(age.Seconds()*idleCredit)
-	return (added >= s.settings.CheckpointSize || age >= minAge) && gain >= payback*backlog.rewritten()
+	return s.chunks.backlog.paysBack(s.journalBytes, s.settings.CheckpointSize, time.Since(s.stats.LastCheckpoint))
+}
+
+// paysBack is the rule at the top of this file.
+func (b backlog) paysBack(journalBytes, checkpointSize int64, age time.Duration) bool {
+	added := journalBytes + b.expected
+	gain := added + b.dropped + int64(age.Seconds()*idleCredit)
+	return (added >= checkpointSize || age >= minAge) && gain >= payback*b.rewritten()
 }
 
 // beginCheckpoint needs the data to be exactly as after the last sealed batch, and nothing discarded.
@@ -161,14 +164,14 @@ func (s *Store) beginCheckpoint() {
 }
 
 // Work does background work for about the given time, or at least a short slice of it, and reports whether
-// more is ready. It must be called between commands, since it reuses what Chunks.Retire was given, and again
+// more is ready. It must be called between commands, since it calls Chunks.ReuseRetired, and again
 // whenever Options.Wake was.
 func (s *Store) Work(slice time.Duration) bool {
 	for len(s.archiver.results) > 0 {
 		s.accept(<-s.archiver.results)
 	}
 	more := s.chunks.shrink(256)
-	s.chunks.reuseRetired()
+	s.chunks.ReuseRetired()
 	if s.Err() != nil || s.running == nil && len(s.chunks.discarded) == 0 {
 		return more
 	}
@@ -205,7 +208,7 @@ func (s *Store) advanceCheckpoint() bool {
 	case s.chunks.captureNext():
 	case out.open != nil:
 		out.seal()
-	case cp.end.Batch < cp.batch:
+	case cp.end.Batch < cp.batch, s.inFlight > 0: // until its parcel is accepted, a patch needs a chunk that is garbage
 		return false
 	default:
 		m := s.manifest

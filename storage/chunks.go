@@ -27,13 +27,14 @@ type Chunk struct {
 	// The cache's, for an evictable node.
 	used    bool // read since it last looked
 	account account
-	epoch   uint32 // in which it last changed
+	stamp   uint32 // the epoch in which it last changed, or else its ticket in a line
 	weight  uint32 // its bytes in memory
+	patch   *patch
 }
 
 func (c *Chunk) chunk() *Chunk { return c }
 
-func (c *Chunk) cached() bool { return c.account == inKept || c.account == inPassing }
+func (c *Chunk) cached() bool { return inKept <= c.account && c.account <= inFresh }
 
 // Stored reports whether the node is unchanged since it was last stored or loaded.
 func (c *Chunk) Stored() bool { return c.id != 0 }
@@ -63,6 +64,9 @@ type Chunks struct {
 	read   func(id uint64) ([]byte, error)
 	nextID uint64
 
+	readUnchecked func(id uint64, offset int, buffer []byte) (found bool) // may be nil
+	excerpt       excerpt
+
 	awaited  []Node
 	captured outbox
 	cache    cache
@@ -86,7 +90,7 @@ type Chunks struct {
 // backlog is how many stored bytes are outdated since the last checkpoint began, and why.
 type backlog struct {
 	dropped int64 // they left the tree
-	pinned  int64 // they changed, and cannot leave memory until they are stored again
+	pinned  int64 // they changed, and could otherwise leave memory
 	changed int64 // they changed, and are always in memory
 
 	expected int64 // new bytes beyond those of the journal; see Store.Expect
@@ -98,28 +102,34 @@ func (b backlog) rewritten() int64 { return b.pinned + b.changed }
 // WillChange must be called before a node's contents change, and after its parent's WillChange.
 func (cs *Chunks) WillChange(n Node) {
 	c := n.chunk()
-	if c.id == 0 {
-		return
-	}
-	if evictable := cs.release(n); evictable {
-		cs.cache.addChanged(c)
+	switch {
+	case !c.Backed():
+	case c.id == 0:
+		cs.cache.dropPatch(c)
+		cs.cache.addChanged(c, inRewritten)
+	case cs.release(n):
+		cs.cache.addChanged(c, inRewritten)
 		cs.backlog.pinned += int64(c.size)
-	} else {
+	default:
 		cs.backlog.changed += int64(c.size)
 	}
 }
+
+// inStore reports whether a Store works on these chunks, as opposed to a snapshot's reader or an inspection.
+func (cs *Chunks) inStore() bool { return cs.slabs != nil }
 
 // Forget must be called when a node leaves the tree. size estimates its stored form, for a node that
 // may never have been loaded.
 func (cs *Chunks) Forget(n Node, size int) {
 	c := n.chunk()
 	if cs.altered = true; c.id == 0 {
-		if c.account == uncounted {
+		if c.account == uncounted && c.patch == nil {
 			cs.backlog.changed -= int64(c.size)
 		} else {
 			cs.backlog.pinned -= int64(c.size)
 		}
 		cs.cache.remove(c)
+		cs.cache.dropPatch(c)
 	} else {
 		cs.release(n)
 		c.size = max(c.size, uint32(size))
@@ -140,7 +150,7 @@ func (cs *Chunks) Load(n Node) *Decoder {
 // many in turn. It also reports whether the node had been read in the background.
 func (cs *Chunks) LoadEvictable(n Node, size int, passing bool) (d *Decoder, fetched bool) {
 	c := n.chunk()
-	contents, fetched, err := cs.obtain(c.id, size)
+	contents, fetched, err := cs.obtain(c.source(), size)
 	if err != nil {
 		cs.stats.FailedLoads++
 		panic(&DamageError{Path: cs.path, Err: err})
@@ -148,8 +158,13 @@ func (cs *Chunks) LoadEvictable(n Node, size int, passing bool) (d *Decoder, fet
 	if cs.stats.Loads++; fetched {
 		cs.stats.LoadedAhead++
 	}
+	if c.patch != nil {
+		contents = cs.patched(c.patch, contents)
+	}
 	cs.cache.remove(c)
-	c.size, c.weight = uint32(len(contents)), uint32(cap(contents))
+	if c.weight = uint32(cap(contents)); c.id != 0 { // or else the backlog has counted its size
+		c.size = uint32(len(contents))
+	}
 	if passing {
 		cs.cache.add(n, inPassing)
 	} else {
@@ -162,14 +177,20 @@ func (cs *Chunks) LoadEvictable(n Node, size int, passing bool) (d *Decoder, fet
 func (cs *Chunks) release(n Node) (cached bool) {
 	c := n.chunk()
 	if c.awaited {
-		cs.capture(n)
+		cs.captureEarly(n)
 	}
 	cached = c.cached()
 	cs.cache.remove(c)
-	cs.fetcher.forget(c.id)
+	cs.cache.dropPatch(c)
+	cs.outdate(c)
+	return cached
+}
+
+// outdate makes a node's chunk garbage of the next checkpoint.
+func (cs *Chunks) outdate(c *Chunk) {
+	cs.fetcher.withdraw(c.id)
 	cs.freed = append(cs.freed, c.id)
 	c.id = 0
-	return cached
 }
 
 // enlist returns the ID under which the node's present contents are, or will be, stored.
@@ -177,7 +198,9 @@ func (cs *Chunks) enlist(n Node) uint64 {
 	c := n.chunk()
 	if c.id == 0 {
 		c.id, c.awaited = cs.nextID, true
-		cs.nextID++
+		if cs.nextID++; c.patch != nil {
+			n = freeze(n)
+		}
 		cs.awaited = append(cs.awaited, n)
 	}
 	return c.id
@@ -186,9 +209,20 @@ func (cs *Chunks) enlist(n Node) uint64 {
 // capture copies an awaited node's contents for the checkpoint.
 func (cs *Chunks) capture(n Node) {
 	c := n.chunk()
+	to := inKept
+	if c.size == 0 {
+		to = inFresh
+	}
 	c.awaited = false
 	c.size = uint32(cs.captured.add(cs, c.id, n.Encode))
-	cs.cache.add(n, inKept)
+	cs.cache.add(n, to)
+}
+
+// captureEarly is capture for a node that is about to change. Unlike the others, it does not wait for the disk.
+func (cs *Chunks) captureEarly(n Node) {
+	if cs.capture(n); n.chunk().cached() {
+		cs.cache.early += int64(n.chunk().size)
+	}
 }
 
 // captureNext captures one of the awaited nodes, and reports false if there was none.
@@ -198,17 +232,25 @@ func (cs *Chunks) captureNext() bool {
 	}
 	n := cs.awaited[0]
 	cs.awaited[0], cs.awaited = nil, cs.awaited[1:]
-	if n.chunk().awaited {
-		id := n.chunk().id
-		cs.capture(n)
-		cs.captured.completeThrough(id)
+	if !n.chunk().awaited {
+		return true
 	}
+	if f, isPatch := n.(*frozenPatch); isPatch {
+		cs.capturePatch(f)
+	} else {
+		cs.capture(n)
+	}
+	cs.captured.completeThrough(n.chunk().id)
 	return true
 }
 
 // parcelWritten takes back a parcel that is on disk, and lets its nodes leave memory.
 func (cs *Chunks) parcelWritten(p *parcel) {
-	cs.cache.writtenBelow = max(cs.cache.writtenBelow, p.completeBelow)
+	ca := &cs.cache
+	ca.writtenBelow, ca.early = max(ca.writtenBelow, p.completeBelow), max(ca.early-int64(len(p.bytes)), 0)
+	for _, f := range p.patches {
+		ca.rebase(f)
+	}
 	cs.captured.recycle(p)
 }
 

@@ -50,6 +50,7 @@ type fetcher struct {
 	bytes  int64
 
 	credit  atomic.Int64 // a time.Duration
+	began   time.Time
 	running sync.WaitGroup
 
 	mu             sync.Mutex
@@ -62,7 +63,7 @@ type fetcher struct {
 // startFetching lets chunks be read in the background. wake is called when Arrived has news.
 func (cs *Chunks) startFetching(wake func()) {
 	f := &cs.fetcher
-	f.read, f.wake, f.byID = cs.read, wake, map[uint64]*fetch{}
+	f.read, f.wake, f.byID, f.began = cs.read, wake, map[uint64]*fetch{}, time.Now()
 	// One core is left for the loop: a reader keeps its own busy whenever the kernel has the pages.
 	f.limit = min(max(host.Cores()-1, 1), maxReaders)
 	f.anyFinished.Store(true) // for those that waited for a fetcher before this one
@@ -91,13 +92,13 @@ func (cs *Chunks) InterceptReads(before func(id uint64) error) {
 		}
 		return read(id)
 	}
-	cs.fetcher.read = cs.read
+	cs.fetcher.read, cs.readUnchecked = cs.read, nil
 }
 
 // ReadAhead has a stored node that is not in memory read in the background, because it is about to be
 // loaded. size estimates its stored form. It reports false if there is no room for that.
 func (cs *Chunks) ReadAhead(n Node, size int) bool {
-	f, id := &cs.fetcher, n.chunk().id
+	f, id := &cs.fetcher, n.chunk().source()
 	if f.byID[id] != nil {
 		return true
 	}
@@ -112,11 +113,11 @@ func (cs *Chunks) ReadAhead(n Node, size int) bool {
 
 // Fetched reports whether Load would find the node's contents read already.
 func (cs *Chunks) Fetched(n Node) bool {
-	ft := cs.fetcher.byID[n.chunk().id]
+	ft := cs.fetcher.byID[n.chunk().source()]
 	return ft != nil && ft.isDone() && ft.err == nil
 }
 
-func (cs *Chunks) maxFetched() int64 { return max(cs.cache.budget/8, minFetched) }
+func (cs *Chunks) maxFetched() int64 { return max(cs.cache.window()/8, minFetched) }
 
 // obtain returns a chunk's contents, and whether they were read in the background. If that means waiting
 // for the disk and the running Attempt allows it, it panics with a miss instead.
@@ -124,7 +125,7 @@ func (cs *Chunks) obtain(id uint64, size int) (contents []byte, fetched bool, er
 	f := &cs.fetcher
 	ft := f.byID[id]
 	switch {
-	case ft == nil && size <= quickSize && f.credit.Load() > int64(maxCredit/2):
+	case ft == nil && size <= quickSize && f.isQuick():
 	case ft != nil && (ft.arrived || ft.holders == 0 && ft.isDone()): // nobody overtakes those who waited
 	case cs.mayMiss(ft != nil, size):
 		if ft == nil {
@@ -172,6 +173,16 @@ func (f *fetcher) forget(id uint64) {
 		ft.spent = true
 		f.removeIfSpent(ft)
 	}
+}
+
+// withdraw is forget for a chunk whose node may now change the memory that it was given. A patch can still ask
+// for that chunk, and must not get the same.
+func (f *fetcher) withdraw(id uint64) {
+	if ft := f.byID[id]; ft != nil && ft.arrived {
+		delete(f.byID, id)
+		f.bytes -= ft.size
+	}
+	f.forget(id)
 }
 
 func (f *fetcher) removeIfSpent(ft *fetch) {
@@ -273,14 +284,24 @@ func (f *fetcher) perform(ft *fetch) {
 
 // timed reads a chunk, and notes whether that was quick.
 func (f *fetcher) timed(read func(uint64) ([]byte, error), id uint64) ([]byte, error) {
-	start := time.Now()
+	start := f.startTiming()
 	contents, err := read(id)
-	if len(contents) <= quickSize { // readers may overwrite each other's change, which does no harm
-		credit := time.Duration(f.credit.Load()) + quickRead - time.Since(start)
-		f.credit.Store(int64(min(max(credit, 0), maxCredit)))
+	if len(contents) <= quickSize {
+		f.stopTiming(start)
 	}
 	return contents, err
 }
+
+// startTiming reads only the monotonic clock, where time.Now reads two.
+func (f *fetcher) startTiming() time.Duration { return time.Since(f.began) }
+
+// stopTiming may overwrite another reader's change of the credit, which does no harm.
+func (f *fetcher) stopTiming(start time.Duration) {
+	credit := time.Duration(f.credit.Load()) + quickRead - (time.Since(f.began) - start)
+	f.credit.Store(int64(min(max(credit, 0), maxCredit)))
+}
+
+func (f *fetcher) isQuick() bool { return f.credit.Load() > int64(maxCredit/2) }
 
 // Arrived reports whether any Attempt may have become Ready since the last call.
 func (cs *Chunks) Arrived() bool {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"os"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -93,6 +94,16 @@ func (in *internals) valueLog(number uint32) *z.MmapFile {
 	in.logsLock.RLock()
 	defer in.logsLock.RUnlock()
 	return mappedFile(in.logs.MapIndex(reflect.ValueOf(number)))
+}
+
+// valueLogFile returns nil for a log that is gone. Badger closes the file with the log.
+func (in *internals) valueLogFile(number uint32) *os.File {
+	in.logsLock.RLock()
+	defer in.logsLock.RUnlock()
+	if log := in.logs.MapIndex(reflect.ValueOf(number)); log.IsValid() {
+		return mappedFile(log).Fd
+	}
+	return nil
 }
 
 // memTableLog is the file behind the memtable. Writes may replace it.

@@ -7,6 +7,9 @@ const parcelSize = 4 << 20
 type parcel struct {
 	bytes  []byte
 	chunks []parcelChunk
+	// patches are those whose chunks it has, or has once they are applied, which adds about toApply bytes.
+	patches []*frozenPatch
+	toApply int
 	// Unless it is 0, every chunk with an ID below completeBelow is in this parcel or in an earlier one.
 	completeBelow uint64
 }
@@ -34,14 +37,31 @@ func (o *outbox) add(cs *Chunks, id uint64, encode func(*Encoder)) int {
 	o.encoder = Encoder{buf: p.bytes, chunks: cs}
 	encode(&o.encoder)
 	size := len(o.encoder.buf) - start
-	o.encoder.buf = append(o.encoder.buf, make([]byte, checksumSize)...)
-	p.bytes = o.encoder.buf
+	p.bytes, o.encoder.buf = o.encoder.buf, nil
+	p.closeChunk(id)
+	o.sealIfFull()
+	return size
+}
+
+// closeChunk makes a chunk of the bytes since the last.
+func (p *parcel) closeChunk(id uint64) {
+	p.bytes = append(p.bytes, make([]byte, checksumSize)...)
 	p.chunks = append(p.chunks, parcelChunk{id, len(p.bytes)})
-	o.encoder.buf = nil
-	if len(p.bytes) >= parcelSize {
+}
+
+// addPatch takes the size that applying it will add. If that is 0, its chunk must be the next to be added.
+func (o *outbox) addPatch(f *frozenPatch, size int) {
+	if o.open == nil {
+		o.open = o.emptyParcel()
+	}
+	o.open.patches, o.open.toApply = append(o.open.patches, f), o.open.toApply+size
+	o.sealIfFull()
+}
+
+func (o *outbox) sealIfFull() {
+	if len(o.open.bytes)+o.open.toApply >= parcelSize {
 		o.seal()
 	}
-	return size
 }
 
 // completeThrough says that the chunk that was just added was the last one missing up to its ID.

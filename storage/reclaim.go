@@ -307,6 +307,7 @@ func (r *reclaimer) removeLog(a *logAccount) error {
 		return fmt.Errorf("remove %s: %w", log.Name(), err)
 	}
 	r.ledger.close(a)
+	r.places.forgetLog(a.number)
 	return nil
 }
 

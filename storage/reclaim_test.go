@@ -27,13 +27,13 @@ import (
 // yard is a chunkDB whose reclaimer takes steps only when told to.
 type yard struct {
 	*reclaimer
-	t       *testing.T
+	t       testing.TB
 	options Options
 	next    uint64
 	size    int // of each chunk
 }
 
-func newYard(t *testing.T, chunkSize int) *yard {
+func newYard(t testing.TB, chunkSize int) *yard {
 	t.Helper()
 	y := &yard{t: t, options: Options{Dir: t.TempDir(), FS: disk.Real{}, Log: zerolog.Nop()}, next: 1, size: chunkSize}
 	must(t, os.Mkdir(manifest{}.chunksDir(y.options.Dir), disk.DirPerm))
@@ -114,7 +114,7 @@ func (y *yard) mustHold(ids []uint64) {
 	}
 }
 
-func waitFor(t *testing.T, what string, done func() bool) {
+func waitFor(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -4,13 +4,14 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"testing"
 )
 
 // Slabs come in four sizes for each doubling, from minSlab to maxSlab.
 const (
-	minSlab     = 1 << 10
+	minSlab     = 256
 	maxSlab     = 32 << 10
-	slabClasses = 21
+	slabClasses = 29
 
 	// slabsPerClass bounds the free ones of each size, and so all to 7 MB.
 	slabsPerClass = 32
@@ -55,13 +56,41 @@ func (p *slabPool) take(size int) (slab []byte) {
 	return slab
 }
 
-func (p *slabPool) put(slabs [][]byte) {
+// get returns an empty slice with room for size bytes, and up to a quarter more.
+func (p *slabPool) get(size int) []byte {
+	if slab := p.take(size); slab != nil {
+		return slab
+	}
+	if class, pooled := classFor(size); pooled {
+		size = classSize(class)
+	}
+	return slices.Grow([]byte(nil), size)
+}
+
+func isPooled(slab []byte) bool { return minSlab <= cap(slab) && cap(slab) <= maxSlab }
+
+// put takes memory that nobody reads any more.
+func (p *slabPool) put(slabs ...[]byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, slab := range slabs {
+		if testing.Testing() {
+			poison(slab[:cap(slab)])
+		}
+		if !isPooled(slab) {
+			continue
+		}
 		if free := &p.free[classBelow(cap(slab))]; len(*free) < slabsPerClass {
 			*free = append(*free, slab[:0])
 		}
+	}
+}
+
+// poison makes whoever kept a slice for too long fail each time, and not only when its slab is used again.
+func poison(slab []byte) {
+	const pattern = "\xde\xad retired slab "
+	for n := copy(slab, pattern); n < len(slab); n *= 2 {
+		copy(slab[n:], slab[:n])
 	}
 }
 
@@ -72,30 +101,27 @@ func (p *slabPool) empty() {
 }
 
 // Slab returns an empty slice with room for size bytes, and up to a quarter more.
-func (cs *Chunks) Slab(size int) []byte {
-	if slab := cs.slabs.take(size); slab != nil {
-		return slab
-	}
-	if class, pooled := classFor(size); pooled {
-		size = classSize(class)
-	}
-	return slices.Grow([]byte(nil), size)
-}
+func (cs *Chunks) Slab(size int) []byte { return cs.slabs.get(size) }
 
 // Retire gives up memory that a node had from Slab, or as its own stored form. The contents stay as they are
-// until the next Store.Work, and so at least until the running command ends.
+// until ReuseRetired, and so at least until the running command ends.
 func (cs *Chunks) Retire(of *Chunk, slab []byte) {
-	pooled := cs.slabs != nil && minSlab <= cap(slab) && cap(slab) <= maxSlab
-	// A fetch that an Attempt holds would hand out the same memory again.
-	if pooled && len(cs.retired) < 2*slabsPerClass && cs.fetcher.byID[of.id] == nil {
+	if cs.fetcher.byID[of.id] == nil { // a fetch that an Attempt holds would hand out the same memory again
+		cs.retire(slab)
+	}
+}
+
+func (cs *Chunks) retire(slab []byte) {
+	if cs.inStore() && len(cs.retired) < 2*slabsPerClass && (isPooled(slab) || testing.Testing()) {
 		cs.retired = append(cs.retired, slab)
 	}
 }
 
-// reuseRetired must be called between commands.
-func (cs *Chunks) reuseRetired() {
+// ReuseRetired ends the life of all that was read from chains so far. It must be called between commands, and
+// not within a transaction or a script. Store.Work calls it too. In tests it overwrites the memory.
+func (cs *Chunks) ReuseRetired() {
 	if len(cs.retired) > 0 {
-		cs.slabs.put(cs.retired)
+		cs.slabs.put(cs.retired...)
 		clear(cs.retired)
 		cs.retired = cs.retired[:0]
 	}

@@ -1,6 +1,9 @@
 package storage
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestASlabComesBackOnlyAfterTheCommand(t *testing.T) {
 	cs := Chunks{slabs: &slabPool{}}
@@ -14,8 +17,21 @@ func TestASlabComesBackOnlyAfterTheCommand(t *testing.T) {
 		if &cs.Slab(size)[:1][0] == &slab[0] {
 			t.Fatalf("a slab of %d bytes was used again at once", size)
 		}
-		if cs.reuseRetired(); &cs.Slab(size)[:1][0] != &slab[0] {
+		if cs.ReuseRetired(); &cs.Slab(size)[:1][0] != &slab[0] {
 			t.Fatalf("a slab of %d bytes was not used again", size)
+		}
+	}
+}
+
+func TestASliceThatIsKeptTooLongIsSpoiled(t *testing.T) {
+	cs := Chunks{slabs: &slabPool{}}
+	for _, size := range []int{8, minSlab, 2 * maxSlab} {
+		kept := append(cs.Slab(size), make([]byte, size)...)
+		if cs.Retire(&Chunk{}, kept); slices.Max(kept) != 0 {
+			t.Errorf("%d bytes changed at once", size)
+		}
+		if cs.ReuseRetired(); slices.Contains(kept, 0) {
+			t.Errorf("some of %d bytes are as they were", size)
 		}
 	}
 }
@@ -23,7 +39,7 @@ func TestASlabComesBackOnlyAfterTheCommand(t *testing.T) {
 func TestASlabThatAFetchHoldsIsNotUsedAgain(t *testing.T) {
 	cs := Chunks{slabs: &slabPool{}, fetcher: fetcher{byID: map[uint64]*fetch{7: {}}}}
 	cs.Retire(&Chunk{id: 7}, cs.Slab(maxSlab))
-	if cs.reuseRetired(); cs.slabs.take(maxSlab) != nil {
+	if cs.ReuseRetired(); cs.slabs.take(maxSlab) != nil {
 		t.Error("the slab is free")
 	}
 }

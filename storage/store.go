@@ -220,7 +220,7 @@ func (s *Store) RecoverIf(state State, admit func() error) (err error) {
 func (s *Store) resetChunks() {
 	s.chunks.stopFetching()
 	s.chunks = Chunks{path: s.manifest.chunksDir(s.options.Dir), read: s.db.read, nextID: s.db.nextID, slabs: &s.db.slabs}
-	s.chunks.cache.writtenBelow = s.manifest.NextChunk
+	s.chunks.cache.writtenBelow, s.chunks.readUnchecked = s.manifest.NextChunk, s.db.readUnchecked
 	s.chunks.startFetching(s.options.Wake)
 	s.Configure(s.settings)
 }

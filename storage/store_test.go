@@ -95,7 +95,7 @@ func open(t *testing.T, dir string, fs disk.FS) *shelf {
 	return s
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -84,6 +84,24 @@ func (s *Stream) Find(id ID) Entry {
 	return entry
 }
 
+// Finder is Find for IDs that tend to follow each other. It is valid as long as a cursor is.
+type Finder struct {
+	stream *Stream
+	at     chain.Cursor
+}
+
+// Finder returns a new one.
+func (s *Stream) Finder() Finder { return Finder{s, s.log.Seek(0)} }
+
+// Find returns the entry with an ID, or nil.
+func (f *Finder) Find(id ID) Entry {
+	if id.Less(f.stream.first) || f.stream.last.Less(id) {
+		return nil
+	}
+	var key [KeySize]byte
+	return f.at.Find(id.AppendKey(key[:0]))
+}
+
 // After returns the position of the first entry whose ID is greater than id, or Len.
 func (s *Stream) After(id ID) int {
 	switch {

@@ -33,6 +33,9 @@ func (c *client) tryOrPark(handler func(*keyspace.Call) error) error {
 	if p.fresh == nil {
 		p.fresh = &storage.Attempt{Undoable: func() bool { return s.current.call.Undoable() }}
 	}
+	if !s.scripts.busy {
+		s.Store.Chunks().ReuseRetired()
+	}
 	attempt := p.fresh
 	if p.resumed.client == c {
 		attempt, p.resumed = p.resumed.attempt, parkedRequest{}

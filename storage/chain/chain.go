@@ -26,7 +26,7 @@ const (
 const inlineBytes = 512
 
 // Chain is a sequence of elements. A slice that it returns keeps its contents until the next
-// storage.Store.Work, even if that element is deleted, unless the element is changed through Edit.
+// storage.Chunks.ReuseRetired, even if that element is deleted, unless it is changed through Edit or Replace.
 type Chain struct {
 	chunks  *storage.Chunks
 	root    *node
@@ -63,15 +63,16 @@ func (c *Chain) Bytes() int { return c.root.bytes }
 
 // At returns the element at position i.
 func (c *Chain) At(i int) []byte {
-	leaf, i := c.leafAt(i)
-	return leaf.element(i)
+	v := c.viewAt(i)
+	return v.element(i - v.start)
 }
 
 // Insert puts a copy of element before position i.
 func (c *Chain) Insert(i int, element []byte) {
-	if c.insertAtEnd(i, element) {
+	if c.insertAtEnd(i, element) || c.insertAtFinger(i, element) {
 		return
 	}
+	c.liftFinger()
 	c.chunks.MakeRoom()
 	if parts := c.insert(c.root, i, element, i == 0 || i == c.Len()); parts != nil {
 		c.root = newBranch(parts)
@@ -84,10 +85,12 @@ func (c *Chain) Append(element []byte) { c.Insert(c.Len(), element) }
 
 // Delete removes count elements from position i on. Segments that go whole are not loaded.
 func (c *Chain) Delete(i, count int) {
-	if count == 0 || c.deleteAtEnd(i, count) {
+	atEnd := i == 0 || i+count == c.Len()
+	if count == 0 || c.deleteAtEnd(i, count) || c.deleteAtFinger(i, count, atEnd) {
 		return
 	}
-	if count == c.Len() && (c.root.height > 0 || c.root.Stored()) {
+	c.liftFinger()
+	if count == c.Len() && (c.root.height > 0 || c.root.Backed()) {
 		c.Drop(c.chunks)
 		c.root = c.root.newSegment()
 		return
@@ -96,7 +99,7 @@ func (c *Chain) Delete(i, count int) {
 	if count > 1 {
 		c.loadEdges(c.load(c.root), i, count)
 	}
-	c.delete(c.root, i, count)
+	c.delete(c.root, i, count, atEnd)
 	for len(c.root.children) == 1 {
 		c.chunks.Forget(c.root.handle(), 0)
 		c.root = c.root.children[0]
@@ -105,6 +108,13 @@ func (c *Chain) Delete(i, count int) {
 
 // Replace puts a copy of element in place of the one at position i.
 func (c *Chain) Replace(i int, element []byte) {
+	if leaf, within := c.leafAt(i); len(leaf.element(within)) == len(element) && bytes.Equal(c.key(leaf.element(within)), c.key(element)) {
+		leaf, within = c.openBranchesTo(i)
+		c.openToPatch(leaf, within, 1, element)
+		c.chunks.Alter()
+		copy(leaf.element(within), element)
+		return
+	}
 	c.Need(i, 2) // the new element may go into the next segment
 	c.Delete(i, 1)
 	c.Insert(i, element)
@@ -114,20 +124,31 @@ func (c *Chain) Replace(i int, element []byte) {
 // key must stay as it is.
 func (c *Chain) Edit(i int) []byte {
 	c.chunks.MakeRoom()
-	n := c.open(c.root)
+	leaf, i := c.openBranchesTo(i)
+	c.open(leaf)
+	c.chunks.Alter()
+	return leaf.element(i)
+}
+
+// openBranchesTo is leafAt for a caller that goes on to open the segment.
+func (c *Chain) openBranchesTo(i int) (*node, int) {
+	if f := c.fingerAt(i); f != nil {
+		c.openPath(f)
+		return f.segment, i - f.start
+	}
+	n := c.root
 	for n.height > 0 {
 		var k int
-		k, i = n.childAt(i)
-		n = c.open(c.child(n, k))
+		k, i = c.open(n).childAt(i)
+		n = c.child(n, k)
 	}
-	c.chunks.Alter()
-	return n.element(i)
+	return n, i
 }
 
 // Encode writes the chain into its owner's stored form.
 func (c *Chain) Encode(e *storage.Encoder) {
 	root := c.root
-	inline := !root.Stored() && root.height == 0 && root.bytes+root.count <= inlineBytes &&
+	inline := !root.Backed() && root.height == 0 && root.bytes+root.count <= inlineBytes &&
 		(root.pinned() || c.chunks.MayInline(&root.Chunk, root.bytes+root.count))
 	e.Count(int(root.height))
 	e.Count(root.count)
@@ -180,6 +201,9 @@ func (c *Chain) key(element []byte) []byte { return element[:min(len(element), i
 
 // leafAt returns the segment that holds position i, and the position within it.
 func (c *Chain) leafAt(i int) (*node, int) {
+	if f := c.fingerAt(i); f != nil {
+		return c.load(f.segment), i - f.start
+	}
 	c.chunks.MakeRoom()
 	n := c.load(c.root)
 	for n.height > 0 {
@@ -192,8 +216,9 @@ func (c *Chain) leafAt(i int) (*node, int) {
 
 // open makes a node, whose parent is open, ready to be changed.
 func (c *Chain) open(n *node) *node {
-	if n.Stored() {
+	if n.Backed() {
 		c.chunks.WillChange(c.load(n).handle())
+		n.outline = nil
 	}
 	return n
 }

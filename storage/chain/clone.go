@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// Clone returns a chain with the same elements, which shares nothing with this one. It alters nothing.
+// Clone returns a chain with the same elements, which changes apart from this one. It alters nothing. Stored
+// segments are read, so that damage shows now, but the copies of them take no memory.
 func (c *Chain) Clone() Chain {
 	clone := Chain{chunks: c.chunks, root: c.root.newSegment(), keySize: c.keySize}
 	var level []*node
@@ -32,6 +33,10 @@ func (c *Chain) Clone() Chain {
 func (c *Chain) copyOf(leaf *node) *node {
 	n := leaf.newSegment()
 	n.count, n.bytes, n.low = leaf.count, leaf.bytes, bytes.Clone(c.key(leaf.element(0)))
+	if !leaf.pinned() && c.chunks.Duplicate(evictable{n}, evictable{leaf}, applyEdits) {
+		n.resident = false
+		return n
+	}
 	n.slots = slices.Clone(leaf.offsets())
 	n.slab = n.pack(c.chunks, leaf.slab, 0)
 	c.weigh(n)

@@ -3,17 +3,13 @@ package chain
 import "bytes"
 
 // Cursor walks a chain in either direction. Any change to the chain but Edit invalidates it, and so
-// does storage.Store.Work.
+// does storage.Chunks.ReuseRetired.
 //
 //	for at := c.Seek(0); at.Valid(); at.Next() { use(at.Element()) }
 type Cursor struct {
 	chain    *Chain
 	position int
-
-	// The segment is held by its parts, so that eviction does not disturb the walk.
-	slab    []byte
-	offsets []uint32
-	start   int // position of its first element
+	view
 }
 
 // Seek returns a cursor at position i, which may lie outside the chain.
@@ -37,24 +33,20 @@ func (at *Cursor) Move(by int) { at.position += by }
 // Find moves the cursor as Search would, and returns what that finds. It is quicker for a key that is next.
 func (at *Cursor) Find(key []byte) (found []byte) {
 	if i := at.position + 1 - at.start; uint(i) < uint(len(at.offsets)) {
-		if next := elementAt(at.slab, at.offsets[i]); bytes.Equal(at.chain.key(next), key) {
+		if next := at.element(i); bytes.Equal(at.chain.key(next), key) {
 			at.position++
 			return next
 		}
 	}
-	leaf, start := at.chain.leafFor(key)
-	i, found := at.chain.searchIn(leaf, key)
-	at.slab, at.offsets, at.start, at.position = leaf.slab, leaf.offsets(), start, start+i
+	at.view = at.chain.viewFor(key)
+	at.position, found = at.chain.searchIn(&at.view, key)
 	return found
 }
 
 // Element returns the element at a valid cursor.
 func (at *Cursor) Element() []byte {
-	i := at.position - at.start
-	if uint(i) >= uint(len(at.offsets)) {
-		var leaf *node
-		leaf, i = at.chain.leafAt(at.position)
-		at.slab, at.offsets, at.start = leaf.slab, leaf.offsets(), at.position-i
+	if uint(at.position-at.start) >= uint(len(at.offsets)) {
+		at.view = at.chain.viewAt(at.position)
 	}
-	return elementAt(at.slab, at.offsets[i])
+	return at.element(at.position - at.start)
 }

@@ -17,11 +17,11 @@ func (c *Chain) insert(n *node, i int, element []byte, atEnd bool) (parts []*nod
 	} else {
 		parts = c.insertInBranch(c.open(n), i, element, atEnd)
 	}
-	if parts == nil {
+	if parts == nil && n.height == 0 {
 		c.weigh(n)
 	}
 	for _, part := range parts {
-		if !part.Stored() {
+		if !part.Backed() {
 			c.weigh(part)
 		}
 	}
@@ -30,7 +30,7 @@ func (c *Chain) insert(n *node, i int, element []byte, atEnd bool) (parts []*nod
 
 func (c *Chain) insertInSegment(n *node, i int, element []byte, atEnd bool) []*node {
 	// A key before the first needs the segment: its low may be below that key.
-	if atEnd && n.Stored() && n.count > 0 && (i > 0 || c.keySize == Unordered) && (n.settled() || !c.readable(n)) {
+	if atEnd && n.Backed() && n.count > 0 && (i > 0 || c.keySize == Unordered) && (n.settled() || !c.readable(n)) {
 		c.chunks.Alter()
 		own := n.newSegment()
 		own.put(c.chunks, 0, element)
@@ -39,10 +39,14 @@ func (c *Chain) insertInSegment(n *node, i int, element []byte, atEnd bool) []*n
 		}
 		return []*node{n, own}
 	}
-	c.open(n)
+	fits := c.load(n).fits(element)
+	if fits && !atEnd {
+		c.openToPatch(n, i, 0, element)
+	} else {
+		c.open(n)
+	}
 	c.chunks.Alter()
-	c.lower(n, i, element)
-	if n.fits(element) {
+	if c.lower(n, i, element); fits {
 		n.put(c.chunks, i, element)
 		return nil
 	}
@@ -63,12 +67,14 @@ func (c *Chain) insertInBranch(n *node, i int, element []byte, atEnd bool) []*no
 	n.count++
 	n.bytes += len(element)
 	if parts == nil {
+		n.mend(k)
 		return nil
 	}
-	n.children = slices.Replace(n.children, k, k+1, parts...)
+	n.children, n.aids = slices.Replace(n.children, k, k+1, parts...), nil
 	c.mergeSmall(n, k+len(parts))
 	c.mergeSmall(n, k)
 	if len(n.children) <= maxChildren {
+		c.weigh(n)
 		return nil
 	}
 	half := len(n.children) / 2
@@ -142,8 +148,12 @@ func (c *Chain) loadEdges(n *node, i, count int) {
 
 // delete removes count elements below n, which keeps at least one unless it is the root segment. It loads
 // the way to a single element before it changes anything, but needs loadEdges for more.
-func (c *Chain) delete(n *node, i, count int) {
-	c.open(n)
+func (c *Chain) delete(n *node, i, count int, atEnd bool) {
+	if n.height > 0 || atEnd {
+		c.open(n)
+	} else {
+		c.openToPatch(n, i, count)
+	}
 	if n.height == 0 {
 		c.chunks.Alter()
 		n.remove(i, count)
@@ -157,10 +167,11 @@ func (c *Chain) delete(n *node, i, count int) {
 		child := n.children[k]
 		taken, before := min(count, child.count-i), child.bytes
 		if taken == child.count {
-			n.children = slices.Delete(n.children, k, k+1)
+			n.children, n.aids = slices.Delete(n.children, k, k+1), nil
 			child.discard(c.chunks)
 		} else {
-			c.delete(c.child(n, k), i, taken)
+			c.delete(c.child(n, k), i, taken, atEnd)
+			n.mend(k)
 			n.bytes += child.bytes
 			k++
 		}
@@ -195,11 +206,11 @@ func (c *Chain) mergeSmall(n *node, k int) {
 			return
 		}
 		c.open(left)
-		left.children = append(left.children, c.open(right).children...)
+		left.children, left.aids = append(left.children, c.open(right).children...), nil
 		left.count += right.count
 		left.bytes += right.bytes
 	}
 	c.weigh(left)
 	c.chunks.Forget(right.handle(), 0)
-	n.children = slices.Delete(n.children, k, k+1)
+	n.children, n.aids = slices.Delete(n.children, k, k+1), nil
 }

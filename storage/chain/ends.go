@@ -46,7 +46,7 @@ func (c *Chain) deleteAtEnd(i, count int) bool {
 
 // openEnd returns the segment at an end, or nil unless it and the way there are open.
 func (c *Chain) openEnd(direction int) *node {
-	for n := c.root; !n.Stored(); n = n.children[n.entry(direction)] {
+	for n := c.root; !n.Backed(); n = n.children[n.entry(direction)] {
 		if n.height == 0 {
 			return n
 		}
@@ -56,9 +56,10 @@ func (c *Chain) openEnd(direction int) *node {
 
 // recount follows a change to the segment at an end.
 func (c *Chain) recount(direction, count, bytes int) {
-	c.chunks.Alter()
+	if c.chunks.Alter(); direction == toFirst {
+		c.liftFinger()
+	}
 	for n := c.root; n.height > 0; n = n.children[n.entry(direction)] {
-		n.count += count
-		n.bytes += bytes
+		n.recount(n.entry(direction), count, bytes)
 	}
 }

@@ -88,14 +88,21 @@ func (c *Chain) child(parent *node, k int) *node {
 
 // bringIn loads a node that is not in memory, and reports whether it had been read in the background.
 func (c *Chain) bringIn(n *node) (fetched bool) {
-	if c.loads++; c.loads-n.markedAt > markLife {
-		n.streak = 0
-	}
-	passing := n.height == 0 && (n.streak > 1 || n.streak < -1) && !c.root.endsWith(n, new(tailBytes))
+	c.loads++
+	streak := c.streakOf(n)
+	passing := n.height == 0 && (streak > 1 || streak < -1) && !c.root.endsWith(n, new(tailBytes))
 	d, fetched := c.chunks.LoadEvictable(n.handle(), n.storedSize(), passing)
 	n.decode(d)
 	c.weigh(n)
 	return fetched
+}
+
+// streakOf returns a node's streak, which it forgets if that is too old.
+func (c *Chain) streakOf(n *node) int8 {
+	if c.loads-n.markedAt > markLife {
+		n.streak = 0
+	}
+	return n.streak
 }
 
 // endsWith reports whether a segment is among the last so many bytes below n. It counts those down.

@@ -30,6 +30,9 @@ type node struct {
 	slots    []uint32
 	slab     []byte
 	children []*node
+
+	outline *outline // of a segment that is stored; nil for most
+	aids    *aids    // of a branch that has been searched
 }
 
 // use is how a node's chain is used.
@@ -58,9 +61,16 @@ func (n *node) newSegment() *node { return &node{use: n.use, resident: true} }
 
 // memory is what a node has allocated, which is freed when it is evicted.
 func (n *node) memory() int {
-	const perChild = int(unsafe.Sizeof(node{})) + 32 // with its key and the pointer to it
+	const perChild = int(unsafe.Sizeof(node{})) + 56 // with its key, its fence and the pointer to it
 	const perNode = 64                               // for its place in the cache
-	return perNode + cap(n.slab) + 4*cap(n.slots) + perChild*len(n.children)
+	const perOutline = int(unsafe.Sizeof(outline{}) + maxParts*unsafe.Sizeof(part{}))
+	bytes := perNode + cap(n.slab) + 4*cap(n.slots) + perChild*len(n.children)
+	for _, child := range n.children {
+		if child.outline != nil {
+			bytes += perOutline
+		}
+	}
+	return bytes
 }
 
 // storedSize estimates a node's stored form.
@@ -85,20 +95,6 @@ func (n *node) childAt(i int) (k, within int) {
 		k--
 	}
 	return k, i
-}
-
-// countBefore is the number of elements in the first k children.
-func (n *node) countBefore(k int) (count int) {
-	if k <= len(n.children)/2 {
-		for _, child := range n.children[:k] {
-			count += child.count
-		}
-		return count
-	}
-	for _, child := range n.children[k:] {
-		count += child.count
-	}
-	return n.count - count
 }
 
 // Encode implements storage.Node.
@@ -147,9 +143,9 @@ func (n *node) handle() storage.Node {
 	return evictable{n}
 }
 
-// Evict implements storage.Evictable. A branch leaves memory only after its children.
+// Evict implements storage.Evictable. A branch leaves memory only after its children and their patches.
 func (n evictable) Evict(chunks *storage.Chunks) bool {
-	if slices.ContainsFunc(n.children, func(child *node) bool { return child.resident }) {
+	if slices.ContainsFunc(n.children, func(child *node) bool { return child.resident || child.Patched() }) {
 		return false
 	}
 	n.retire(chunks)
@@ -157,7 +153,9 @@ func (n evictable) Evict(chunks *storage.Chunks) bool {
 	return true
 }
 
-func (n *node) unload() { n.resident, n.children, n.slab, n.slots = false, nil, nil, nil }
+func (n *node) unload() {
+	n.resident, n.children, n.slab, n.slots, n.aids = false, nil, nil, nil, nil
+}
 
 // discard gives up the chunks of a node that left the tree: a segment's now, a branch's later.
 func (n *node) discard(chunks *storage.Chunks) {

@@ -9,25 +9,34 @@ import (
 // Search returns the position of the first element that is not less than key, or Len. If that
 // element's key is exactly key, it returns the element too.
 func (c *Chain) Search(key []byte) (position int, found []byte) {
-	n, start := c.leafFor(key)
-	i, found := c.searchIn(n, key)
-	return start + i, found
+	if f := c.finger(); f != nil {
+		if position, found, ok := c.searchAtFinger(f, key); ok {
+			return position, found
+		}
+	}
+	v := c.viewFor(key)
+	position, found = c.searchIn(&v, key)
+	if f := c.finger(); f != nil {
+		f.found = position - f.start
+	}
+	return position, found
 }
 
-func (c *Chain) leafFor(key []byte) (n *node, start int) {
-	return c.leafBefore(func(low []byte) bool { return less(key, low) })
+func (c *Chain) viewFor(key []byte) view {
+	start := prefixOf(key)
+	v := c.viewBefore(func(low []byte) bool { return less(key, low) }, func(n *node) int { return n.childFor(key, start) })
+	if c.Bytes() > uncachedBytes && len(v.slab) <= 2*scatteredBytes {
+		v.touch()
+	}
+	return v
 }
 
-func (c *Chain) searchIn(n *node, key []byte) (i int, found []byte) {
-	if n.pinned() && c.Bytes() > uncachedBytes {
-		n.touch()
+func (c *Chain) searchIn(v *view, key []byte) (position int, found []byte) {
+	i := sort.Search(len(v.offsets), func(i int) bool { return !less(c.key(v.element(i)), key) })
+	if i < len(v.offsets) && bytes.Equal(c.key(v.element(i)), key) {
+		found = v.element(i)
 	}
-	slab, offsets := n.slab, n.offsets()
-	i = sort.Search(len(offsets), func(i int) bool { return !less(c.key(elementAt(slab, offsets[i])), key) })
-	if i < n.count && bytes.Equal(c.key(n.element(i)), key) {
-		found = n.element(i)
-	}
-	return i, found
+	return v.start + i, found
 }
 
 // less is the order of keys. Most begin with big-endian numbers, which takes no call to compare.
@@ -43,8 +52,10 @@ func less(a, b []byte) bool {
 // SearchFunc returns the first position whose key has reached some point in the order, or Len. reached
 // may also be asked about keys that the chain once had.
 func (c *Chain) SearchFunc(reached func(key []byte) bool) int {
-	n, start := c.leafBefore(reached)
-	return start + sort.Search(n.count, func(i int) bool { return reached(c.key(n.element(i))) })
+	v := c.viewBefore(reached, func(n *node) int {
+		return sort.Search(len(n.children)-1, func(k int) bool { return reached(n.children[k+1].low) })
+	})
+	return v.start + sort.Search(len(v.offsets), func(i int) bool { return reached(c.key(v.element(i))) })
 }
 
 // Find returns the first element that consists of any skip bytes and then tail, or nil. It takes O(n).
@@ -59,15 +70,25 @@ func (c *Chain) Find(skip int, tail []byte) []byte {
 	return nil
 }
 
-// leafBefore returns the last segment whose lower bound has not reached some point, or else the first
-// segment, and the position at which it starts.
-func (c *Chain) leafBefore(reached func(low []byte) bool) (n *node, start int) {
+// viewBefore returns the last view whose lower bound has not reached some point, or else the first. childOf
+// finds the same among the children of a branch.
+func (c *Chain) viewBefore(reached func(low []byte) bool, childOf func(*node) int) view {
 	c.chunks.MakeRoom()
-	for n = c.load(c.root); n.height > 0; {
-		children := n.children
-		k := sort.Search(len(children)-1, func(k int) bool { return reached(children[k+1].low) })
-		start += n.countBefore(k)
-		n = c.child(n, k)
+	n, start := c.load(c.root), 0
+	if n.height == 0 {
+		return n.view(0)
 	}
-	return n, start
+	f := c.startFinger()
+	for n.height > 0 {
+		children, k := n.children, childOf(n)
+		f.path = append(f.path, step{n, k})
+		if start += n.countBefore(k); !children[k].resident {
+			if v, ok := c.glance(children[k], start, func(low []byte, _ int) bool { return reached(low) }); ok {
+				return v
+			}
+		}
+		n = c.childToRead(n, k)
+	}
+	f.segment, f.start = n, start
+	return n.view(start)
 }

@@ -100,10 +100,11 @@ func (n *node) maxBytes() int {
 func (n *node) packedSize() int { return n.bytes + n.count + n.bytes>>7 }
 
 // settled reports whether a segment is to stay as it is stored, unless its own elements change.
-func (n *node) settled() bool { return n.Stored() && !n.pinned() && n.packedSize() >= settledBytes }
+func (n *node) settled() bool { return n.Backed() && !n.pinned() && n.packedSize() >= settledBytes }
 
 // fits reports whether a segment should take one more element. One whose slab is used up and nearly
-// all alive counts as full, or it would be repacked for every element.
+// all alive counts as full, or it would be repacked for every element. That is still cheaper than to split
+// one that can leave memory, whose halves could not.
 func (n *node) fits(element []byte) bool {
 	need := len(element) + maxPrefix
 	if n.count == 0 {
@@ -112,7 +113,7 @@ func (n *node) fits(element []byte) bool {
 	if n.count >= segmentElements || n.packedSize()+need > n.maxBytes() {
 		return false
 	}
-	return len(n.slab)+need <= n.maxBytes() || n.packedSize()+need <= n.maxBytes()*7/8
+	return n.Patched() || len(n.slab)+need <= n.maxBytes() || n.packedSize()+need <= n.maxBytes()*7/8
 }
 
 // hasRoom reports whether a segment can take an element at position i without allocating.
@@ -141,6 +142,8 @@ func (n *node) put(chunks *storage.Chunks, i int, element []byte) {
 			room = n.packedSize() / 4 // every segment has this slack, not just those at the ends
 		case n.rested:
 			room = 0 // one of very many queues gets a single element before it is stored again
+		case chunks.Crowded():
+			room = n.packedSize() / 8
 		}
 		n.rested = false
 		n.repack(chunks, max(need, min(room+need, n.maxBytes()-n.packedSize())))

@@ -1,10 +1,6 @@
 package chain
 
-import (
-	"bytes"
-
-	"example.org/broker/storage"
-)
+import "example.org/broker/storage"
 
 // Set is a Scattered chain of distinct elements in ascending order, such as the keys of an index.
 type Set struct{ Chain }
@@ -23,7 +19,7 @@ func (s *Set) Rank(element []byte) int {
 
 // Add puts in a copy of an element that the set does not have.
 func (s *Set) Add(element []byte) {
-	if s.Len() == 0 || bytes.Compare(s.At(s.Len()-1), element) < 0 {
+	if s.Len() == 0 || less(s.At(s.Len()-1), element) {
 		s.Append(element)
 	} else {
 		s.Insert(s.Rank(element), element)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -33,6 +34,11 @@ type Pointer struct{ Log, Size, Offset uint32 }
 
 // End is the offset after the entry.
 func (p Pointer) End() int64 { return int64(p.Offset) + int64(p.Size) }
+
+// Value narrows the place of an entry to that of its value, which has the given size.
+func (p Pointer) Value(size int) Pointer {
+	return Pointer{p.Log, uint32(size), uint32(p.End() - crc32.Size - int64(size))}
+}
 
 var (
 	itemMeta, _    = reflect.TypeFor[badger.Item]().FieldByName("meta")
@@ -89,22 +95,42 @@ func (it Item) deleted() bool { return it.stored.Meta&metaDeleted != 0 }
 
 // parseEntry reads the entry at the start of b. If it is not sound, size is what it claims, or 0.
 func parseEntry(b []byte) (it Item, size int, sound bool) {
+	it, size = splitEntry(b)
+	end := size - crc32.Size
+	return it, size, size > 0 && binary.BigEndian.Uint32(b[end:]) == crc32.Checksum(b[:end], y.CastagnoliCrcTable)
+}
+
+// splitEntry goes by an entry's header alone. size is 0 if that makes no sense.
+func splitEntry(b []byte) (it Item, size int) {
 	var fields [3]uint64
 	start := min(2, len(b))
 	for i := range fields {
 		n, width := binary.Uvarint(b[start:])
 		if width <= 0 || n > uint64(len(b)) {
-			return it, 0, false
+			return it, 0
 		}
 		fields[i], start = n, start+width
 	}
 	middle := start + int(fields[0])
 	end := middle + int(fields[1])
 	if fields[0] <= versionSize || fields[2] != 0 || end+crc32.Size > len(b) {
-		return it, 0, false
+		return it, 0
 	}
-	it = Item{b[start:middle], y.ValueStruct{Meta: b[0], UserMeta: b[1], Value: b[middle:end]}}
-	return it, end + crc32.Size, binary.BigEndian.Uint32(b[end:]) == crc32.Checksum(b[:end], y.CastagnoliCrcTable)
+	return Item{b[start:middle], y.ValueStruct{Meta: b[0], UserMeta: b[1], Value: b[middle:end]}}, end + crc32.Size
+}
+
+// Values yields the entries of a value log's contents from an offset on, with the places of their values. It
+// verifies nothing.
+func Values(number uint32, log []byte, from uint32) iter.Seq2[Item, Pointer] {
+	return func(yield func(Item, Pointer) bool) {
+		for at := from; ; {
+			it, size := splitEntry(log[at:])
+			if size == 0 || !yield(it, Pointer{number, uint32(size), at}.Value(len(it.Inline()))) {
+				return
+			}
+			at += uint32(size)
+		}
+	}
 }
 
 // Found is an entry of a value log. Its bytes are valid during the visit.
