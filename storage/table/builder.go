@@ -88,9 +88,9 @@ func (b *Builder) Table() *Table {
 
 // drain yields the records, and leaves the lot empty.
 func (l *lot) drain(yield func(record) bool) {
-	blocks := append(l.full, l.open)
+	full, open := l.full, l.open
 	*l = lot{}
-	for _, block := range blocks {
+	for _, block := range append(full, open) {
 		for r := record(block); len(r) > 0; r = r[r.size():] {
 			if !yield(r) {
 				return
