@@ -178,8 +178,13 @@ func (n *Node) await(condition func(*raft.RawNode) (bool, error)) (err error) {
 }
 
 // HandOver gives the lead to the member with a name or, if that is empty, to the one that is furthest ahead.
-// Batches that are proposed meanwhile are refused.
+// Batches that are proposed meanwhile are refused, but none after it has failed.
 func (n *Node) HandOver(name string) error {
+	defer n.step(func(r *raft.RawNode) {
+		if r.BasicStatus().LeadTransferee != 0 {
+			r.TransferLeader(n.id) // which calls it off
+		}
+	})
 	var heir raftlog.Member
 	return n.await(func(r *raft.RawNode) (bool, error) {
 		status := r.BasicStatus()

@@ -2,7 +2,6 @@ package group_test
 
 import (
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -42,7 +41,7 @@ func TestAFollowersReadsDoNotWaitForAnotherClientsMessage(t *testing.T) {
 	g := steadyGroup(t)
 	leader, follower := leaderOf(g), followerOf(g)
 	publisher, c := follower.Dial(), reader(follower)
-	must(t, syscall.Kill(leader.Pid, syscall.SIGSTOP))
+	freeze(t, leader)
 	must(t, publisher.Send("PUBLISH", "news", "lost"))
 	for range 3 {
 		c.Expect("nil", "GET", "key")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"example.org/broker/internal/brokertest"
 )
@@ -20,6 +21,14 @@ func steadyGroup(t *testing.T, flags ...string) *brokertest.Group {
 func failOver(t *testing.T, admin *brokertest.Conn, args ...string) {
 	t.Helper()
 	eventually(t, "a failover", func() bool { return admin.Do(append([]string{"FAILOVER"}, args...)...).Text == "OK" })
+}
+
+// freeze returns once a node has stopped. Its threads can run on for a while after the signal.
+func freeze(t *testing.T, node *brokertest.Server) {
+	t.Helper()
+	must(t, syscall.Kill(node.Pid, syscall.SIGSTOP))
+	_, err := syscall.Wait4(node.Pid, nil, syscall.WUNTRACED, nil)
+	must(t, err)
 }
 
 func leaderOf(g *brokertest.Group) *brokertest.Server { return g.Nodes[g.Leader()] }
@@ -170,7 +179,7 @@ func TestADeposedLeaderAnswersNothingAndDiscardsWhatItRan(t *testing.T) {
 	alone := reader(old)
 	eventually(t, "it goes back to what was committed", func() bool { return alone.Do("GET", "key").Text == "committed" })
 
-	must(t, syscall.Kill(old.Pid, syscall.SIGSTOP))
+	freeze(t, old)
 	stopped := g.Nodes
 	g.Nodes = map[string]*brokertest.Server{others[0]: stopped[others[0]], others[1]: stopped[others[1]]}
 	for _, node := range g.Nodes {
@@ -210,6 +219,22 @@ func TestFailoverLeavesNoWriteInDoubt(t *testing.T) {
 	if !strings.Contains(g.Nodes[heir].Log(), "no longer leading") {
 		t.Fatal("a leader that was stopped did not hand over")
 	}
+}
+
+// Raft counts its patience in ticks, which a paused leader misses, so it is still waiting when FAILOVER gives up.
+func TestAFailoverThatTimesOutLeavesTheLeaderItsClients(t *testing.T) {
+	t.Parallel()
+	g := steadyGroup(t)
+	leader, heir := leaderOf(g), g.Followers()[0]
+	admin, writer := leader.Dial(), leader.Dial()
+	freeze(t, g.Nodes[heir])
+	defer g.Nodes[heir].Kill()
+	must(t, admin.Send("FAILOVER", "TO", heir))
+	time.Sleep(200 * time.Millisecond)
+	freeze(t, leader)
+	time.Sleep(200 * time.Millisecond)
+	must(t, syscall.Kill(leader.Pid, syscall.SIGCONT))
+	writer.Expect("1", "INCR", "count")
 }
 
 func TestAMemberThatMissedMoreThanTheLogKeepsGetsASnapshot(t *testing.T) {
