@@ -88,11 +88,11 @@ func PaceCollector() {
 		for ticker := time.NewTicker(100 * time.Millisecond); ; <-ticker.C {
 			allocated := metric("/gc/heap/allocs:bytes")
 			headroom := min(max(allocated-quiet.allocated, calmHeadroom), busyHeadroom)
-			if quiet.began(allocated) {
+			live := metric("/gc/heap/live:bytes")
+			if quiet.began(allocated, live) {
 				Purge()
 			}
 			// Either setting stops the world, so small changes are not made.
-			live := metric("/gc/heap/live:bytes")
 			if next := gcPercent(live, metric("/gc/scan/heap:bytes"), headroom); setsPercent && differs(next, percent, 4) {
 				percent = next
 				debug.SetGCPercent(int(percent))
@@ -124,13 +124,14 @@ type lull struct {
 	quietTicks          int
 }
 
-func (l *lull) began(allocated int64) bool {
+func (l *lull) began(allocated, live int64) bool {
 	const trickle, ticks = 64 << 10, 20
 	if l.quietTicks++; allocated-l.allocated > trickle {
 		l.quietTicks = 0
 	}
 	l.allocated = allocated
-	if l.quietTicks < ticks || allocated-l.purgedAt < 2*busyHeadroom {
+	worthPurging := min(max(live/16, calmHeadroom/2), 2*busyHeadroom)
+	if l.quietTicks < ticks || allocated-l.purgedAt < worthPurging {
 		return false
 	}
 	l.purgedAt = allocated
