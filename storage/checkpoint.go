@@ -23,6 +23,9 @@ const (
 	// maxDiscarded is the number of structures waiting to be dropped at which writers must wait too.
 	maxDiscarded = 16 << 10
 
+	// restAfter is the pause in the writes after which the last checkpoint's buffers are let go.
+	restAfter = time.Second / 2
+
 	minWorkSlice = 200 * time.Microsecond
 )
 
@@ -172,6 +175,9 @@ func (s *Store) Work(slice time.Duration) bool {
 	}
 	more := s.chunks.shrink(256)
 	s.chunks.ReuseRetired()
+	if s.running == nil && s.chunks.captured.spare != nil && time.Since(s.committedAt) > restAfter {
+		s.chunks.rest()
+	}
 	if s.Err() != nil || s.running == nil && len(s.chunks.discarded) == 0 {
 		return more
 	}
@@ -247,9 +253,6 @@ func (s *Store) accept(result archiveResult) {
 		s.running, s.journalLimit = nil, 0
 		s.stats.Checkpoints++
 		s.stats.LastCheckpoint = time.Now()
-		if s.journalBytes == 0 {
-			s.chunks.rest()
-		}
 		for _, request := range snapshots {
 			request.done(s.pin())
 		}
