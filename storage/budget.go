@@ -14,8 +14,8 @@ func (cs *Chunks) maxNew() int64 {
 	return max(cs.cache.window()/4*3, minUnstored, 2*payback*cs.backlog.changed)
 }
 
-// maxUnstored is for all changes.
-func (cs *Chunks) maxUnstored() int64 { return max(cs.cache.budget/8*7, cs.maxNew()) }
+// maxUnstored is for all changes. Rewritten nodes may also take what lies beyond the window.
+func (cs *Chunks) maxUnstored() int64 { return cs.maxNew() + cs.cache.budget - cs.cache.window() }
 
 // maxRewrite bounds the time and the disk space of a checkpoint, since patches of a few bytes each have a whole
 // node written again.
@@ -35,7 +35,7 @@ func (cs *Chunks) Crowded() bool { return cs.cache.changed > minUnstored }
 // New nodes go on coming meanwhile, but rewritten ones are mostly the same again.
 func (cs *Chunks) wantsCheckpoint() bool {
 	ca, half := &cs.cache, cs.maxNew()/2
-	return ca.changed-ca.rewritten > half || ca.changed > max(ca.budget/4*3, half) || cs.backlog.pinned > cs.maxRewrite()/2
+	return ca.changed-ca.rewritten > half || ca.changed > cs.maxUnstored()-half || cs.backlog.pinned > cs.maxRewrite()/2
 }
 
 // wantsPause reports whether changes have all of their share.
