@@ -155,7 +155,7 @@ func (r *room) releaseBallast(before disk.Space, bytes int64) bool {
 	if err != nil || time.Now().Before(r.ballastAfter) {
 		return false
 	}
-	onlyInodes, among := before.Free >= bytes, heavyPieces
+	onlyInodes, among := before.Inodes < r.newFiles() && before.Unused >= bytes, heavyPieces
 	if onlyInodes {
 		among = ballastPieces
 	}
