@@ -23,7 +23,7 @@ const (
 	// maxDiscarded is the number of structures waiting to be dropped at which writers must wait too.
 	maxDiscarded = 16 << 10
 
-	// restAfter is the pause in the writes after which the last checkpoint's buffers are let go.
+	// restAfter is the pause in writes and checkpoints after which the buffers of those are let go.
 	restAfter = time.Second / 2
 
 	minWorkSlice = 200 * time.Microsecond
@@ -175,7 +175,7 @@ func (s *Store) Work(slice time.Duration) bool {
 	}
 	more := s.chunks.shrink(256)
 	s.chunks.ReuseRetired()
-	if s.running == nil && s.chunks.captured.spare != nil && time.Since(s.committedAt) > restAfter {
+	if s.running == nil && s.chunks.captured.spare != nil && min(time.Since(s.committedAt), time.Since(s.stats.LastCheckpoint)) > restAfter {
 		s.chunks.rest()
 	}
 	if s.Err() != nil || s.running == nil && len(s.chunks.discarded) == 0 {
