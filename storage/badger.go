@@ -256,6 +256,7 @@ func (c *chunkDB) remove(ids []uint64) error {
 	firsts := make([]partID, len(ids))
 	for i, id := range ids {
 		firsts[i].chunk = id
+		c.places.forget(id)
 	}
 	return c.removeParts(firsts)
 }

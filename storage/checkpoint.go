@@ -155,7 +155,7 @@ func (s *Store) beginCheckpoint() {
 		s.running.index = s.member.applied
 	}
 	s.limitJournal()
-	cs.freed, cs.backlog, s.requested = nil, backlog{}, false
+	cs.freed, cs.borrowed, cs.backlog, s.requested = nil, nil, backlog{}, false
 	cs.cache.checkpointBegan()
 	cs.enlist(&s.garbage)
 	cs.enlist(&s.root)
@@ -224,7 +224,7 @@ func (s *Store) advanceCheckpoint() bool {
 			from, mark := s.member.Log.Checkpoint(cp.index)
 			m.Journal, m.Group = from, &mark
 		}
-		s.handOver(archiveTask{manifest: m, garbage: cp.garbage})
+		s.handOver(archiveTask{manifest: m, garbage: s.chunks.reprieve(cp.garbage)})
 		cp.handedOver = true
 	}
 	return true

@@ -84,6 +84,7 @@ type Chunks struct {
 	dropping  Attempt
 	discarded []Droppable
 	freed     []uint64 // the garbage of the next checkpoint
+	borrowed  []uint64 // the bases of the patches that were copied since the last one began
 	backlog   backlog
 }
 

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"slices"
 	"unsafe"
 )
 
@@ -10,7 +11,8 @@ import (
 // keeps a patch: the chunk that it was, and a log of the edits since. It can leave memory like a stored node, and a
 // load applies the edits again. Only memory has patches: a checkpoint stores the whole node.
 //
-// The base outlives the patch, because it is garbage of the very checkpoint that stores the node.
+// The base outlives the patch, because it is garbage of the very checkpoint that stores the node. A copy of a
+// patch may be stored one checkpoint later than its original, and so borrows the base.
 
 // Patcher appends to dst the stored form that results from edits to another. Any goroutine may call it.
 type Patcher func(dst, base, edits []byte) []byte
@@ -79,13 +81,33 @@ func (cs *Chunks) WillPatch(n Evictable, apply Patcher, edit ...[]byte) {
 // that takes a copy in memory.
 func (cs *Chunks) Duplicate(n, of Evictable, apply Patcher) bool {
 	c, original := n.chunk(), of.chunk()
-	if !cs.inStore() || !original.Stored() || original.patch != nil || original.id >= cs.cache.writtenBelow {
+	if !cs.inStore() || !original.Backed() || original.source() >= cs.cache.writtenBelow {
 		return false
 	}
-	c.patch, c.size = &patch{base: original.id, apply: apply}, original.size
+	c.patch, c.size = &patch{base: original.source(), apply: apply}, original.size
+	if p := original.patch; p != nil {
+		c.patch.edits = slices.Clip(p.edits)
+		cs.borrowed = append(cs.borrowed, p.base)
+	}
 	cs.backlog.pinned += int64(c.size)
-	cs.cache.charge(c.patch, patchOverhead)
+	cs.cache.charge(c.patch, patchOverhead+int64(len(c.patch.edits)))
 	return true
+}
+
+// reprieve returns the running checkpoint's garbage without what was borrowed, which it leaves to the next. The stored
+// list still has those, and rightly so: no patch outlasts a restart.
+func (cs *Chunks) reprieve(garbage []uint64) []uint64 {
+	if len(cs.borrowed) == 0 {
+		return garbage
+	}
+	slices.Sort(cs.borrowed)
+	return slices.DeleteFunc(garbage, func(id uint64) bool {
+		_, borrowed := slices.BinarySearch(cs.borrowed, id)
+		if borrowed {
+			cs.freed = append(cs.freed, id)
+		}
+		return borrowed
+	})
 }
 
 func (ca *cache) charge(p *patch, bytes int64) {

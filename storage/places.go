@@ -15,7 +15,7 @@ const placeSlots = 1 << 18
 // places remembers where in the value logs chunks were last written or found. Reading from there takes one
 // system call, where Badger searches its index and faults pages in (BenchmarkRead).
 //
-// A place is only a hint, and nobody keeps it up to date. What is read must pass the chunk's checksum, which
+// A place is only a hint, and may be out of date. What is read must pass the chunk's checksum, which
 // covers its ID, and on any failure Badger is asked. Any goroutine may use it.
 type places struct {
 	mu    sync.Mutex
@@ -58,6 +58,16 @@ func (c *chunkDB) placeOf(id uint64) (log *os.File, at place) {
 		}
 	}
 	return log, at
+}
+
+// forget precedes the deletion of a chunk. Its bytes stay until its value log goes, which would hide any use of it
+// for so long.
+func (p *places) forget(id uint64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.slots != nil && p.slots[id%placeSlots].lap == uint32(id/placeSlots) {
+		p.slots[id%placeSlots] = place{}
+	}
 }
 
 // forgetLog follows the removal of a value log.

@@ -47,6 +47,16 @@ func TestPlacesAreLearnedFromWritesReadsAndMoves(t *testing.T) {
 	y.mustBePlaced(ids, true)
 }
 
+func TestADeletedChunkCannotBeRead(t *testing.T) {
+	y := newYard(t, 1000)
+	ids := y.store(2)
+	must(t, y.remove(ids[:1]))
+	if _, err := y.read(ids[0]); err == nil {
+		t.Error("it was read")
+	}
+	y.mustBePlaced(ids[1:], true)
+}
+
 func TestAWrongPlaceCostsOnlyALookUp(t *testing.T) {
 	y := newYard(t, 1000)
 	ids := y.store(3)

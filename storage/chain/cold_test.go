@@ -81,6 +81,30 @@ func TestACloneTakesLittleMemoryAndOutlivesItsOriginal(t *testing.T) {
 	m.verify(&m.chain)
 }
 
+func TestACloneOfPatchesTakesLittleMemoryAndOutlivesTheirBases(t *testing.T) {
+	m := coldModel(t, 8)
+	for _, meanwhile := range []bool{false, true, true} {
+		for range 100 {
+			m.replaceOne()
+		}
+		if meanwhile { // the bases are garbage of the checkpoint that now begins
+			m.store.RequestCheckpoint()
+			m.store.Commit()
+		}
+		before := m.store.Chunks().Stats().Unstored
+		clone := m.chain.Clone()
+		if took := m.store.Chunks().Stats().Unstored - before; took > int64(m.chain.Bytes()/8) {
+			t.Fatalf("a clone of %d bytes takes %d", m.chain.Bytes(), took)
+		}
+		m.chain.Drop(m.store.Chunks())
+		m.chain = clone
+		m.verify(&m.chain)
+		m.must(m.store.Checkpoint())
+	}
+	m.reopen()
+	m.verify(&m.chain)
+}
+
 func TestReadsAtRandomFindTheSameInPartsOfSegments(t *testing.T) {
 	m := coldModel(t, 8)
 	for range 2000 {
