@@ -23,14 +23,14 @@ type excerpt struct {
 }
 
 // Excerpt reads a span of a stored node without loading it, and returns what Decoder.Strings would. That is valid
-// as long as a retired slab is. It returns nil if the read might be slow or has failed in any way, and the caller
-// must then load the node.
+// as long as a retired slab is. It returns nil if the read has failed in any way, or might be slow while the
+// work can still be broken off. The caller must then load the node.
 func (cs *Chunks) Excerpt(n Node, span Span) (strings []byte, offsets []uint32) {
 	id, last := n.chunk().id, &cs.excerpt
 	if last.id == id && last.span == span {
 		return last.strings, last.offsets
 	}
-	if cs.readUnchecked == nil || !cs.fetcher.isQuick() {
+	if cs.readUnchecked == nil || !cs.altered && !cs.fetcher.isQuick() {
 		return nil, nil
 	}
 	strings = cs.Slab(int(span.size))[:span.size]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -122,18 +123,41 @@ func TestACheckpointFailsRatherThanPatchADamagedSegment(t *testing.T) {
 	for m.store.Chunks().Stats().Stored > 0 {
 		m.store.Work(0)
 	}
-
-	logs, err := filepath.Glob(filepath.Join(m.dir, "*", "*.vlog"))
-	m.must(err)
-	log, err := os.OpenFile(logs[0], os.O_RDWR, 0)
-	m.must(err)
-	contents := make([]byte, 4<<20)
-	_, err = log.ReadAt(contents, 0)
-	m.must(err)
-	_, err = log.WriteAt([]byte("damage"), int64(bytes.Index(contents, m.want[10_000])))
-	m.must(errors.Join(err, log.Close()))
+	m.damage(m.want[10_000])
 
 	if _, damage := errors.AsType[*storage.DamageError](m.store.Checkpoint()); !damage {
 		t.Errorf("the checkpoint ends with %v", m.store.Err())
 	}
+}
+
+func TestAWriteThatHasBegunKeepsToThePartsThatItRead(t *testing.T) {
+	m := coldModel(t, 8)
+	m.must(m.store.Close())
+	m.open()
+	m.chain.At(1000)
+	segment, within := m.chain.leafAt(1000)
+	first := 1000 - within
+	for i := 0; segment.resident; i++ {
+		m.chain.Need(3000+i%5*1500, 1)
+	}
+	m.damage(m.want[first+segment.count-2])
+
+	m.store.Chunks().Alter()
+	for range 2 * glancesPerLoad {
+		if !bytes.Equal(m.chain.At(first), m.want[first]) {
+			t.Fatal("the element is wrong")
+		}
+	}
+}
+
+// damage overwrites the start of a stored element.
+func (m *model) damage(element []byte) {
+	logs, err := filepath.Glob(filepath.Join(m.dir, "*", "*.vlog"))
+	m.must(err)
+	log, err := os.OpenFile(logs[0], os.O_RDWR, 0)
+	m.must(err)
+	contents, err := io.ReadAll(io.LimitReader(log, 4<<20))
+	m.must(err)
+	_, err = log.WriteAt([]byte("damage"), int64(bytes.Index(contents, element)))
+	m.must(errors.Join(err, log.Close()))
 }

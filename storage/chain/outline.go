@@ -63,12 +63,12 @@ func (c *Chain) viewAt(i int) view {
 
 // glance reads the last part of a segment that has not reached some point, or else the first, if that can be done
 // without loading it. start is the segment's position, and reached gets a part's first key and its place in the segment.
+//
+// A command that has begun to change data keeps to the parts. It has checked only those, and damage to the rest would
+// now stop the broker.
 func (c *Chain) glance(n *node, start int, reached func(low []byte, first int) bool) (v view, ok bool) {
 	o := n.outline
-	if o == nil || c.streakOf(n) != 0 {
-		return v, false
-	}
-	if o.glances++; o.glances%glancesPerLoad == 0 {
+	if o == nil || !c.chunks.Altered() && c.prefersToLoad(n) {
 		return v, false
 	}
 	k, first := 0, 0
@@ -79,6 +79,15 @@ func (c *Chain) glance(n *node, start int, reached func(low []byte, first int) b
 	v.slab, v.offsets = c.chunks.Excerpt(n, o.parts[k].Span)
 	v.start = start + first
 	return v, v.slab != nil
+}
+
+// prefersToLoad counts a glance at a segment, unless that is part of a scan.
+func (c *Chain) prefersToLoad(n *node) bool {
+	if c.streakOf(n) != 0 {
+		return true
+	}
+	n.outline.glances++
+	return n.outline.glances%glancesPerLoad == 0
 }
 
 // childToRead is child for a reader that can do with a view.
