@@ -59,12 +59,19 @@ func newBranch(children []*node) *node {
 // newSegment returns an empty segment for the same chain.
 func (n *node) newSegment() *node { return &node{use: n.use, resident: true} }
 
-// memory is what a node has allocated, which is freed when it is evicted.
+// sharingSlab is the size up to which slabs share the allocator's pages. Those of very many queues come and go in
+// all sizes, and leave holes there of about half their own.
+const sharingSlab = 8 << 10
+
+// memory is what a node takes, and frees when it is evicted.
 func (n *node) memory() int {
 	const perChild = int(unsafe.Sizeof(node{})) + 56 // with its key, its fence and the pointer to it
 	const perNode = 64                               // for its place in the cache
 	const perOutline = int(unsafe.Sizeof(outline{}) + maxParts*unsafe.Sizeof(part{}))
 	bytes := perNode + cap(n.slab) + 4*cap(n.slots) + perChild*len(n.children)
+	if n.use == atEnds && cap(n.slab) <= sharingSlab {
+		bytes += cap(n.slab) / 2
+	}
 	for _, child := range n.children {
 		if child.outline != nil {
 			bytes += perOutline
