@@ -221,6 +221,7 @@ func TestAFullConnectionBecomesWritableAndLosesNothing(t *testing.T) {
 func TestAVanishedPeerIsBroken(t *testing.T) {
 	forEachKind(t, func(l *link) {
 		l.fill()
+		must(l.peer.Read(make([]byte, 1))) // to close before anything has arrived would look like a half close
 		l.peer.Close()
 		l.conn.Watch(0)
 		l.await(Broken)
