@@ -20,10 +20,11 @@ func (d *direct) ask(args ...any) brokertest.Reply {
 	return reply
 }
 
-// pass lets time go by, and has the timers do all that is due then. It returns in how many slices.
-func (d *direct) pass(milliseconds int64) (slices int) {
+// pass lets time go by, and has the timers do all that is due then.
+func (d *direct) pass(milliseconds int64) {
 	ks := d.Keyspace
-	for ks.Now += milliseconds; ks.NextExpiry() != 0 && ks.NextExpiry() <= ks.Now; slices++ {
+	ks.Now += milliseconds
+	for slices := 0; ks.NextExpiry() != 0 && ks.NextExpiry() <= ks.Now; slices++ {
 		if slices > 1_000_000 {
 			d.Fatal("the timers never come to rest")
 		}
@@ -31,7 +32,6 @@ func (d *direct) pass(milliseconds int64) (slices int) {
 		ks.ServeWaiters()
 		d.settle()
 	}
-	return slices
 }
 
 const (

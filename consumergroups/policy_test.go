@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/broker/consumergroups"
 	"example.org/broker/internal/brokertest"
 	"example.org/broker/keyspace"
 )
@@ -110,15 +111,19 @@ func TestManyTimeOutsGoInSlicesAndBackOff(t *testing.T) {
 			entries += len(reply.Elems[0].Elems[1].Elems)
 		}
 	}
+	retrying := func() int { return int(d.ask("QINFO", "s").Field("groups").Elems[0].Field("retrying").Int()) }
 	read()
 	d.do("POLICY", "SET", "s", "ACK-WAIT", 1000, "BACKOFF", 100, "MAX-DELIVERIES", 3)
 	for _, backoff := range []int64{100, 200} {
-		if d.pass(1000); d.ask("QINFO", "s").Field("groups").Elems[0].Field("retrying").Int() != 0 {
+		if d.pass(1000); retrying() != 0 {
 			t.Fatal("deliveries time out early")
 		}
-		if slices := d.pass(1); slices < pending/1000 {
-			t.Errorf("the time-outs took %d slices", slices)
+		// The loop looks at its clock between rings, so one ring is the most that it cannot break off.
+		d.Keyspace.Now++
+		if consumergroups.Type.Ring(&d.Call, []byte("s")); retrying() == 0 || retrying() > 1000 {
+			t.Errorf("one ring timed out %d deliveries", retrying())
 		}
+		d.pass(0)
 		d.Crash()
 		if d.pass(backoff); read() != 0 {
 			t.Fatalf("a back-off of %d ms ends early", backoff)
