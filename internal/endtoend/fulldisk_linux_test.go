@@ -35,14 +35,15 @@ func TestABacklogFillsTheDiskAndDrains(t *testing.T) {
 	onSmallDisk(t, 128, func(d *smallDisk) {
 		s, q := d.start(), &jobQueue{key: "q"}
 		c := s.Dial()
-		for filled := -1; filled != q.pushed; c.Expect("+OK", "SAVE") { // until it is not just the journal
-			filled = q.pushed
-			q.fill(t, c)
-		}
+		// The journal's space comes back some time after SAVE has answered, so a refusal need not be the last word.
+		eventually(t, c, "jobs on a third of the disk", func() bool {
+			for filled := -1; filled != q.pushed; c.Expect("+OK", "SAVE") { // until it is not just the journal
+				filled = q.pushed
+				q.fill(t, c)
+			}
+			return int64(q.len()*jobSize) >= d.capacity/3
+		})
 		t.Logf("%d MB of jobs fit on %d MB", q.len()*jobSize>>20, d.capacity>>20)
-		if int64(q.len()*jobSize) < d.capacity/3 {
-			t.Errorf("only %d jobs fit", q.len())
-		}
 		expectLogged(t, s, "short of disk space: writes that add data are refused")
 
 		q.drain(t, c, q.len()-1000)
