@@ -21,13 +21,13 @@ func TestAnIdleClientIsDisconnectedUnlessItWaits(t *testing.T) {
 	s := brokertest.Start(t)
 	worker, subscriber, idle := s.Dial(), s.Dial(), s.Dial()
 	must(t, worker.Send("BLPOP", "q", "0"))
+	subscriber.Do("HELLO", "3") // so that it can push: a new client would have only a second to do so
 	subscriber.Do("SUBSCRIBE", "a")
 	idle.Expect("+OK", "CONFIG", "SET", "timeout", "1")
 	if _, err := idle.Receive(); !brokertest.IsClosed(err) {
 		t.Fatalf("the idle client got %v", err)
 	}
-	subscriber.Expect(`["pong" ""]`, "PING")
-	s.Dial().Expect("1", "RPUSH", "q", "job")
+	subscriber.Expect("1", "RPUSH", "q", "job")
 	expectNext(t, worker.Client, "job")
 }
 
