@@ -30,8 +30,9 @@ func (r *roster) sweepsAt(under *policy.Policy) int64 {
 	return max(r.sweep.oldest+under.ConsumerIdle+1, r.sweep.restTill)
 }
 
+// reconsiderBusy asks for another walk, after any that is under way, if a consumer was spared as busy.
 func (r *roster) reconsiderBusy() {
-	if w := &r.sweep; w.busy && w.page == 0 {
+	if w := &r.sweep; w.busy {
 		w.oldest, w.busy = 0, false
 	}
 }
@@ -49,15 +50,14 @@ func (g *group) dismissIdle(c *keyspace.Call, key []byte, s *streams.Stream, und
 			w.oldest = min(w.oldest, co.seen)
 		case co.pending > 0:
 			w.busy = true
+			s.Stall()
 		default:
 			g.dismiss(c, key, co)
 			c.Record([]byte("XGROUP"), []byte("DELCONSUMER"), key, []byte(g.name), []byte(co.name))
 		}
 	}
 	if w.page = (w.page + 1) % len(r.pages); w.page == 0 {
-		if w.restTill = c.Now() + int64(r.len()/consumersPerRest); w.busy {
-			s.Stall()
-		}
+		w.restTill = c.Now() + int64(r.len()/consumersPerRest)
 	}
 }
 

@@ -37,9 +37,6 @@ func ring(c *keyspace.Call, key []byte) {
 	s.AddDue(c, key) // first, since damage that is met before any change only puts the work off
 	gs, under := groupsOf(s), c.Policy(key)
 	all := gs.all()
-	for _, g := range all {
-		g.consumers.reconsiderBusy()
-	}
 	for i, served := 0, 0; i < len(all) && served < groupsPerRing; i++ {
 		gs.lastRung = (gs.lastRung + 1) % len(all) // in turns, so that one group's backlog holds up no other
 		if g := all[gs.lastRung]; reached(g.alarm(under), c.Now()) {
@@ -48,7 +45,12 @@ func ring(c *keyspace.Call, key []byte) {
 			served++
 		}
 	}
-	s.Ring(c, key)
+	// Only a change can free a busy consumer. If every ring looked again, the groups would keep each other ringing.
+	if edited := s.Ring(c, key); edited || c.Wrote() {
+		for _, g := range all {
+			g.consumers.reconsiderBusy()
+		}
+	}
 }
 
 func (g *group) ring(c *keyspace.Call, key []byte, s *streams.Stream, under *policy.Policy) {

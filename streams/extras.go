@@ -55,12 +55,14 @@ func (s *Stream) Alarm(db *keyspace.DB, key []byte) int64 {
 	return at
 }
 
-// Ring does a slice of retention.
-func (s *Stream) Ring(c *keyspace.Call, key []byte) {
-	if s.extras != nil {
-		s.extras.recheckAt, s.extras.heldUnder = 0, nil
+// Ring does a slice of retention. It reports whether a command has ended a Stall since the last one.
+func (s *Stream) Ring(c *keyspace.Call, key []byte) (edited bool) {
+	if x := s.extras; x != nil {
+		edited = x.recheckAt != 0
+		x.recheckAt, x.heldUnder = 0, nil
 	}
 	s.retain(c, key)
+	return edited
 }
 
 // Expect has the alarm of the stream at a key ring no later than at a time, unless that is 0.
