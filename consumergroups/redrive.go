@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.org/broker/keyspace"
-	"example.org/broker/keyspace/policy"
 	"example.org/broker/storage/chain"
 	"example.org/broker/streams"
 )
@@ -38,9 +37,6 @@ func redriveLetters(c *keyspace.Call, key []byte, limit int) (sent int, err erro
 	if dead == nil {
 		return 0, nil
 	}
-	// The default key is the stream's alone, and stays so if both are renamed.
-	shared := !bytes.Equal(deadKey, policy.DefaultDeadLetterKey(key))
-
 	searched := dead.Searched(key)
 	defer func() { dead.SetSearched(key, searched) }()
 	var fields [][]byte
@@ -49,7 +45,7 @@ func redriveLetters(c *keyspace.Call, key []byte, limit int) (sent int, err erro
 		fields = entry.AppendFields(fields[:0])
 		letter, ok := streams.ParseLetter(fields)
 		switch {
-		case ok && (!shared || bytes.Equal(letter.Origin, key)):
+		case ok && belongsTo(c, key, deadKey, letter.Origin):
 			if err := sendBack(c, key, &letter); err != nil {
 				return sent, err
 			}
@@ -65,6 +61,13 @@ func redriveLetters(c *keyspace.Call, key []byte, limit int) (sent int, err erro
 		}
 	}
 	return sent, nil
+}
+
+// belongsTo reports whether a letter from an origin, in a stream's dead-letter key, is that stream's. In its
+// default key it may be under another name, since both can be renamed, unless a policy sends it there.
+func belongsTo(c *keyspace.Call, key, deadKey, origin []byte) bool {
+	named := func(source []byte) bool { return c.Policy(source).DeadLetter == string(deadKey) }
+	return bytes.Equal(origin, key) || !named(key) && !named(origin)
 }
 
 // sendBack has a dead letter delivered again to the group that failed it, and to no other: as the original
