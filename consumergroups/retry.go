@@ -139,6 +139,9 @@ func (g *group) followUp(c *keyspace.Call, key []byte, s *streams.Stream, under 
 		c.RecordSoFar()
 		g.bury(c, key, s, most)
 	}
+	if p := &g.pending; p.woken && p.readyAt > c.Now() { // the clock was set back
+		p.woken = false
+	}
 	streams.Expect(c, key, g.alarm(under))
 }
 
