@@ -86,12 +86,7 @@ func (a *addition) apply(c *keyspace.Call, key []byte, s *Stream, id ID) {
 	stepwise := s == nil || a.trim.wanted()
 	if stepwise {
 		var few [8][]byte
-		plain := append(append(few[:0], c.Args[0], key), a.entry...)
-		if s == nil {
-			s = Create(c, key, plain)
-		} else {
-			c.Record(plain...)
-		}
+		s = recordOrCreate(c, key, s, append(append(few[:0], c.Args[0], key), a.entry...))
 	}
 	s.addAt(c, key, id, a.fields)
 	c.CountIn(1)

@@ -62,21 +62,11 @@ func delay(c *keyspace.Call, words [][]byte) error {
 	if err != nil {
 		return err
 	}
-	s, err := Edit(c, key)
-	if err == nil {
-		err = c.CheckLength(key, s.held()+1)
-	}
-	if err == nil {
-		_, err = s.nextID(c.Now())
-	}
-	switch {
-	case err != nil:
+	s, _, err := editToAdd(c, key, true)
+	if err != nil {
 		return err
-	case s == nil:
-		s = Create(c, key, words)
-	default:
-		c.Record(words...)
 	}
+	s = recordOrCreate(c, key, s, words)
 	c.Changed(key, config.EventStream, "xdelay")
 	x := s.extended()
 	if x.delayed == nil {

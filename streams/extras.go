@@ -1,7 +1,6 @@
 package streams
 
 import (
-	"example.org/broker/internal/config"
 	"example.org/broker/keyspace"
 	"example.org/broker/keyspace/policy"
 	"example.org/broker/storage/schedule"
@@ -69,63 +68,5 @@ func (s *Stream) Ring(c *keyspace.Call, key []byte) (edited bool) {
 func Expect(c *keyspace.Call, key []byte, at int64) {
 	if at != 0 {
 		c.DB.Expect(key, keyspace.Stream, at)
-	}
-}
-
-// held is what counts towards MAX-LEN. A delayed entry does, so there is room for it when it is due.
-func (s *Stream) held() int {
-	if s == nil {
-		return 0
-	}
-	return s.Len() + s.Delayed()
-}
-
-// Admit implements keyspace.Queueing.
-func Admit(c *keyspace.Call, key []byte, o keyspace.Object) error {
-	return c.CheckLength(key, o.(*Stream).held())
-}
-
-// Append adds an entry on the server's own behalf, and records it as an XADD. Unless bounded, it ignores
-// MAX-LEN. After an error nothing has changed.
-func Append(c *keyspace.Call, key []byte, fields [][]byte, bounded bool) (*Stream, error) {
-	s, err := Edit(c, key)
-	if err == nil && bounded {
-		err = c.CheckLength(key, s.held()+1)
-	}
-	if err != nil {
-		return nil, err
-	}
-	id, err := s.nextID(c.Now())
-	if err != nil {
-		return nil, err
-	}
-	var few [16][]byte
-	words := append(append(few[:0], wordAdd, key, wordNextID), fields...)
-	if s == nil {
-		s = Create(c, key, words)
-	} else {
-		c.Record(words...)
-	}
-	s.addAt(c, key, id, fields)
-	return s, nil
-}
-
-var wordAdd, wordNextID = []byte("XADD"), []byte("*")
-
-// nextID is the ID that * stands for. The stream may be nil.
-func (s *Stream) nextID(now int64) (ID, error) {
-	if s == nil {
-		return idRequest{}.after(ID{}, now)
-	}
-	return idRequest{}.after(s.last, now)
-}
-
-// addAt is add for the stream at a key.
-func (s *Stream) addAt(c *keyspace.Call, key []byte, id ID, fields [][]byte) {
-	before := s.log.Bytes()
-	s.add(id, fields, c.Config())
-	c.Changed(key, config.EventStream, "xadd")
-	if p := s.retention(c.DB, key); p.MaxAge != 0 && s.Len() == 1 || p.MaxBytes != 0 && int64(before) <= p.MaxBytes && s.oversize(p) > 0 {
-		Expect(c, key, s.trimAlarm(p))
 	}
 }
