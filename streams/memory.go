@@ -1,0 +1,30 @@
+package streams
+
+import "example.org/broker/storage/chain"
+
+// Memory estimates the bytes that the stream takes without its groups: those that never leave memory,
+// and those that belong to the cache.
+func (s *Stream) Memory() (resident, cold int) {
+	const stream, perChain, perElement = 200, 128, 6
+	const inline = 512 // a chain that is this small is stored with its owner
+	resident = stream
+	count := func(c *chain.Chain) {
+		size := c.Bytes() + perElement*c.Len()
+		resident += perChain + min(size, inline)
+		cold += max(size-inline, 0)
+	}
+	count(&s.log)
+	if s.blocks.closed != nil {
+		count(s.blocks.closed)
+	}
+	if w := s.idempotence.window; w != nil {
+		count(&w.byName.Chain)
+		count(&w.byProducer.Chain)
+		count(&w.byAge.Chain)
+	}
+	if s.extras != nil {
+		all, onDisk := s.extras.delayed.Memory()
+		resident, cold = resident+all-onDisk, cold+onDisk
+	}
+	return resident, cold
+}
