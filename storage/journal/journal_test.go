@@ -268,3 +268,51 @@ func FuzzRead(f *testing.F) {
 		must(t, Salvage(dir, start, func(uint64, []byte) error { return nil }, func(Gap) {}))
 	})
 }
+
+// endWatcher counts the writes to journal files that end inside a block.
+type endWatcher struct {
+	disk.Real
+	ragged *int
+}
+
+type watchedFile struct {
+	disk.File
+	ragged *int
+}
+
+func (e endWatcher) Open(path string, mode disk.Mode) (disk.File, error) {
+	f, err := e.Real.Open(path, mode)
+	if err != nil || mode != disk.Buffered {
+		return f, err
+	}
+	return watchedFile{f, e.ragged}, nil
+}
+
+func (f watchedFile) WriteAt(p []byte, offset int64) (int, error) {
+	if (offset+int64(len(p)))%disk.BlockSize != 0 {
+		*f.ragged++
+	}
+	return f.File.WriteAt(p, offset)
+}
+
+func TestAnUnsyncedWriteLeavesTheKernelNoBlockToRead(t *testing.T) {
+	ragged := 0
+	dir := Dir{FS: endWatcher{ragged: &ragged}, Path: disktest.TempDir(t), FileSize: 2 * disk.BufferSize}
+	w, err := NewWriter(dir, start.File, start)
+	must(t, err)
+	defer w.Close()
+	random := rand.New(rand.NewPCG(1, 0))
+	batches := slices.Concat([][]byte{{1}, bytes.Repeat([]byte{2}, 2*disk.BufferSize)}, randomBatches(random, 50))
+	var size int64
+	for _, batch := range batches {
+		must(t, w.Write(batch, false))
+		size += Footprint(len(batch), false)
+	}
+	if ragged > 0 {
+		t.Errorf("%d writes end inside a block", ragged)
+	}
+	got, end, err := readAll(dir, start)
+	if must(t, err); !slices.EqualFunc(got, batches, bytes.Equal) || dir.Between(start, end) != size {
+		t.Errorf("read %d of %d batches, in %d bytes instead of %d", len(got), len(batches), dir.Between(start, end), size)
+	}
+}

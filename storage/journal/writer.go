@@ -80,11 +80,6 @@ func (w *Writer) Write(batch []byte, durable bool) error {
 	for prefix := header[:]; prefix != nil || len(batch) > 0; prefix = nil {
 		var size int
 		size, batch = w.stage(prefix, batch)
-		if durable {
-			padding := -size & (disk.BlockSize - 1)
-			clear(w.staging[size:][:padding])
-			size += padding
-		}
 		if err := w.writeStaged(size, mode); err != nil {
 			return w.fail(err)
 		}
@@ -115,7 +110,7 @@ func (w *Writer) noteSynced(to Position) {
 
 // stage makes sectors of the header, if any, and of as much of the bytes as one write can take.
 func (w *Writer) stage(header, bytes []byte) (size int, rest []byte) {
-	limit := int(min(disk.BufferSize, w.dir.FileSize-w.at.Offset))
+	limit := int(min(disk.BufferSize-w.at.Offset%disk.BlockSize, w.dir.FileSize-w.at.Offset))
 	for ; size < limit && (header != nil || len(bytes) > 0); size, header = size+sectorSize, nil {
 		s := sector(w.staging[size:][:sectorSize])
 		payload := s.payload()[copy(s.payload(), header):]
@@ -127,6 +122,8 @@ func (w *Writer) stage(header, bytes []byte) (size int, rest []byte) {
 	return size, bytes
 }
 
+// writeStaged fills up the last block with zeros. A Durable write needs that, and before a Buffered one that left a
+// part of a block as it was, the kernel would read it from the disk. The next Buffered batch takes their place.
 func (w *Writer) writeStaged(size int, mode disk.Mode) error {
 	if w.file == nil || w.fileNumber != w.at.File || w.fileMode != mode {
 		if err := errors.Join(w.closeFile(), w.supply.use(w.at.File)); err != nil {
@@ -138,8 +135,12 @@ func (w *Writer) writeStaged(size int, mode disk.Mode) error {
 		}
 		w.file, w.fileNumber, w.fileMode = f, w.at.File, mode
 	}
-	_, err := w.file.WriteAt(w.staging[:size], w.at.Offset)
-	w.at = w.dir.advance(w.at, int64(size))
+	padding := int(-(w.at.Offset + int64(size)) & (disk.BlockSize - 1))
+	clear(w.staging[size:][:padding])
+	_, err := w.file.WriteAt(w.staging[:size+padding], w.at.Offset)
+	if w.at = w.dir.advance(w.at, int64(size)); mode == disk.Durable {
+		w.at = w.dir.align(w.at)
+	}
 	return err
 }
 
