@@ -25,6 +25,7 @@ type backing struct {
 	room        *room
 	internals   *internals
 	compactions *compactions
+	logSyncer   logSyncer
 
 	// writing is held for the life of a batch.
 	writing sync.Mutex
@@ -42,12 +43,14 @@ func (c *chunkDB) findRoom(log zerolog.Logger) error {
 
 func (c *chunkDB) openBadger() (err error) {
 	c.compactions = newCompactions(c.log, c.room)
-	if c.db, err = badger.Open(badgerOptions(c.dir, c.compactions)); err != nil {
+	c.logSyncer.Logger = c.compactions
+	if c.db, err = badger.Open(badgerOptions(c.dir, &c.logSyncer)); err != nil {
 		return err
 	}
 	c.internals = internalsOf(c.db)
 	c.latest.renew(c.db)
 	c.compactions.begin(c.internals)
+	c.logSyncer.begin(c.internals)
 	c.ledger.open(c.internals)
 	c.takeStock()
 	discards := c.internals.discardsFile()

@@ -85,7 +85,7 @@ func (c *chunkDB) commit(txn *badger.Txn) error {
 		return err
 	}
 	log, from := c.internals.activeLog(), c.internals.logEnd.Load()
-	err := c.log.await(txn.Commit)
+	err := c.log.await(func() error { return c.logSyncer.commit(txn) })
 	if err == nil {
 		c.notePlaces(log, from)
 		c.latest.renew(c.db)

@@ -15,12 +15,13 @@ import (
 // allocate a file before Badger writes to its mapping, or to choose which value log goes.
 //
 // The names are looked up when a database opens, or at its first write, so a version of Badger that has
-// changed one fails every test at once. Only clearDiscards changes anything.
+// changed one fails every test at once. Only clearDiscards and a logSyncer change anything.
 type internals struct {
 	logsLock  *sync.RWMutex
 	logs      reflect.Value // a map of files by number
 	newestLog *uint32
 	logEnd    *atomic.Uint32 // in the newest
+	syncsLogs *bool
 
 	memTableLock *sync.RWMutex
 	memTable     reflect.Value
@@ -46,6 +47,7 @@ func internalsOf(db *badger.DB) *internals {
 		logs:         field(root, "vlog", "filesMap"),
 		newestLog:    addressOf[uint32](root, "vlog", "maxFid"),
 		logEnd:       addressOf[atomic.Uint32](root, "vlog", "writableLogOffset"),
+		syncsLogs:    addressOf[bool](root, "vlog", "opt", "SyncWrites"),
 		memTableLock: addressOf[sync.RWMutex](root, "lock"),
 		memTable:     field(root, "mt"),
 		discards:     field(root, "vlog", "discardStats").Interface().(discardStats),
