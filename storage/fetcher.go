@@ -14,14 +14,15 @@ const (
 	minFetched = 4 << 20
 	maxReaders = 8
 
-	// A read from the kernel's page cache takes less time than handing it to another goroutine. Each read
-	// earns a credit of quickRead, less the time that it took. While there is more than half of maxCredit,
-	// a chunk of up to quickSize is read on the spot. So a slow disk delays the loop by one read at most
-	// in some dozens of quick ones.
-	quickRead = 100 * time.Microsecond
 	maxCredit = 4 * time.Millisecond
 	quickSize = 128 << 10
 )
+
+// QuickRead tells reads from the kernel's page cache, which take less time than handing them to another goroutine.
+// Each read earns so much credit, less the time that it took. While there is more than half of maxCredit, a chunk
+// of up to quickSize is read on the spot. So a slow disk delays the loop by one read at most in some dozens of
+// quick ones. A test sets it to 0, before it opens a store, to have any disk count as slow.
+var QuickRead = 100 * time.Microsecond
 
 // fetch is a chunk that is read in the background. It is known by its ID alone, so it does not matter
 // what becomes of the node meanwhile.
@@ -297,7 +298,7 @@ func (f *fetcher) startTiming() time.Duration { return time.Since(f.began) }
 
 // stopTiming may overwrite another reader's change of the credit, which does no harm.
 func (f *fetcher) stopTiming(start time.Duration) {
-	credit := time.Duration(f.credit.Load()) + quickRead - (time.Since(f.began) - start)
+	credit := time.Duration(f.credit.Load()) + QuickRead - (time.Since(f.began) - start)
 	f.credit.Store(int64(min(max(credit, 0), maxCredit)))
 }
 

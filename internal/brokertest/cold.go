@@ -9,6 +9,10 @@ import (
 // ColdFlags make a broker keep no list or stream in memory once it is stored, not even the smallest.
 var ColdFlags = []string{"--cache-size", "0", "--checkpoint-size", "4kb"}
 
+// SlowReads is a flag that only a test's broker knows. It then puts a command off at every read from disk, however
+// quick that would be.
+const SlowReads = "--slow-reads"
+
 // ColdTranscripts is Transcripts on data that is only on disk: a checkpoint precedes every command. It
 // leaves out the cases that restart the broker or depend on time.
 func ColdTranscripts(t *testing.T, dir string) {
@@ -16,7 +20,7 @@ func ColdTranscripts(t *testing.T, dir string) {
 	save, _ := parseStep(0, "checkpoints: SAVE => +OK")
 	eachTranscript(t, dir, func(t *testing.T, path string) {
 		file, _ := readTranscript(t, path)
-		server := Start(t, slices.Concat(file.flags, ColdFlags)...)
+		server := Start(t, slices.Concat(file.flags, ColdFlags, []string{SlowReads})...)
 		for _, c := range file.cases {
 			if slices.ContainsFunc(c.steps, step.isTimed) {
 				continue

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"example.org/broker/internal/cli"
+	"example.org/broker/storage"
 )
 
 // brokerMarker turns a test binary into the broker. Running the test binary again, instead of building
@@ -24,7 +25,11 @@ const brokerMarker = "BROKER_TEST_BE_THE_BROKER"
 func init() {
 	if os.Getenv(brokerMarker) != "" {
 		_ = os.Unsetenv(brokerMarker) // or the broker might take it for a setting
-		os.Exit(cli.Main(os.Args[1:]))
+		args := os.Args[1:]
+		if i := slices.Index(args, SlowReads); i >= 0 {
+			args, storage.QuickRead = slices.Delete(args, i, i+1), 0
+		}
+		os.Exit(cli.Main(args))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"example.org/broker/internal/brokertest"
@@ -19,8 +20,8 @@ func TestColdTranscripts(t *testing.T) {
 	}
 }
 
-// Every step finds the lists and streams on disk. So a command on its own is put off, often more than
-// once, and one in a transaction or a script loads what it needs.
+// Every step finds the lists and streams on disk. With an odd seed a command on its own is put off,
+// often more than once, and else mostly reads on the spot. One in a transaction or a script loads what it needs.
 func TestColdDifferential(t *testing.T) {
 	t.Parallel()
 	subjects := []string{"lists", "biglists", "streams", "groups", "keys", "dump", "sort", "waiters", "transactions", "scripts"}
@@ -31,20 +32,26 @@ func TestColdDifferential(t *testing.T) {
 			flags := command("--notify-keyspace-events", []string{"EA", "EAnmoc"}[seed%2], "--stream-node-max-entries", 3,
 				"--stream-idmp-duration", longestIdmpDuration)
 			redis := brokertest.StartRedis(t, append(flags, "--appendonly", "no")...)
-			broker := brokertest.Start(t, slices.Concat(flags, brokertest.ColdFlags)...)
+			counter := "cache_loads"
+			if flags = append(flags, brokertest.ColdFlags...); seed%2 == 1 {
+				flags, counter = append(flags, brokertest.SlowReads), "cache_misses"
+			}
+			broker := brokertest.Start(t, flags...)
 			g := &generator{
 				pair:     newPair(t, fmt.Sprint("COLD_SEEDS=", seed), 2+seed/2%2, broker, redis),
 				Rand:     rand.New(rand.NewPCG(uint64(seed), 1)),
 				families: weighted(chosen),
 			}
-			for range brokertest.EnvInt(t, "COLD_STEPS", 600) {
+			steps := brokertest.EnvInt(t, "COLD_STEPS", 600)
+			for range steps {
 				g.history.beginStep()
 				g.checkpoint("SAVE")
 				g.step()
 				g.compareMessages(eventsConn)
 			}
-			if misses, err := broker.Dial().Info("stats", "cache_misses"); err != nil || misses == "0" {
-				t.Errorf("cache_misses is %s (%v)", misses, err)
+			text, err := broker.Dial().Info("stats", counter)
+			if count, _ := strconv.Atoi(text); count < steps/2 {
+				t.Errorf("%s is %s (%v)", counter, text, err)
 			}
 			g.restart("kill -9", (*brokertest.Server).Kill)
 			compareState(g.pair)
