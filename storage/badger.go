@@ -251,10 +251,10 @@ func (c *chunkDB) seal(m manifest) error {
 	})
 }
 
-// remove deletes those of the chunks that still exist.
+// remove deletes those of the chunks that still exist. In order, each finds the index in the processor's cache.
 func (c *chunkDB) remove(ids []uint64) error {
 	firsts := make([]partID, len(ids))
-	for i, id := range ids {
+	for i, id := range slices.Sorted(slices.Values(ids)) {
 		firsts[i].chunk = id
 		c.places.forget(id)
 	}
