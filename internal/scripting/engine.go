@@ -103,8 +103,10 @@ func (e *Engine) FlagsFor(name string, flags command.Flags, words [][]byte) comm
 	switch {
 	case flags.Has(command.ReadOnly) || declared.has(noWrites):
 		return flags &^ command.Scripted
-	case declared.has(hasFlags) && !declared.has(allowOOM):
-		return flags | command.DenyOOM
+	case declared.has(allowOOM):
+		return flags | command.Write
+	case declared.has(hasFlags):
+		return flags | command.Write | command.DenyOOM
 	}
 	return flags
 }
