@@ -16,6 +16,8 @@ type reading struct {
 	results streams.Results
 	// retryAt is when a reader that blocks must look again, or 0.
 	retryAt int64
+	// cutShort says that a pass has stopped after perStep entries that the reader cannot have.
+	cutShort bool
 }
 
 // source is one of the streams that it reads.
@@ -46,7 +48,34 @@ func xreadgroup(c *keyspace.Call) error {
 		r.need(&sources[i])
 	}
 
-	r.results = streams.NewResults(c.Reply)
+	answered := r.pass(c, sources, false)
+	// A reader that cannot let others have their turn goes on at once. Each pass has a record of its own.
+	for !answered && r.cutShort && !c.CanBlock && !c.Replaying() {
+		c.RecordSoFar()
+		answered = r.pass(c, sources, true)
+	}
+	switch {
+	case answered:
+	case r.Blocks:
+		if r.cutShort {
+			r.retryAt = c.Now()
+		}
+		return c.Block(keyspace.Wait{
+			Keys: r.Keys, Timeout: r.Timeout, Kind: keyspace.Stream, OrLoss: true, Line: r.Group,
+			// Each reader that claims has an idle time of its own to wait for, which any change may bring nearer.
+			Everyone: r.Claims, RetryAt: r.retryAt,
+		})
+	case r.cutShort:
+		return c.Yield(r.Keys[0])
+	default:
+		c.Reply.NullArray()
+	}
+	return nil
+}
+
+// pass does what one record of the command stands for, and reports whether it has written a reply.
+func (r *reading) pass(c *keyspace.Call, sources []source, again bool) (answered bool) {
+	r.results, r.cutShort = streams.NewResults(c.Reply), false
 	seen := !c.Retried // a waiter that is tried in vain has done nothing new, and is not worth a record
 	for i := range sources {
 		src := &sources[i]
@@ -60,29 +89,20 @@ func xreadgroup(c *keyspace.Call) error {
 			r.Claims = false // for the streams that follow, as in Redis
 		}
 	}
-	answered := r.results.End()
-	if answered || seen || c.Wrote() {
+	if answered = r.results.End(); answered || seen || c.Wrote() {
 		for i := range sources {
 			sources[i].group.see(c, sources[i].consumer)
 		}
+	}
+	if again {
+		c.Record(c.Args...)
 	}
 	for i := range sources {
 		src := &sources[i]
 		src.group.followUp(c, src.key, src.stream, src.policy, perStep)
 		r.retryAt = keyspace.Earlier(r.retryAt, src.consumer.showsUpAt(src.policy))
 	}
-	switch {
-	case answered:
-	case r.Blocks:
-		return c.Block(keyspace.Wait{
-			Keys: r.Keys, Timeout: r.Timeout, Kind: keyspace.Stream, OrLoss: true, Line: r.Group,
-			// Each reader that claims has an idle time of its own to wait for, which any change may bring nearer.
-			Everyone: r.Claims, RetryAt: r.retryAt,
-		})
-	default:
-		c.Reply.NullArray()
-	}
-	return nil
+	return answered
 }
 
 func findSource(c *keyspace.Call, key, groupName, id []byte) (src source, err error) {
@@ -165,9 +185,7 @@ func (r *reading) findFresh(c *keyspace.Call, src *source) (position, count int)
 		return position, s.Len() - position
 	}
 	count, done := g.skip(c, s)
-	if !done {
-		r.retryAt = c.Now()
-	}
+	r.cutShort = r.cutShort || !done
 	return s.After(g.progress.Last), count
 }
 
@@ -217,7 +235,7 @@ func (r *reading) findIdle(c *keyspace.Call, src *source) (idle []claimable) {
 		g.condemn(c, d) // of an entry that is gone, that leaves nothing
 	}
 	if len(unfit) == perStep {
-		r.retryAt = now
+		r.cutShort = true
 	} else if r.Claims {
 		r.retryAt = keyspace.Earlier(r.retryAt, now+min(wait, math.MaxInt32))
 	}

@@ -23,8 +23,8 @@ const (
 	condemned = math.MaxUint64
 )
 
-// perStep bounds the deliveries that one read times out, and those that it passes over. A replay must
-// do the same, so it is part of the format.
+// perStep bounds the deliveries that one pass of a read times out, and those that it passes over. A replay
+// must do the same, so it is part of the format.
 const perStep = 256
 
 // due is when a released delivery can go out again.
