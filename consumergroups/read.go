@@ -146,11 +146,17 @@ func (r *reading) deliver(c *keyspace.Call, src *source) {
 		g.consumers.edit(src.consumer.seat).active = c.Now()
 	}
 	r.results.Add(src.key)
-	w.Array(len(idle) + fresh)
-	c.CountOut(len(idle) + fresh)
+	entries := len(idle) + fresh
+	if !r.Claims { // with CLAIM, Redis gives such an entry twice
+		entries -= leaveToFresh(idle, src, position+fresh)
+	}
+	w.Array(entries)
+	c.CountOut(entries)
 
 	for _, claimed := range idle {
-		r.reply(w, claimed.entry, claimed.idle(c.Now()), claimed.count)
+		if claimed.entry != nil {
+			r.reply(w, claimed.entry, claimed.idle(c.Now()), claimed.count)
+		}
 		claimed.owner, claimed.time = src.consumer.seat, c.Now()
 		if g.redeliver(&claimed.delivery); r.NoAck && !r.Claims {
 			g.pending.removeAll(claimed.id)
@@ -175,6 +181,18 @@ func (r *reading) deliver(c *keyspace.Call, src *source) {
 			g.pending.put(d)
 		}
 	}
+}
+
+// leaveToFresh takes the entries away from those claims that are also among the unread ones before a position,
+// so that a reply has each once. It returns how many. The claims themselves stand, as they do in a replay.
+func leaveToFresh(claims []claimable, src *source, end int) (count int) {
+	for i := range claims {
+		if id := claims[i].id; src.group.progress.Last.Less(id) && src.stream.After(id) <= end {
+			claims[i].entry = nil
+			count++
+		}
+	}
+	return count
 }
 
 // findFresh returns where the entries begin that the group has yet to read, and how many it may.
