@@ -5,6 +5,9 @@ import (
 	"example.org/broker/keyspace"
 )
 
+// maxAdded is the greatest count of entries that a client can set. No stream can get from there to an overflow.
+const maxAdded = 1 << 62
+
 // history is the arguments of XSETID.
 type history struct {
 	last       ID
@@ -27,6 +30,8 @@ func xsetid(c *keyspace.Call) error {
 		return command.Error("ERR The ID specified in XSETID is smaller than the target stream top item")
 	case h.added >= 0 && h.added < int64(s.Len()):
 		return command.Error("ERR The entries_added specified in XSETID is smaller than the target stream length")
+	case h.added > maxAdded && c.Leading():
+		return command.Error("ERR The entries_added specified in XSETID is too large")
 	}
 	s.blocks.need(h.last)
 	c.ChangedQuietly()

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"math"
 
 	"example.org/broker/consumergroups"
 	"example.org/broker/keyspace"
@@ -58,7 +59,7 @@ func (e *Encoder) stream(entry keyspace.Entry, form Form) {
 	s.id(summary.Last)
 	s.id(summary.First)
 	s.id(summary.MaxDeleted)
-	e.length(uint64(summary.Added))
+	e.length(min(uint64(summary.Added), math.MaxInt64)) // a count that came from Redis can overflow
 
 	groups := consumergroups.Export(stream)
 	e.count(len(groups))
@@ -187,7 +188,7 @@ func sameNames(a, b [][]byte) bool {
 func (s *streamEncoder) group(g consumergroups.Group) {
 	s.String([]byte(g.Name))
 	s.id(g.Progress.Last)
-	s.length(uint64(g.Progress.Read))
+	s.length(uint64(max(g.Progress.Read, streams.Unknown))) // less only after an overflow
 	s.count(g.Pending)
 	for d := range g.Deliveries() {
 		s.key(d.ID)
