@@ -56,6 +56,28 @@ func (s *Stream) markDeadLetters(c *keyspace.Call, key []byte) {
 	Expect(c, key, s.Alarm(c.DB, key))
 }
 
+// RecognizeLetters makes a dead-letter key of a stream that begins and ends with a letter, and reports whether
+// it did. It is for one that comes from Redis's format, which cannot say so.
+func (s *Stream) RecognizeLetters() bool {
+	isLetter := func(position int) bool {
+		_, ok := ParseLetter(s.at(position).AppendFields(nil))
+		return ok
+	}
+	if s.Len() == 0 || !isLetter(0) || !isLetter(s.Len()-1) {
+		return false
+	}
+	s.extended().deadLetters = true
+	return true
+}
+
+// Restored must follow the record of a RESTORE. It records what the stream has that was not in the payload.
+func (s *Stream) Restored(c *keyspace.Call, key []byte) {
+	s.RecordSettings(c, key)
+	if !c.Replaying() && s.RecognizeLetters() {
+		c.Record([]byte(recordDeadLetters), key)
+	}
+}
+
 // HoldsDeadLetters reports whether the stream has ever been sent one.
 func (s *Stream) HoldsDeadLetters() bool { return s.extras != nil && s.extras.deadLetters }
 

@@ -13,6 +13,7 @@ import (
 
 	"example.org/broker/internal/rdb"
 	"example.org/broker/keyspace"
+	"example.org/broker/streams"
 )
 
 // collector is a Sink that stores nothing, and keeps the values that are whole.
@@ -93,6 +94,20 @@ func TestLongListsAndStreamsComeInSteps(t *testing.T) {
 			t.Fatalf("%s: %v, in %d steps", add[0], err, sink.steps)
 		}
 		expectSameEncoding(t, sink.entries[0].Kind, encode(t, l, sink.entries[0]), value)
+	}
+}
+
+func TestAStreamOfDeadLettersIsKnownInAFile(t *testing.T) {
+	l := openLocal(t)
+	add := strings.Fields("XADD k * f v dead:origin s dead:id 1-0 dead:group g dead:deliveries 1")
+	value := encode(t, l, l.make(t, sample{commands: [][]string{add}}))
+	file := "REDIS0014" + string(value[:1]) + "\x01k" + string(value[1:]) + "\xff" + strings.Repeat("\x00", 8)
+	sink := &collector{local: l}
+	if _, err := rdb.ReadFile(bufio.NewReader(strings.NewReader(file)), sink); err != nil {
+		t.Fatal(err)
+	}
+	if !sink.entries[0].Object.(*streams.Stream).HoldsDeadLetters() {
+		t.Error("any pattern may trim it")
 	}
 }
 

@@ -59,6 +59,9 @@ func (d *Decoder) stream(form Form) keyspace.Entry {
 	if form >= formStream4 {
 		s.idempotence()
 	}
+	if d.file != nil && d.ok() { // RESTORE does this itself, since it has to record it
+		s.stream.Stream().RecognizeLetters()
+	}
 	return keyspace.Entry{Kind: keyspace.Stream, Object: s.stream.Stream()}
 }
 

@@ -83,7 +83,7 @@ func (r restoration) put(c *keyspace.Call, key []byte, entry keyspace.Entry) {
 	}
 	if s, isStream := entry.Object.(*streams.Stream); isStream {
 		c.Record(c.Args...)
-		s.RecordSettings(c, key)
+		s.Restored(c, key)
 	}
 }
 
