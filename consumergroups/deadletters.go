@@ -27,12 +27,13 @@ func (p *pendingList) firstCondemned() delivery {
 	return p.inTimeKey(p.byTime.At(p.waiting()))
 }
 
-// bury moves up to so many condemned entries to the dead-letter key.
-func (g *group) bury(c *keyspace.Call, key []byte, s *streams.Stream, most int) {
+// bury moves up to so many condemned entries to the dead-letter key. It returns its work; see ringBudget.
+func (g *group) bury(c *keyspace.Call, key []byte, s *streams.Stream, most int) (work int) {
 	p, name := &g.pending, []byte(g.name)
 	usual := c.Policy(key).DeadLetterKey(key)
 	var buried, dropped []streams.ID
-	for size := 0; p.condemned > 0 && len(buried)+len(dropped) < most && size < streams.SliceBytes; {
+	size := 0
+	for p.condemned > 0 && len(buried)+len(dropped) < most && size < streams.SliceBytes {
 		d := p.firstCondemned()
 		letter, to := streams.Letter{Origin: key, Group: name, ID: d.id, Deliveries: d.count}, []byte(nil)
 		if entry := s.Find(d.id); entry != nil { // or else it was deleted, and there is nothing to keep
@@ -55,6 +56,7 @@ func (g *group) bury(c *keyspace.Call, key []byte, s *streams.Stream, most int) 
 	if g.deadLetters += int64(len(buried)); len(buried) > 0 {
 		streams.Announce(c, key, "xdeadletter")
 	}
+	return len(buried) + len(dropped) + size>>10
 }
 
 // destination returns the key for a letter, or nil if it is to stay where it is. That is so for an entry

@@ -6,8 +6,10 @@ import (
 	"example.org/broker/streams"
 )
 
-// groupsPerRing bounds the groups of one stream that get a slice of work at a time.
-const groupsPerRing = 2
+// ringBudget is the work after which a ring serves no further group. A unit is a group, a delivery, a consumer or
+// a kilobyte of letters. Each ring looks at all the groups, so the budget grows with their number: or the time for
+// serving them all would grow with its square.
+func ringBudget(groups int) int { return 2*perStep + groups/16 }
 
 func alarm(db *keyspace.DB, key []byte, o keyspace.Object) int64 {
 	s, under := o.(*streams.Stream), db.Policy(key)
@@ -37,12 +39,11 @@ func ring(c *keyspace.Call, key []byte) {
 	s.AddDue(c, key) // first, since damage that is met before any change only puts the work off
 	gs, under := groupsOf(s), c.Policy(key)
 	all := gs.all()
-	for i, served := 0, 0; i < len(all) && served < groupsPerRing; i++ {
+	for i, left := 0, ringBudget(len(all)); i < len(all) && left > 0; i++ {
 		gs.lastRung = (gs.lastRung + 1) % len(all) // in turns, so that one group's backlog holds up no other
 		if g := all[gs.lastRung]; reached(g.alarm(under), c.Now()) {
 			gs.willChange(g)
-			g.ring(c, key, s, under)
-			served++
+			left -= 1 + g.ring(c, key, s, under)
 		}
 	}
 	// Only a change can free a busy consumer. If every ring looked again, the groups would keep each other ringing.
@@ -53,19 +54,24 @@ func ring(c *keyspace.Call, key []byte) {
 	}
 }
 
-func (g *group) ring(c *keyspace.Call, key []byte, s *streams.Stream, under *policy.Policy) {
+// ring does a slice of each kind of work that is due, and returns how much that was.
+func (g *group) ring(c *keyspace.Call, key []byte, s *streams.Stream, under *policy.Policy) (work int) {
 	p := &g.pending
 	if reached(p.timesOutAt(under), c.Now()) {
-		g.recordTimeOuts(c, key, g.timeOut(c, key, under))
+		ids := g.timeOut(c, key, under)
+		g.recordTimeOuts(c, key, ids)
+		work += len(ids)
 	}
 	if reached(p.buriesAt(), c.Now()) {
-		g.bury(c, key, s, perStep)
+		work += g.bury(c, key, s, perStep)
 	}
 	if reached(p.wakesAt(under), c.Now()) {
 		p.woken = true
 		c.DB.Wake(key)
 	}
 	if reached(g.consumers.sweepsAt(under), c.Now()) {
+		work += min(g.consumers.len(), pageSeats)
 		g.dismissIdle(c, key, s, under)
 	}
+	return work
 }
