@@ -204,7 +204,7 @@ func (c *client) commandGetKeys(withFlags bool) error {
 		}
 		count += len(keys)
 	}
-	if count == 0 {
+	if count == 0 && !e.Flags.Has(command.Scripted) { // a script need not have any
 		return command.Error("ERR Invalid arguments specified for command")
 	}
 	c.out.EndArray(start, count)
