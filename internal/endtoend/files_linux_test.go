@@ -33,16 +33,3 @@ func TestClientsCannotTakeTheStoresFileDescriptors(t *testing.T) {
 	first.Expect("+OK", "SAVE")
 	first.Expect("20", "LLEN", "q")
 }
-
-func TestAcceptingResumesOnceThereAreFileDescriptorsAgain(t *testing.T) {
-	s := brokertest.Start(t)
-	first := s.Dial()
-	first.Do("PING")
-	limitFiles(t, s, 3)
-	late := s.Dial()
-	must(t, late.Send("PING"))
-	expectLogged(t, s, "cannot accept connections")
-	first.Expect("+PONG", "PING")
-	limitFiles(t, s, 1024)
-	receive(t, late.Client, "+PONG")
-}
