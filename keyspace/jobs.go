@@ -39,7 +39,7 @@ const (
 
 // Yield ends a handler that has no answer yet, and has it run again once other clients have had their turn.
 func (c *Call) Yield(key []byte) error {
-	return c.Block(Wait{Keys: [][]byte{key}, OrLoss: true, Everyone: true, RetryAt: c.Now()})
+	return c.Block(Wait{Keys: [][]byte{key}, OrLoss: true, Everyone: true, RetryAt: c.Now(), Yields: true})
 }
 
 // Aside is what a value holds that Redis has no form for. A list that has some may have no items.

@@ -30,6 +30,8 @@ type Wait struct {
 
 	// RetryAt, unless 0, is a Unix time in milliseconds at which the command runs again anyway.
 	RetryAt int64
+	// Yields says that the command waits for nothing but its next turn.
+	Yields bool
 }
 
 // Block ends a handler that has nothing to answer yet. Where it cannot wait, it answers as after a

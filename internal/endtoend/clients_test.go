@@ -147,6 +147,34 @@ func TestAClientThatHalfClosesGetsItsReplies(t *testing.T) {
 	expectClosed(t, c.Client)
 }
 
+func TestACommandThatOnlyLetsOthersRunOutlastsAHalfClose(t *testing.T) {
+	s := brokertest.Start(t)
+	c := s.Dial()
+	const bury = "for i = 1, 3000 do redis.call('XADD', KEYS[1], i, 'job', i) redis.call('XNACK', KEYS[1], 'g', 'FATAL', 'IDS', 1, i, 'FORCE') end"
+	c.Expect("+OK", "POLICY", "SET", "s", "MAX-DELIVERIES", "1")
+	c.Expect("+OK", "XGROUP", "CREATE", "s", "g", "$", "MKSTREAM")
+	c.Expect("nil", "EVAL", bury, "1", "s")
+	c.Expect("+OK", "XGROUP", "CREATE", "s", "alone", "$")
+	c.Expect("+OK", "XGROUP", "CREATE", "s", "followed", "$")
+	c.Do("XTRIM", "s", "MAXLEN", "0")
+	for c.Do("QREDRIVE", "s").Int() > 0 { // for g only, so the others must pass over them
+		continue
+	}
+	c.Do("XADD", "s", "99999999999999", "job", "last")
+
+	for group, then := range map[string][][]string{"alone": nil, "followed": {{"INCR", "n"}}} {
+		reader := s.Dial()
+		read := []string{"XREADGROUP", "GROUP", group, "ann", "STREAMS", "s", ">"}
+		must(t, reader.SendRaw(brokertest.Encode(append([][]string{read}, then...)...)))
+		must(t, reader.CloseWrite())
+		receive(t, reader.Client, `[["s" [["99999999999999-0" ["job" "last"]]]]]`)
+		for range then {
+			receive(t, reader.Client, "1")
+		}
+		expectClosed(t, reader.Client)
+	}
+}
+
 func TestBadInputClosesThatConnectionOnly(t *testing.T) {
 	s := brokertest.Start(t, "--client-query-buffer-limit", "1mb")
 	bystander := s.Dial()

@@ -12,6 +12,7 @@ type wait struct {
 	command *entry // nil unless the client is blocked
 	args    words
 	waiter  keyspace.Waiter
+	yields  bool // see keyspace.Wait
 
 	deadline time.Duration // 0 for none
 	alarm    alarm.Alarm   // at the deadline, or at an earlier retry
@@ -56,19 +57,22 @@ func (w *words) reset() {
 // startWaiting blocks a client whose command returned keyspace.ErrBlocked.
 func (c *client) startWaiting(cmd *entry) {
 	s, w := c.server, &c.wait
-	w.command, w.deadline = cmd, 0
+	w.command, w.deadline, w.yields = cmd, 0, c.call.Wait.Yields
 	w.args.add(c.call.Args)
 	w.waiter.Join(c.call.DB, &c.call.Wait)
 	if timeout := c.call.Wait.Timeout; timeout > 0 {
 		w.deadline = s.now + timeout
 	}
 	c.setAlarm()
-	if c.hungUp {
+	if c.hungUp && !c.outlastsHangUp() {
 		c.answerTimeout()
 		c.stopWaiting()
 		c.finish()
 	}
 }
+
+// outlastsHangUp reports whether the wait is sure to end soon, with an answer that can still arrive.
+func (c *client) outlastsHangUp() bool { return c.wait.yields && !c.broken }
 
 func (c *client) answerTimeout() {
 	if c.wait.answer != nil {

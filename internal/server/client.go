@@ -79,7 +79,7 @@ func (c *client) reconsider() {
 		return
 	}
 	c.stir()
-	if c.eof && !c.hasRequests() {
+	if c.eof && !c.hasRequests() && !c.wait.active() {
 		c.closing = true
 	}
 	if c.closing && c.out.Len() == 0 {

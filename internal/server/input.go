@@ -101,7 +101,7 @@ func (c *client) wantsInput() bool {
 // it may wait: whether the client is only half closed or gone for good cannot be told.
 func (c *client) hangUp(broken bool) {
 	c.hungUp, c.broken = true, c.broken || broken
-	if c.wait.active() {
+	if c.wait.active() && !c.outlastsHangUp() {
 		c.giveUp()
 	} else if c.server.postponed.has(c) {
 		c.finish()
