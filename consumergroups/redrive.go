@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.org/broker/keyspace"
+	"example.org/broker/keyspace/policy"
 	"example.org/broker/streams"
 )
 
@@ -65,8 +66,8 @@ func redriveLetters(c *keyspace.Call, key []byte, limit int) (sent int, err erro
 // belongsTo reports whether a letter from an origin, in a stream's dead-letter key, is that stream's. In its
 // default key it may be under another name, since both can be renamed, unless a policy sends it there.
 func belongsTo(c *keyspace.Call, key, deadKey, origin []byte) bool {
-	named := func(source []byte) bool { return c.Policy(source).DeadLetter == string(deadKey) }
-	return bytes.Equal(origin, key) || !named(key) && !named(origin)
+	return bytes.Equal(origin, key) ||
+		c.Policy(origin).DeadLetter != string(deadKey) && bytes.Equal(deadKey, policy.DefaultDeadLetterKey(key))
 }
 
 // sendBack has a dead letter delivered again to the group that failed it, and to no other: as the original
