@@ -3,8 +3,6 @@ package consumergroups_test
 import (
 	"fmt"
 	"testing"
-
-	"example.org/broker/consumergroups"
 )
 
 // atRest reports whether the timers run out of work, however often their next time is skipped to.
@@ -77,7 +75,7 @@ func TestAnAcknowledgementDuringTheWalkOverConsumersIsNotMissed(t *testing.T) {
 	d.holdEntries("g", consumers)
 	d.pass(0)
 	d.Keyspace.Now += 2000
-	consumergroups.Type.Ring(&d.Call, []byte("s")) // passes the first consumer
+	d.ring() // passes the first consumer
 	d.do("XACK", "s", "g", 1)
 	if !d.atRest() || d.consumers("g") != consumers-1 {
 		t.Errorf("the stream ends as %s", d.ask("QINFO", "s"))

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"example.org/broker/consumergroups"
 	"example.org/broker/internal/brokertest"
 	"example.org/broker/keyspace"
 )
@@ -120,7 +119,7 @@ func TestManyTimeOutsGoInSlicesAndBackOff(t *testing.T) {
 		}
 		// The loop looks at its clock between rings, so one ring is the most that it cannot break off.
 		d.Keyspace.Now++
-		if consumergroups.Type.Ring(&d.Call, []byte("s")); retrying() == 0 || retrying() > 1000 {
+		if d.ring(); retrying() == 0 || retrying() > 1000 {
 			t.Errorf("one ring timed out %d deliveries", retrying())
 		}
 		d.pass(0)

@@ -3,7 +3,6 @@ package server
 import (
 	"fmt"
 	"net"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -53,12 +52,8 @@ func BenchmarkPipeline(b *testing.B) {
 // idleClient belongs to a server whose loop does not run.
 func idleClient(b *testing.B) *client {
 	cfg := config.Default()
-	cfg.Dir, cfg.AppendFsync = b.TempDir(), "no"
-	cfg.Port, cfg.UnixSocket = 0, filepath.Join(cfg.Dir, "s")
-	s, err := Open(cfg, Options{})
-	if err != nil {
-		b.Fatal(err)
-	}
+	cfg.AppendFsync = "no"
+	s := openOnSocket(b, cfg, Options{})
 	b.Cleanup(func() {
 		s.Stop()
 		_ = s.Run()

@@ -2,7 +2,6 @@ package server
 
 import (
 	"net"
-	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -12,13 +11,7 @@ import (
 )
 
 func TestInProcessClients(t *testing.T) {
-	cfg := config.Default()
-	cfg.Dir = t.TempDir()
-	cfg.Port, cfg.UnixSocket = 0, filepath.Join(cfg.Dir, "s")
-	s, err := Open(cfg, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	s := openOnSocket(t, config.Default(), Options{})
 	server := s.inProcess()
 	dial := func(from string, login *inproc.Login, quiet bool) (*inproc.Conn, error) {
 		addr := &net.TCPAddr{IP: net.ParseIP(from)}

@@ -98,7 +98,7 @@ func (c *client) wantsInput() bool {
 }
 
 // hangUp notes that the client sends no more. What it has sent still runs and is answered, but none of
-// it may wait: whether the client is only half closed or gone for good cannot be told.
+// it may wait for more than its turn: whether the client is only half closed or gone for good cannot be told.
 func (c *client) hangUp(broken bool) {
 	c.hungUp, c.broken = true, c.broken || broken
 	if c.wait.active() && !c.outlastsHangUp() {

@@ -15,6 +15,18 @@ import (
 	"example.org/broker/internal/config"
 )
 
+// openOnSocket returns a server that does not run yet, on an empty directory and without a port.
+func openOnSocket(tb testing.TB, cfg config.Config, o Options) *Server {
+	tb.Helper()
+	cfg.Dir = tb.TempDir()
+	cfg.Port, cfg.UnixSocket = 0, filepath.Join(cfg.Dir, "s")
+	s, err := Open(cfg, o)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
 // starved is a listener that finds no descriptor for its first few connections.
 type starved struct {
 	net.Listener
@@ -30,19 +42,13 @@ func (l *starved) Accept() (net.Conn, error) {
 }
 
 func TestAcceptingResumes(t *testing.T) {
-	cfg := config.Default()
-	cfg.Dir = t.TempDir()
-	cfg.Port, cfg.UnixSocket = 0, filepath.Join(cfg.Dir, "s")
 	var log strings.Builder
-	s, err := Open(cfg, Options{Log: zerolog.New(zerolog.SyncWriter(&log))})
-	if err != nil {
-		t.Fatal(err)
-	}
+	s := openOnSocket(t, config.Default(), Options{Log: zerolog.New(zerolog.SyncWriter(&log))})
 	s.listeners[0].Listener = &starved{s.listeners[0].Listener, 3}
 	stopped := make(chan error)
 	go func() { stopped <- s.Run() }()
 
-	conn, err := net.Dial("unix", cfg.UnixSocket)
+	conn, err := net.Dial("unix", s.Addr().String())
 	if err != nil {
 		t.Fatal(err)
 	}

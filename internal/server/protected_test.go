@@ -5,7 +5,6 @@ import (
 	"io"
 	"net"
 	"net/netip"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -24,13 +23,7 @@ func (d disguised) RemoteAddr() net.Addr {
 }
 
 func TestProtectedMode(t *testing.T) {
-	cfg := config.Default()
-	cfg.Dir = t.TempDir()
-	cfg.Port, cfg.UnixSocket = 0, filepath.Join(cfg.Dir, "s")
-	s, err := Open(cfg, Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	s := openOnSocket(t, config.Default(), Options{})
 	stopped := make(chan error)
 	go func() { stopped <- s.Run() }()
 	defer func() {
