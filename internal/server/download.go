@@ -33,6 +33,7 @@ type download struct {
 	cancel context.CancelFunc
 	pieces chan []byte // closed after the last
 	wake   func()
+	begun  bool // a piece has been made; for the goroutine
 
 	// heartbeat is sent each second until the first piece.
 	heartbeat []byte
@@ -126,6 +127,7 @@ func (d *download) Write(b []byte) (int, error) {
 func (d *download) share(piece []byte) error {
 	select {
 	case d.pieces <- piece:
+		d.begun = true
 		d.wake()
 		return nil
 	case <-d.ctx.Done():

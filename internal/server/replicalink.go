@@ -19,7 +19,7 @@ type replicaLink struct {
 	// acknowledges is false after a plain SYNC.
 	acknowledges bool
 
-	reader  *feed.Reader  // nil until its snapshot begins
+	reader  *feed.Reader  // nil until its snapshot begins, and if that fails
 	sending bool          // its snapshot is accepted
 	sentAt  time.Duration // when all of that was handed over, or 0
 	// loaded is closed at its first acknowledgement.

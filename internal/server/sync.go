@@ -109,10 +109,13 @@ func (c *client) sendFileOnly(answer string) error {
 			err = fmt.Errorf("%w; broker export --convert can convert them", err)
 		}
 		if err != nil {
-			return d.refuse(err)
+			return err
 		}
 		return d.sendFile(file, answer, marked, func() {})
-	}, func(err error) { s.logDownload(c, "an RDB file", err) })
+	}, func(err error) {
+		s.logDownload(c, "an RDB file", err)
+		d.refuse(err)
+	})
 	return nil
 }
 
@@ -173,7 +176,7 @@ func (f *fullSync) send(snapshot *storage.Snapshot, now int64) error {
 		})
 	}
 	if err != nil {
-		return f.refuse(err)
+		return err
 	}
 	if withheld := file.Losses.Withheld(); withheld != nil {
 		s.log.Warn().Str("addr", f.client.addr).Strs("withheld", withheld).Msg("a replica gets jobs only while they are ready, and no policies")
@@ -193,8 +196,9 @@ func (f *fullSync) send(snapshot *storage.Snapshot, now int64) error {
 func (f *fullSync) follow(err error) {
 	if err != nil {
 		if f.ctx.Err() == nil {
-			f.server.poller.Post(func() { f.server.noteReplicaError(f.client, err.Error()) })
+			f.server.poller.Post(func() { f.giveUp(err) }) // before the replica can hear of it
 		}
+		f.refuse(err)
 		return
 	}
 	select {
@@ -204,12 +208,23 @@ func (f *fullSync) follow(err error) {
 	}
 }
 
-// refuse sends an error, and returns it.
-func (d *download) refuse(err error) error {
-	var w resp.Writer
-	w.Error(command.Error("ERR " + err.Error()))
-	_ = d.share(w.Drain(nil)) // or nobody is there to be told
-	return err
+// giveUp notes why the snapshot was not sent, and takes the link off the feed, which then cannot end it for
+// another reason.
+func (f *fullSync) giveUp(err error) {
+	f.server.noteReplicaError(f.client, err.Error())
+	if f.reader != nil {
+		f.reader.Close()
+		f.reader = nil
+	}
+}
+
+// refuse answers with an error, if there is one and no other answer has begun.
+func (d *download) refuse(err error) {
+	if err != nil && !d.begun {
+		var w resp.Writer
+		w.Error(command.Error("ERR " + err.Error()))
+		_ = d.share(w.Drain(nil)) // or nobody is there to be told
+	}
 }
 
 // sendFile sends an answer, and then an RDB file after its size or between two marks.
@@ -221,7 +236,7 @@ func (d *download) sendFile(file *export.Export, answer string, marked bool, nea
 	} else if size, err := file.Size(d.ctx); err == nil {
 		header = fmt.Sprint(size)
 	} else {
-		return d.refuse(err)
+		return err
 	}
 	_, err := io.WriteString(d, answer+"$"+header+"\r\n")
 	if err == nil {
