@@ -25,17 +25,13 @@ var Type = &keyspace.Type{
 	},
 }
 
-const (
-	emptySize = 216
-	// residentSize is as much as a list may keep in its key's page, where it cannot leave memory.
-	residentSize = 1 << 10
-)
+const emptySize = 216
 
 // memory estimates the bytes that the list takes, and the part of them that can stay on disk.
 func (l *list) memory() (all, cold int) {
 	all, cold = l.aside.memory()
 	ready := contentsSize(&l.Chain)
-	return emptySize + all + ready, max(cold+ready-residentSize, 0)
+	return emptySize + all + ready, max(cold+ready-chain.InlineBytes, 0)
 }
 
 func contentsSize(c *chain.Chain) int {

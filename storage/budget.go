@@ -28,8 +28,10 @@ func (ca *cache) unstoredNew() int64 {
 	return ca.changed - ca.rewritten + max(ca.storing-ca.rewriting, 0)
 }
 
-// Crowded reports whether so much has changed that room to grow in would only hasten a checkpoint.
-func (cs *Chunks) Crowded() bool { return cs.cache.changed > minUnstored }
+// Crowded reports whether a node has so many like it that room to grow in would only use up their share.
+func (cs *Chunks) Crowded(c *Chunk) bool {
+	return cs.cache.changed > minUnstored || c.InOwner() && cs.cache.inlined > minUnstored
+}
 
 // wantsCheckpoint reports whether changes have so much of their share that the rest is needed while they are stored.
 // New nodes go on coming meanwhile, but rewritten ones are mostly the same again.
@@ -47,7 +49,7 @@ func (cs *Chunks) wantsPause() bool {
 // overBudget reports whether stored nodes should leave. They may always have an eighth of the budget.
 func (cs *Chunks) overBudget() bool {
 	ca := &cs.cache
-	return ca.bytes > ca.budget/8 && ca.bytes+ca.unstored()+min(ca.inlined, ca.window()/8)+cs.fetcher.bytes > ca.budget
+	return ca.bytes > ca.budget/8 && ca.bytes+ca.unstored()+cs.fetcher.bytes > ca.budget
 }
 
 // overWindow is overBudget for the nodes that are fresh or passing.

@@ -159,13 +159,21 @@ func (cs *Chunks) Weigh(c *Chunk, bytes int) {
 }
 
 // MayInline reports whether a node of size stored bytes should be stored inside its owner, and so stay
-// in memory. That saves a chunk, but such nodes get no more than an eighth of the window, unless they are
-// as small as a key.
+// in memory. That saves a chunk, and its changes hasten no checkpoint. Such nodes are outside the budget, and
+// get half as much as its window, unless they are as small as a key.
 func (cs *Chunks) MayInline(c *Chunk, size int) bool {
-	const keySize = 64
-	ca := &cs.cache
-	return int64(size) <= min(keySize, ca.budget) || ca.inlined+int64(size) <= ca.window()/8 || c.account == inOwner && ca.inlined <= ca.window()/4
+	ca, allowance := &cs.cache, cs.cache.window()/2
+	if c.InOwner() {
+		allowance += allowance / 8 // so that none goes back and forth
+	}
+	return int64(size) <= min(KeySized, ca.budget) || ca.inlined+int64(size) <= allowance
 }
+
+// KeySized is a size that costs less inside an owner than a chunk of its own would.
+const KeySized = 64
+
+// InOwner reports whether the node was last weighed by Inlined.
+func (c *Chunk) InOwner() bool { return c.account == inOwner }
 
 // Inlined is Weigh for a node that is stored inside its owner.
 func (cs *Chunks) Inlined(c *Chunk, bytes int) {

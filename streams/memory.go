@@ -6,12 +6,11 @@ import "example.org/broker/storage/chain"
 // and those that belong to the cache.
 func (s *Stream) Memory() (resident, cold int) {
 	const stream, perChain, perElement = 200, 128, 6
-	const inline = 512 // a chain that is this small is stored with its owner
 	resident = stream
 	count := func(c *chain.Chain) {
 		size := c.Bytes() + perElement*c.Len()
-		resident += perChain + min(size, inline)
-		cold += max(size-inline, 0)
+		resident += perChain + min(size, chain.InlineBytes)
+		cold += max(size-chain.InlineBytes, 0)
 	}
 	count(&s.log)
 	if s.blocks.closed != nil {

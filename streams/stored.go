@@ -57,7 +57,7 @@ func (s *Stream) Encode(e *storage.Encoder) {
 		e.Bytes(s.blocks.open.pack(packed[:0]))
 	}
 	if parts&hasClosedBlocks != 0 {
-		s.blocks.closed.Encode(e)
+		s.blocks.closed.EncodeApart(e)
 	}
 	if parts&hasWindow != 0 {
 		e.Child(s.idempotence.window)

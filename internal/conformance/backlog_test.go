@@ -29,7 +29,7 @@ func TestBacklogStaysOnDisk(t *testing.T) {
 	full := megabytes > 0
 	if full {
 		shapes = append(shapes, shape{name: "16MB-jobs", keys: 1, size: 16 << 20}, shape{name: "64MB-jobs", keys: 1, size: 64 << 20},
-			shape{name: "tiny-lists", keys: keys, size: 100, each: 5})
+			shape{name: "tiny-lists", keys: keys, size: 100, each: 5}, shape{name: "short-lists", keys: keys, size: 100, each: 30})
 	} else {
 		megabytes, keys, flags = 40, 1000, command("--cache-size", smallBudget)
 	}
@@ -56,6 +56,33 @@ func TestBacklogStaysOnDisk(t *testing.T) {
 				t.Errorf("the cache outgrew its budget of %d MB", smallBudget>>20)
 			}
 		})
+	}
+}
+
+func TestShortListsStayWithTheirKeysUpToALimit(t *testing.T) {
+	t.Parallel()
+	s := shape{keys: 2000, size: 100}
+	for _, c := range []struct {
+		budget string
+		fit    bool
+	}{{"4mb", true}, {"500kb", false}} {
+		conn := brokertest.Start(t, "--cache-size", c.budget).Dial()
+		runPaced(t, conn, 5*s.keys, s.size, s.add)
+		conn.Expect("+OK", "SAVE")
+		runPaced(t, conn, 3*s.keys, s.size, func(n int) ([]string, func(reply) bool) { return s.add(5*s.keys + n) })
+		runPaced(t, conn, 7*s.keys, s.size, s.take)
+		var used int
+		for _, field := range []string{"cache_stored_bytes", "cache_unstored_bytes", "cache_loads"} {
+			value, err := conn.Info("stats", field)
+			if n, _ := strconv.Atoi(value); err == nil {
+				used += n
+			} else {
+				t.Fatal(err)
+			}
+		}
+		if c.fit != (used == 0) {
+			t.Errorf("with a budget of %s, the cache's figures add up to %d", c.budget, used)
+		}
 	}
 }
 

@@ -22,8 +22,9 @@ const (
 	WholeElement = math.MaxInt32
 )
 
-// inlineBytes is the size up to which a whole chain may be stored inside its owner's chunk.
-const inlineBytes = 512
+// InlineBytes is the size up to which a whole chain may be stored inside its owner's chunk, where it cannot
+// leave memory.
+const InlineBytes = 1 << 10
 
 // Chain is a sequence of elements. A slice that it returns keeps its contents until the next
 // storage.Chunks.ReuseRetired, even if that element is deleted, unless it is changed through Edit or Replace.
@@ -146,10 +147,15 @@ func (c *Chain) openBranchesTo(i int) (*node, int) {
 }
 
 // Encode writes the chain into its owner's stored form.
-func (c *Chain) Encode(e *storage.Encoder) {
+func (c *Chain) Encode(e *storage.Encoder) { c.encode(e, InlineBytes) }
+
+// EncodeApart is Encode for a chain that is part of a large value. It should leave memory with the rest, even if
+// it is short.
+func (c *Chain) EncodeApart(e *storage.Encoder) { c.encode(e, storage.KeySized) }
+
+func (c *Chain) encode(e *storage.Encoder, inlineUpTo int) {
 	root := c.root
-	inline := !root.Backed() && root.height == 0 && root.bytes+root.count <= inlineBytes &&
-		(root.pinned() || c.chunks.MayInline(&root.Chunk, root.bytes+root.count))
+	inline := !root.Backed() && root.height == 0 && root.mayInline(c.chunks, inlineUpTo)
 	e.Count(int(root.height))
 	e.Count(root.count)
 	e.Count(root.bytes)
@@ -225,7 +231,11 @@ func (c *Chain) open(n *node) *node {
 
 // weigh must follow a load of a node, and a change to its slab or its children.
 func (c *Chain) weigh(n *node) {
-	if !n.pinned() {
+	switch {
+	case n.pinned():
+	case n.InOwner() && n.mayInline(c.chunks, InlineBytes):
+		c.chunks.Inlined(&n.Chunk, n.allocated())
+	default:
 		c.chunks.Weigh(&n.Chunk, n.memory())
 	}
 }

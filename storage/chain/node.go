@@ -68,7 +68,7 @@ func (n *node) memory() int {
 	const perChild = int(unsafe.Sizeof(node{})) + 56 // with its key, its fence and the pointer to it
 	const perNode = 64                               // for its place in the cache
 	const perOutline = int(unsafe.Sizeof(outline{}) + maxParts*unsafe.Sizeof(part{}))
-	bytes := perNode + cap(n.slab) + 4*cap(n.slots) + perChild*len(n.children)
+	bytes := perNode + n.allocated() + perChild*len(n.children)
 	if n.use == atEnds && cap(n.slab) <= sharingSlab {
 		bytes += cap(n.slab) / 2
 	}

@@ -142,7 +142,7 @@ func (n *node) put(chunks *storage.Chunks, i int, element []byte) {
 			room = n.packedSize() / 4 // every segment has this slack, not just those at the ends
 		case n.rested:
 			room = 0 // one of very many queues gets a single element before it is stored again
-		case chunks.Crowded():
+		case chunks.Crowded(&n.Chunk):
 			room = n.packedSize() / 8
 		}
 		n.rested = false
@@ -252,12 +252,20 @@ func (n *node) inline(chunks *storage.Chunks) {
 	if n.pinned() {
 		return
 	}
-	if cap(n.slab)+4*cap(n.slots) > (n.packedSize()+4*n.count)*5/4+64 {
+	if n.allocated() > (n.packedSize()+4*n.count)*5/4+64 {
 		n.slots, n.gap = slices.Clone(n.offsets()), 0 // a cursor may have the old ones
 		n.repack(chunks, 0)
 	}
-	chunks.Inlined(&n.Chunk, cap(n.slab)+4*cap(n.slots))
+	chunks.Inlined(&n.Chunk, n.allocated())
 }
+
+// mayInline reports whether a root segment should be stored inside its owner, if that takes no more than limit.
+func (n *node) mayInline(chunks *storage.Chunks, limit int) bool {
+	size := n.bytes + n.count
+	return size <= limit && (n.pinned() || chunks.MayInline(&n.Chunk, size))
+}
+
+func (n *node) allocated() int { return cap(n.slab) + 4*cap(n.slots) }
 
 // absorb appends to a segment the elements of another from position i on.
 func (n *node) absorb(chunks *storage.Chunks, other *node, i int) {
