@@ -27,36 +27,52 @@ func openOnSocket(tb testing.TB, cfg config.Config, o Options) *Server {
 	return s
 }
 
-// starved is a listener that finds no descriptor for its first few connections.
+// starved is a listener that finds no descriptor after its first connection, until failures is closed.
 type starved struct {
 	net.Listener
-	failures int
+	accepted bool
+	failures chan struct{} // takes one value for each
 }
 
 func (l *starved) Accept() (net.Conn, error) {
-	if l.failures > 0 {
-		l.failures--
-		return nil, os.NewSyscallError("accept4", syscall.EMFILE)
+	if l.accepted {
+		if _, fails := <-l.failures; fails {
+			return nil, os.NewSyscallError("accept4", syscall.EMFILE)
+		}
 	}
+	l.accepted = true
 	return l.Listener.Accept()
 }
 
-func TestAcceptingResumes(t *testing.T) {
+func TestAFailingAcceptSparesClientsAndResumes(t *testing.T) {
 	var log strings.Builder
 	s := openOnSocket(t, config.Default(), Options{Log: zerolog.New(zerolog.SyncWriter(&log))})
-	s.listeners[0].Listener = &starved{s.listeners[0].Listener, 3}
+	failures := make(chan struct{})
+	s.listeners[0].Listener = &starved{Listener: s.listeners[0].Listener, failures: failures}
 	stopped := make(chan error)
 	go func() { stopped <- s.Run() }()
 
-	conn, err := net.Dial("unix", s.Addr().String())
-	if err != nil {
-		t.Fatal(err)
+	dial := func() net.Conn {
+		conn, err := net.Dial("unix", s.Addr().String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { conn.Close() })
+		return conn
 	}
-	defer conn.Close()
-	_, _ = io.WriteString(conn, "PING\r\n")
-	if reply, err := bufio.NewReader(conn).ReadString('\n'); reply != "+PONG\r\n" {
-		t.Errorf("got %q: %v", reply, err)
+	ping := func(conn net.Conn) {
+		_, _ = io.WriteString(conn, "PING\r\n")
+		if reply, err := bufio.NewReader(conn).ReadString('\n'); reply != "+PONG\r\n" {
+			t.Errorf("got %q: %v", reply, err)
+		}
 	}
+	early, late := dial(), dial()
+	for range 3 {
+		failures <- struct{}{}
+		ping(early)
+	}
+	close(failures)
+	ping(late)
 	s.Stop()
 	if err := <-stopped; err != nil || strings.Count(log.String(), "cannot accept connections") != 1 {
 		t.Errorf("%v, after this log:\n%s", err, log.String())
