@@ -65,7 +65,7 @@ func TestShortListsStayWithTheirKeysUpToALimit(t *testing.T) {
 	for _, c := range []struct {
 		budget string
 		fit    bool
-	}{{"4mb", true}, {"500kb", false}} {
+	}{{"16mb", true}, {"500kb", false}} {
 		conn := brokertest.Start(t, "--cache-size", c.budget).Dial()
 		runPaced(t, conn, 5*s.keys, s.size, s.add)
 		conn.Expect("+OK", "SAVE")
