@@ -18,8 +18,13 @@ import (
 // openOnSocket returns a server that does not run yet, on an empty directory and without a port.
 func openOnSocket(tb testing.TB, cfg config.Config, o Options) *Server {
 	tb.Helper()
+	short, err := os.MkdirTemp("", "") // a socket's path has about 100 bytes, and TempDir's holds the test's name
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { os.RemoveAll(short) })
 	cfg.Dir = tb.TempDir()
-	cfg.Port, cfg.UnixSocket = 0, filepath.Join(cfg.Dir, "s")
+	cfg.Port, cfg.UnixSocket = 0, filepath.Join(short, "s")
 	s, err := Open(cfg, o)
 	if err != nil {
 		tb.Fatal(err)
