@@ -144,7 +144,7 @@ func (d *download) serve() (over bool) {
 	case d.ctx.Err() != nil:
 		c.close()
 		return true
-	case d.pinning && c.socketFull && s.now-c.sentAt > s.replicationTimeout():
+	case (d.pinning || !c.followsFeed()) && c.socketFull && s.now-c.sentAt > s.replicationTimeout():
 		c.drop("it has not read the data that it asked for within repl-timeout")
 		return true
 	}

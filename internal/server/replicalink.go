@@ -41,6 +41,9 @@ func (c *client) beginLink(acknowledges bool) *replicaLink {
 
 func (c *client) isReplica() bool { return c.outbound != nil && c.outbound.link != nil }
 
+// followsFeed reports whether the feed limits how far the client may fall behind.
+func (c *client) followsFeed() bool { return c.isReplica() && c.outbound.link.reader != nil }
+
 // address is where the replica says that it listens.
 func (l *replicaLink) address() (host, port string) {
 	host, _, _ = net.SplitHostPort(l.client.addr)
