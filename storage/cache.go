@@ -187,6 +187,8 @@ type CacheStats struct {
 	// The bytes under the budget: of nodes that could leave, that await a checkpoint, and that were read
 	// in the background.
 	Stored, Unstored, Fetched int64
+	// Inlined is the bytes beside the budget, of nodes that stay with their owners.
+	Inlined int64
 	// Loads counts the chunks brought into memory, LoadedAhead those of them that had been read in the
 	// background, and Misses the times that a command was put off for one.
 	Loads, LoadedAhead, Misses int64
@@ -197,5 +199,6 @@ type CacheStats struct {
 func (cs *Chunks) Stats() CacheStats {
 	stats := cs.stats
 	stats.Stored, stats.Unstored, stats.Fetched = cs.cache.bytes, cs.cache.unstored(), cs.fetcher.bytes
+	stats.Inlined = cs.cache.inlined
 	return stats
 }

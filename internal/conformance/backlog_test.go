@@ -63,25 +63,25 @@ func TestShortListsStayWithTheirKeysUpToALimit(t *testing.T) {
 	t.Parallel()
 	s := shape{keys: 2000, size: 100}
 	for _, c := range []struct {
-		budget string
+		budget int
 		fit    bool
-	}{{"16mb", true}, {"500kb", false}} {
-		conn := brokertest.Start(t, "--cache-size", c.budget).Dial()
+	}{{16 << 20, true}, {500 << 10, false}} {
+		conn := brokertest.Start(t, "--cache-size", strconv.Itoa(c.budget)).Dial()
 		runPaced(t, conn, 5*s.keys, s.size, s.add)
 		conn.Expect("+OK", "SAVE")
 		runPaced(t, conn, 3*s.keys, s.size, func(n int) ([]string, func(reply) bool) { return s.add(5*s.keys + n) })
 		runPaced(t, conn, 7*s.keys, s.size, s.take)
-		var used int
-		for _, field := range []string{"cache_stored_bytes", "cache_unstored_bytes", "cache_loads"} {
+		stat := func(field string) int {
 			value, err := conn.Info("stats", field)
-			if n, _ := strconv.Atoi(value); err == nil {
-				used += n
-			} else {
+			if err != nil {
 				t.Fatal(err)
 			}
+			n, _ := strconv.Atoi(value)
+			return n
 		}
-		if c.fit != (used == 0) {
-			t.Errorf("with a budget of %s, the cache's figures add up to %d", c.budget, used)
+		used := stat("cache_stored_bytes") + stat("cache_unstored_bytes") + stat("cache_loads")
+		if inlined := stat("cache_inlined_bytes"); c.fit != (used == 0) || inlined <= 0 || inlined > c.budget {
+			t.Errorf("with a budget of %d, the cache's figures add up to %d, and %d bytes are with their keys", c.budget, used, inlined)
 		}
 	}
 }

@@ -93,6 +93,7 @@ func (s *Server) infoCache(r *report) {
 	r.add("cache_stored_bytes", stats.Stored)
 	r.add("cache_unstored_bytes", stats.Unstored)
 	r.add("cache_fetched_bytes", stats.Fetched)
+	r.add("cache_inlined_bytes", stats.Inlined)
 	r.add("cache_loads", stats.Loads)
 	r.add("cache_background_loads", stats.LoadedAhead)
 	r.add("cache_failed_loads", stats.FailedLoads)
