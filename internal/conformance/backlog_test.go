@@ -66,17 +66,15 @@ func TestShortListsStayWithTheirKeysUpToALimit(t *testing.T) {
 		budget int
 		fit    bool
 	}{{16 << 20, true}, {500 << 10, false}} {
-		conn := brokertest.Start(t, "--cache-size", strconv.Itoa(c.budget)).Dial()
+		server := brokertest.Start(t, "--cache-size", strconv.Itoa(c.budget))
+		conn := server.Dial()
 		runPaced(t, conn, 5*s.keys, s.size, s.add)
 		conn.Expect("+OK", "SAVE")
 		runPaced(t, conn, 3*s.keys, s.size, func(n int) ([]string, func(reply) bool) { return s.add(5*s.keys + n) })
 		runPaced(t, conn, 7*s.keys, s.size, s.take)
 		stat := func(field string) int {
-			value, err := conn.Info("stats", field)
-			if err != nil {
-				t.Fatal(err)
-			}
-			n, _ := strconv.Atoi(value)
+			n, err := strconv.Atoi(serverField(t, server, field))
+			must(t, err)
 			return n
 		}
 		used := stat("cache_stored_bytes") + stat("cache_unstored_bytes") + stat("cache_loads")
